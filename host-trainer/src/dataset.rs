@@ -1,0 +1,112 @@
+//! Labelled rows in memory: what learners see.
+
+use arbusto_model::InputType;
+use arbusto_model::about::ColumnInfo;
+
+/// Labelled rows, stored column by column.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dataset {
+    /// The type that the device is given. Every value that is not missing fits it.
+    pub input: InputType,
+    /// The features. All have a value for every row.
+    pub columns: Vec<Column>,
+    /// The name of the label column.
+    pub label: String,
+    /// What is to be predicted.
+    pub target: Target,
+    /// The cell values that meant "missing", as the user gave them.
+    pub missing: Vec<String>,
+    /// The group of each row; validation keeps a group on one side.
+    pub groups: Option<Groups>,
+    /// The first row of each recording, ascending from 0.
+    pub recordings: Vec<u32>,
+    /// How many rows on either side of a row, in its recording, share samples with it.
+    pub overlap: u32,
+}
+
+/// One feature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    /// Its name and, if it is not numeric, its categories.
+    pub info: ColumnInfo,
+    /// A finite number or a category's index for each row; NaN where it is missing.
+    pub values: Vec<f32>,
+}
+
+/// The label of each row.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// Classification.
+    Classes {
+        /// The user's labels: by value if all are numbers, otherwise by text.
+        names: Vec<String>,
+        /// An index into `names` for each row.
+        labels: Vec<u16>,
+    },
+    /// Regression: a finite value for each row.
+    Values(Vec<f32>),
+}
+
+/// Rows that belong together, such as one subject's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Groups {
+    /// The name of each group.
+    pub names: Vec<String>,
+    /// An index into `names` for each row.
+    pub ids: Vec<u32>,
+}
+
+impl Dataset {
+    /// One recording of `f32` rows, without groups.
+    pub fn new(columns: Vec<Column>, target: Target) -> Self {
+        Self {
+            input: InputType::F32,
+            columns,
+            label: "label".to_owned(),
+            target,
+            missing: Vec::new(),
+            groups: None,
+            recordings: vec![0],
+            overlap: 0,
+        }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        match &self.target {
+            Target::Classes { labels, .. } => labels.len(),
+            Target::Values(values) => values.len(),
+        }
+    }
+
+    /// The labels of the classes; empty for regression.
+    pub fn classes(&self) -> &[String] {
+        match &self.target {
+            Target::Classes { names, .. } => names,
+            Target::Values(_) => &[],
+        }
+    }
+
+    /// The values of one row.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
+        self.columns.iter().map(move |column| column.values[row])
+    }
+
+    /// The numbers that mean "missing" on the device: those of `missing` that the input can hold.
+    pub fn reserved_values(&self) -> Vec<f32> {
+        let numbers = self.missing.iter().filter_map(|text| text.trim().parse::<f32>().ok());
+        numbers.filter(|&value| !value.is_nan() && self.input.holds(value)).collect()
+    }
+}
+
+impl Column {
+    /// A numeric column.
+    pub fn numeric(name: impl Into<String>, values: Vec<f32>) -> Self {
+        Self { info: ColumnInfo { name: name.into(), categories: Vec::new() }, values }
+    }
+
+    /// Whether the values are indices of categories.
+    pub fn is_categorical(&self) -> bool {
+        !self.info.categories.is_empty()
+    }
+}

@@ -1,0 +1,61 @@
+//! Learners. They turn rows into a [`Fit`], and know nothing of files or devices.
+
+pub mod boost;
+pub mod linear;
+pub mod quantised;
+pub mod tree;
+
+use arbusto_model::Probability;
+use arbusto_model::about::Findings;
+use arbusto_model::spec::{Head, Output, Spec};
+
+use crate::dataset::Dataset;
+use crate::progress::Progress;
+
+/// The rows that a learner may learn from.
+#[derive(Clone, Copy)]
+pub struct Training<'a> {
+    /// All rows.
+    pub data: &'a Dataset,
+    /// The ones to use, ascending. Some classes may be absent from them.
+    pub rows: &'a [u32],
+    /// The weight of a row of each class; `None` weighs all alike.
+    pub class_weights: Option<&'a [f64]>,
+    /// The source of all randomness. The result must not depend on the number of threads.
+    pub seed: u64,
+    /// Whether to work out [`Findings`] that cost time. A model for one fold needs none.
+    pub explain: bool,
+    /// Where progress and notes go.
+    pub progress: &'a dyn Progress,
+}
+
+/// What a learner returns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fit {
+    /// The model.
+    pub head: Head,
+    /// How its scores become probabilities. Regression ignores it.
+    pub probability: Probability,
+    /// Where two classes share one score, the second wins from this score upwards.
+    pub cut: f64,
+    /// What the learner found on the way.
+    pub findings: Findings,
+}
+
+impl Fit {
+    /// A fit with a cut of 0 and no findings.
+    pub fn new(head: Head, probability: Probability) -> Self {
+        Self { head, probability, cut: 0.0, findings: Findings::default() }
+    }
+
+    /// The whole model for rows like those of `data`, and the findings.
+    pub fn into_spec(self, data: &Dataset, min_confidence: f32) -> (Spec, Findings) {
+        let Self { head, probability, cut, findings } = self;
+        let output = match data.classes().len() {
+            0 => Output::Value,
+            classes => Output::Class { classes: classes as u16, probability, cut, min_confidence },
+        };
+        let (input, columns) = (data.input, data.columns.len() as u16);
+        (Spec { input, columns, missing: data.reserved_values(), head, output }, findings)
+    }
+}

@@ -1,0 +1,5 @@
+//! The `arbusto` command.
+
+fn main() -> std::process::ExitCode {
+    arbusto::cli::main()
+}

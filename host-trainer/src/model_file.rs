@@ -1,0 +1,80 @@
+//! A model file in memory: the device's bytes and the section for people.
+
+use std::io::Read;
+use std::path::Path;
+
+use arbusto_model::about::About;
+use arbusto_model::spec::Spec;
+use arbusto_model::{Goal, LoadError, Model, file};
+
+use crate::error::{Error, Result};
+
+/// A model file that has passed every check.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelFile {
+    device: Vec<u8>,
+    about: About,
+}
+
+impl ModelFile {
+    /// Encodes a model.
+    pub fn encode(spec: &Spec, goal: Goal, about: About) -> Result<Self> {
+        Self::new(spec.encode(goal)?, about)
+    }
+
+    /// Joins what [`Spec::encode`] gives to its names.
+    pub fn new(device: Vec<u8>, about: About) -> Result<Self> {
+        about.check(&Model::load(&device)?)?;
+        Ok(Self { device, about })
+    }
+
+    /// Checks the bytes of a whole file.
+    pub fn from_bytes(mut bytes: Vec<u8>) -> Result<Self, LoadError> {
+        let (_, rest) = file::device_section(&bytes)?;
+        let about = About::from_bytes(rest)?;
+        bytes.truncate(bytes.len() - rest.len());
+        about.check(&Model::load(&bytes)?)?;
+        Ok(Self { device: bytes, about })
+    }
+
+    /// Reads and checks a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            // A large file of another kind is refused without being read.
+            let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+            file.by_ref().take(file::MAGIC.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == file::MAGIC {
+                file.read_to_end(&mut bytes)?;
+            }
+            Ok(bytes)
+        };
+        Self::from_bytes(read().map_err(Error::io(path))?)
+            .map_err(|source| Error::ModelFile { path: path.to_owned(), source })
+    }
+
+    /// The bytes of the whole file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok([&self.device[..], &self.about.to_bytes()?].concat())
+    }
+
+    /// Writes the file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        crate::output::write(path.as_ref(), &self.to_bytes()?)
+    }
+
+    /// The evaluator. Each call checks the bytes again, so keep the result for many rows.
+    pub fn model(&self) -> Model<'_> {
+        Model::load(&self.device).expect("the constructors have checked these bytes")
+    }
+
+    /// What goes onto the chip: the file without the section for people.
+    pub fn device_bytes(&self) -> &[u8] {
+        &self.device
+    }
+
+    /// Names, and what is known about the training.
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+}

@@ -1,0 +1,217 @@
+//! From scores to a class, a regression value or probabilities.
+
+use super::number::{canonical, float, word};
+use crate::schema::{Answer, Number, Probability};
+
+/// What a model answers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Prediction {
+    /// The index of a class.
+    Class(u16),
+    /// No class is as probable as the model's minimum confidence.
+    Unknown,
+    /// A regression value.
+    Value(f32),
+}
+
+impl Prediction {
+    /// The class, if there is one.
+    #[inline(always)]
+    pub const fn class(self) -> Option<u16> {
+        match self {
+            Self::Class(class) => Some(class),
+            _ => None,
+        }
+    }
+
+    /// The regression value, if there is one.
+    #[inline(always)]
+    pub const fn value(self) -> Option<f32> {
+        match self {
+            Self::Value(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// One word to compare bit for bit: the class, -1 for unknown, or the value's bits.
+    #[inline(always)]
+    pub const fn word(self) -> i32 {
+        match self {
+            Self::Class(class) => class as i32,
+            Self::Unknown => -1,
+            Self::Value(value) => value.to_bits() as i32,
+        }
+    }
+}
+
+/// A model's raw scores for one row.
+#[derive(Clone, Copy, Debug)]
+pub struct Scores<'a> {
+    /// Each an `i32` or an `f32`'s bits.
+    pub words: &'a [i32],
+    /// Which of the two.
+    pub number: Number,
+    /// A score divided by this is a share, a logit or a regression value.
+    pub divisor: f32,
+}
+
+/// The index of the highest score; of equals, the first.
+#[inline(always)]
+pub fn highest(number: Number, scores: &[i32]) -> usize {
+    let (mut best, mut best_rank) = (0, i32::MIN);
+    for (index, &score) in scores.iter().enumerate() {
+        if number.rank(score) > best_rank {
+            (best, best_rank) = (index, number.rank(score));
+        }
+    }
+    best
+}
+
+impl Scores<'_> {
+    /// The class or value that the scores stand for.
+    #[inline(always)]
+    pub fn answer(&self, answer: &Answer) -> Prediction {
+        let Answer::Class { classes, probability, cut, min_confidence } = *answer else {
+            return Prediction::Value(self.value());
+        };
+        let class = match *self.words {
+            [score] if classes == 2 => (self.number.rank(score) >= self.number.rank(cut)).into(),
+            _ => highest(self.number, self.words),
+        };
+        if word(min_confidence) != 0 {
+            let odds = Odds::new(self, classes.into(), probability, portable_exp);
+            if Number::Float.rank(word(odds.probability(class))) < word(min_confidence) {
+                return Prediction::Unknown;
+            }
+        }
+        Prediction::Class(class as u16)
+    }
+
+    /// Gives each class its probability.
+    #[inline]
+    pub fn probabilities(&self, probability: Probability, out: &mut [f32]) {
+        let odds = Odds::new(self, out.len(), probability, libm::expf);
+        for (class, out) in out.iter_mut().enumerate() {
+            *out = odds.probability(class);
+        }
+    }
+
+    #[inline(always)]
+    fn value(&self) -> f32 {
+        let score = self.words.first().copied().unwrap_or(0);
+        match self.number {
+            Number::Integer if score == 0 => 0.0,
+            // The divisor is a power of two, so this divides without a floating-point routine.
+            Number::Integer => {
+                float(word(score as f32).wrapping_sub(word(self.divisor).wrapping_sub(word(1.0))))
+            }
+            Number::Float => canonical(self.divided(float(score))),
+        }
+    }
+
+    #[inline(always)]
+    fn divided(&self, score: f32) -> f32 {
+        if word(self.divisor) == word(1.0) { score } else { score / self.divisor }
+    }
+}
+
+/// Probabilities one class at a time, so that they need no memory.
+struct Odds<'a, E> {
+    scores: &'a Scores<'a>,
+    /// Two classes share one score.
+    shared: bool,
+    kind: Probability,
+    exp: E,
+    /// The highest score, which softmax subtracts so that nothing overflows.
+    top: i32,
+    total: f32,
+}
+
+impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
+    #[inline(always)]
+    fn new(scores: &'a Scores<'a>, classes: usize, kind: Probability, exp: E) -> Self {
+        let shared = scores.words.len() < classes;
+        let top = scores.words.get(highest(scores.number, scores.words)).copied().unwrap_or(0);
+        let mut odds = Self { scores, shared, kind, exp, top, total: 0.0 };
+        if !shared && kind != Probability::Shares {
+            for &score in scores.words {
+                odds.total += odds.weight(score);
+            }
+        }
+        odds
+    }
+
+    #[inline(always)]
+    fn real(&self, score: i32) -> f32 {
+        self.scores.divided(self.scores.number.to_f32(score))
+    }
+
+    /// `e^-|x|`, which cannot overflow.
+    fn decay(&self, x: f32) -> f32 {
+        (self.exp)(float(word(x) | i32::MIN))
+    }
+
+    fn sigmoid(&self, logit: f32) -> f32 {
+        let decay = self.decay(logit);
+        (if word(logit) < 0 { decay } else { 1.0 }) / (1.0 + decay)
+    }
+
+    /// A class's probability before the division by the total. A NaN score has none.
+    fn weight(&self, score: i32) -> f32 {
+        let number = self.scores.number;
+        match (self.kind, number) {
+            (_, Number::Float) if number.rank(score) == i32::MIN => 0.0,
+            (Probability::Sigmoids, _) => self.sigmoid(self.real(score)),
+            _ if score == self.top => 1.0,
+            (_, Number::Integer) => {
+                self.decay(self.scores.divided(self.top.abs_diff(score) as f32))
+            }
+            (_, Number::Float) => self.decay(self.scores.divided(float(self.top) - float(score))),
+        }
+    }
+
+    #[inline(always)]
+    fn probability(&self, class: usize) -> f32 {
+        let index = if self.shared { 0 } else { class };
+        let score = self.scores.words.get(index).copied().unwrap_or(0);
+        canonical(match (self.kind, self.shared) {
+            (Probability::Shares, true) if class == 0 => 1.0 - self.real(score),
+            (Probability::Shares, _) => self.real(score),
+            (_, true) if class == 0 => self.sigmoid(-self.real(score)),
+            (_, true) => self.sigmoid(self.real(score)),
+            (_, false) => self.weight(score) / self.total,
+        })
+    }
+}
+
+/// `e^x` for `x <= 0`, to within 2e-7.
+///
+/// The minimum confidence uses this and not `libm`, because it decides a class: the C export
+/// repeats it bit for bit, and no version of a library can move the boundary.
+fn portable_exp(x: f32) -> f32 {
+    // Below this the result is too small to be a normal float. NaN takes this path too.
+    if x.to_bits() > (-87.0f32).to_bits() {
+        return 0.0;
+    }
+    let power = x * core::f32::consts::LOG2_E;
+    let whole = (power - 0.5) as i32;
+    let rest = (power - whole as f32) * core::f32::consts::LN_2;
+    // Taylor's series to the seventh power, by Horner's rule.
+    let mut sum = 1.0;
+    for order in (1..8).rev() {
+        sum = 1.0 + sum * rest / order as f32;
+    }
+    sum * float((whole + 127) << 23)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_portable_exponential_is_within_its_stated_error() {
+        for step in 0..100_000 {
+            let x = -(step as f32) / 1000.0;
+            let error = f64::from(super::portable_exp(x)) - libm::exp(x.into());
+            assert!(error.abs() < 2e-7, "e^{x} is off by {error}");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! From leaves to scores.
+
+use super::answer::highest;
+use super::raw::store;
+use crate::schema::Number;
+
+/// What to do with the leaf of each tree. It is a trait so that it can be compiled into the loop
+/// of whichever walk the forest needs.
+pub(super) trait Tally {
+    type Output;
+
+    fn tally(self, leaves: impl Iterator<Item = usize>) -> Self::Output;
+}
+
+/// Copies a table of starting values into the scores.
+#[inline(always)]
+fn start(bias: &[u8], scores: &mut [i32]) {
+    for (score, &bias) in scores.iter_mut().zip(bias.as_chunks().0) {
+        store(score, i32::from_le_bytes(bias));
+    }
+}
+
+/// Counts votes until one class has `enough`. Gives the winner, whose count is then in `votes`.
+pub(super) struct Vote<'a> {
+    pub(super) enough: i32,
+    pub(super) votes: &'a mut [i32],
+}
+
+impl Tally for Vote<'_> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn tally(self, leaves: impl Iterator<Item = usize>) -> usize {
+        for count in &mut *self.votes {
+            store(count, 0);
+        }
+        for class in leaves {
+            if let Some(count) = self.votes.get_mut(class) {
+                *count += 1;
+                if *count >= self.enough {
+                    return class;
+                }
+            }
+        }
+        highest(Number::Integer, self.votes)
+    }
+}
+
+/// Gives the first tree's leaf: a vote of one needs no counting.
+pub(super) struct First;
+
+impl Tally for First {
+    type Output = usize;
+
+    #[inline(always)]
+    fn tally(self, mut leaves: impl Iterator<Item = usize>) -> usize {
+        leaves.next().unwrap_or(0)
+    }
+}
+
+/// See [`Combine::WeightedVote`](crate::schema::Combine::WeightedVote).
+pub(super) struct WeightedVote<'a> {
+    pub(super) bits: u8,
+    pub(super) bias: &'a [u8],
+    pub(super) scores: &'a mut [i32],
+}
+
+impl Tally for WeightedVote<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn tally(self, leaves: impl Iterator<Item = usize>) {
+        start(self.bias, self.scores);
+        for leaf in leaves {
+            let output = leaf.wrapping_shr(self.bits.into());
+            if let Some(score) = self.scores.get_mut(output) {
+                *score = score.wrapping_add((leaf - output.wrapping_shl(self.bits.into())) as i32);
+            }
+        }
+    }
+}
+
+/// See [`Combine::Sum`](crate::schema::Combine::Sum).
+pub(super) struct Sum<'a> {
+    pub(super) number: Number,
+    pub(super) width: usize,
+    pub(super) values: &'a [u8],
+    pub(super) bias: &'a [u8],
+    pub(super) scores: &'a mut [i32],
+}
+
+impl Tally for Sum<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn tally(self, leaves: impl Iterator<Item = usize>) {
+        start(self.bias, self.scores);
+        let values = self.values.as_chunks().0;
+        let mut first = 0;
+        for leaf in leaves {
+            let row = values.get(leaf * self.width..).unwrap_or_default();
+            let scores = self.scores.get_mut(first..first + self.width).unwrap_or_default();
+            for (score, &value) in scores.iter_mut().zip(row) {
+                *score = self.number.add(*score, i32::from_le_bytes(value));
+            }
+            first += self.width;
+            if first == self.scores.len() {
+                first = 0;
+            }
+        }
+    }
+}

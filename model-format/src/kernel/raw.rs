@@ -1,0 +1,136 @@
+//! All of the evaluator's `unsafe`: the walk through checked trees, and views of scratch memory.
+
+use core::{marker::PhantomData, ptr, slice};
+
+use super::value::{Value, is_nan};
+use crate::record::ordered;
+use crate::schema::{Forest, InputType};
+
+/// The leaf of each tree of a forest, in turn.
+///
+/// `LINK` and `THRESHOLD` are the widths of a node's fields in bytes.
+pub(super) struct Walk<'a, K, const LINK: usize, const THRESHOLD: usize> {
+    root: *const u8,
+    sizes: slice::Iter<'a, u8>,
+    leaves: u32,
+    keys: *const K,
+    borrows: PhantomData<&'a [K]>,
+}
+
+/// Reads a little-endian field at any alignment.
+///
+/// # Safety
+///
+/// `BYTES` bytes from `at` must be readable.
+#[inline(always)]
+unsafe fn field<const BYTES: usize>(at: *const u8) -> u32 {
+    // SAFETY: the caller vouches for the bytes, and each arm reads `BYTES` of them.
+    unsafe {
+        match BYTES {
+            1 => at.read().into(),
+            2 => u16::from_le_bytes(at.cast::<[u8; 2]>().read()).into(),
+            _ => u32::from_le_bytes(at.cast::<[u8; 4]>().read()),
+        }
+    }
+}
+
+impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, THRESHOLD> {
+    const NODE_BYTES: usize = 3 * LINK + THRESHOLD;
+
+    /// Starts at the first tree.
+    ///
+    /// Only [`super::scorer`] calls this, and only for a `Model`. So `check::forest` has passed
+    /// `forest` for these widths, this key type, and at most `keys.len()` keys.
+    #[inline(always)]
+    pub(super) fn new(forest: &Forest<'a>, keys: &'a [K]) -> Self {
+        Self {
+            root: forest.nodes.as_ptr(),
+            sizes: forest.sizes.iter(),
+            leaves: forest.leaves,
+            keys: keys.as_ptr(),
+            borrows: PhantomData,
+        }
+    }
+
+    /// Whether a walk goes right at `node`.
+    ///
+    /// # Safety
+    ///
+    /// `node` must point at a node of the forest.
+    #[inline(always)]
+    unsafe fn goes_right(&self, node: *const u8) -> bool {
+        let missing_bit = if K::TYPE == InputType::F32 { 1 << (8 * LINK - 1) } else { 0 };
+        // SAFETY: both fields lie inside the node, and the check has found its key index to be
+        // below the number of keys.
+        let (index, key, threshold) = unsafe {
+            let index = field::<LINK>(node);
+            let key = self.keys.add((index & !missing_bit) as usize).read();
+            (index, key.word(), field::<THRESHOLD>(node.add(3 * LINK)) as i32)
+        };
+        match THRESHOLD {
+            1 => key > threshold,
+            2 => key > i32::from(threshold as i16),
+            _ if is_nan(key) => index & missing_bit == 0,
+            _ => ordered(key) > threshold,
+        }
+    }
+}
+
+impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
+    for Walk<'_, K, LINK, THRESHOLD>
+{
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let sizes = self.sizes.as_slice();
+        if sizes.is_empty() {
+            return None;
+        }
+        let mut node = self.root;
+        // SAFETY: the check has found that `sizes` holds whole entries, that the sizes add up to
+        // the table of nodes, and that no tree is empty.
+        unsafe {
+            let (size, bytes) = match LINK {
+                4 => (field::<4>(sizes.as_ptr()), 4),
+                _ => (field::<2>(sizes.as_ptr()), 2),
+            };
+            self.sizes = sizes.get_unchecked(bytes..).iter();
+            self.root = node.add(size as usize * Self::NODE_BYTES);
+        }
+        loop {
+            // SAFETY: `node` is a root, or was reached by a jump that the check has found to land
+            // on a later node of the same tree. Both links lie inside the node.
+            unsafe {
+                let side = usize::from(self.goes_right(node));
+                let link = field::<LINK>(node.add(LINK + side * LINK));
+                match link.checked_sub(self.leaves) {
+                    Some(jump) => node = node.add((jump as usize + 1) * Self::NODE_BYTES),
+                    None => return Some(link as usize),
+                }
+            }
+        }
+    }
+}
+
+/// Scratch memory as twice as many `i16`.
+#[inline(always)]
+pub(super) fn as_i16(words: &mut [i32]) -> &mut [i16] {
+    // SAFETY: the same bytes with a looser alignment, and every pattern is an `i16`.
+    unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), 2 * words.len()) }
+}
+
+/// Scratch memory as `f32`.
+#[inline(always)]
+pub(super) fn as_f32(words: &mut [i32]) -> &mut [f32] {
+    // SAFETY: the same size and alignment, and every pattern is an `f32`.
+    unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), words.len()) }
+}
+
+/// Stores a word so that the compiler cannot turn the loop around it into `memset` or `memcpy`,
+/// which would link more code than the whole evaluator has.
+#[inline(always)]
+pub(super) fn store(place: &mut i32, word: i32) {
+    // SAFETY: a mutable reference is valid and aligned.
+    unsafe { ptr::write_volatile(place, word) }
+}

@@ -1,0 +1,64 @@
+//! Arbusto's model format and its evaluator: no allocator, no recursion, no panic.
+//!
+//! [`Model::load`] checks a model's bytes once and then evaluates them where they lie, in flash or
+//! anywhere else. Every core gives the same bits. With the `alloc` feature the crate also writes
+//! models, from a [`spec::Spec`].
+//!
+//! ```
+//! use arbusto_model::spec::{Head, Link, Output, Spec, Split, Test, Tree};
+//! use arbusto_model::{Goal, InputType, Model, Prediction, Probability};
+//!
+//! // On the host: class 1 if the second column is above 40.
+//! let test = Test::AtMost { threshold: 40.0, missing_left: false };
+//! let split = Split { column: 1, test, left: Link::Leaf(0), right: Link::Leaf(1) };
+//! let bytes = Spec {
+//!     input: InputType::U8,
+//!     columns: 2,
+//!     missing: vec![],
+//!     head: Head::Vote { trees: vec![Tree { root: Link::Split(0), splits: vec![split] }] },
+//!     output: Output::Class {
+//!         classes: 2,
+//!         probability: Probability::Shares,
+//!         cut: 0.0,
+//!         min_confidence: 0.0,
+//!     },
+//! }
+//! .encode(Goal::Balanced)?;
+//!
+//! // On the device.
+//! let model = Model::load(&bytes)?;
+//! let mut scratch = [0; 2];
+//! assert_eq!(model.predict(&[7u8, 41], &mut scratch)?, Prediction::Class(1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![no_std]
+#![deny(unsafe_code)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+#[cfg(feature = "alloc")]
+pub mod about;
+mod check;
+#[cfg(feature = "alloc")]
+mod decode;
+mod error;
+pub mod file;
+pub mod kernel;
+mod model;
+pub mod record;
+pub mod schema;
+#[cfg(feature = "alloc")]
+pub mod spec;
+#[cfg(feature = "alloc")]
+mod write;
+
+#[cfg(feature = "alloc")]
+pub use error::SpecError;
+pub use error::{CallError, LoadError};
+pub use kernel::Value;
+pub use kernel::answer::{Prediction, Scores};
+pub use model::Model;
+pub use schema::{InputType, Probability};
+#[cfg(feature = "alloc")]
+pub use write::Goal;

@@ -1,0 +1,332 @@
+//! The envelope of a model: small numbers around flat tables.
+//!
+//! postcard encodes these types in the order in which they are declared, so this file is part of
+//! the format. Tables are little-endian, have no padding and need no alignment;
+//! `docs/model-format.md` gives their records. Nothing here has been checked: [`Model`] is the
+//! proof that it has.
+//!
+//! [`Model`]: crate::Model
+
+use serde::{Deserialize, Serialize};
+
+use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};
+
+/// Everything that the device needs in order to predict.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parts<'a> {
+    /// The type of each value in a row.
+    pub input: InputType,
+    /// The number of values in a row.
+    pub columns: u16,
+    /// Input values that mean "missing", besides NaN: 4 bytes each, an `i32` or an `f32`'s bits.
+    pub missing: &'a [u8],
+    /// Computes the scores from which the answer is taken.
+    #[serde(borrow)]
+    pub scorer: Scorer<'a>,
+    /// What the scores mean.
+    pub answer: Answer,
+    /// Computes the probabilities, where `scorer` alone cannot: a single tree's leaf frequencies.
+    #[serde(borrow)]
+    pub frequencies: Option<Scorer<'a>>,
+}
+
+/// The type of the values that the device is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum InputType {
+    /// Whole numbers from 0 to 255.
+    U8,
+    /// Whole numbers from -32768 to 32767.
+    I16,
+    /// Single-precision floats. NaN is a missing value.
+    #[default]
+    F32,
+}
+
+/// The two stages from a row to its scores.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scorer<'a> {
+    /// Turns the row into keys.
+    #[serde(borrow)]
+    pub keys: Keys<'a>,
+    /// Turns the keys into scores.
+    #[serde(borrow)]
+    pub combine: Combine<'a>,
+    /// The number of scores.
+    pub outputs: u16,
+    /// A score divided by this is a share, a logit or a regression value.
+    pub divisor: f32,
+}
+
+/// How a row becomes the keys that trees compare and weights multiply.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Keys<'a> {
+    /// The row itself, read where it lies.
+    InPlace,
+    /// `i16` keys, by a shift and an offset in integer arithmetic.
+    Narrow {
+        /// A [`NarrowKey`](crate::record::NarrowKey) for each key.
+        table: &'a [u8],
+        /// Keys saturate at `-limit - 1` and `limit`.
+        limit: i16,
+    },
+    /// `f32` keys that are copies of columns or tests on them.
+    Exact {
+        /// A [`NarrowKey`](crate::record::NarrowKey) for each key.
+        table: &'a [u8],
+    },
+    /// `f32` keys that are centred and scaled, in floating point.
+    Scaled {
+        /// A [`ScaledKey`](crate::record::ScaledKey) for each key.
+        table: &'a [u8],
+    },
+}
+
+/// How keys become scores.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Combine<'a> {
+    /// Each tree adds one to the score that its leaf names.
+    Vote {
+        /// The trees.
+        #[serde(borrow)]
+        forest: Forest<'a>,
+        /// With fewer votes than this for the winner, the answer is "unknown".
+        quorum: u16,
+    },
+    /// Each tree adds the low `bits` bits of its leaf to the score that the other bits name.
+    WeightedVote {
+        /// The trees.
+        #[serde(borrow)]
+        forest: Forest<'a>,
+        /// How many bits of a leaf are its weight.
+        bits: u8,
+        /// The starting `i32` of each score.
+        bias: &'a [u8],
+    },
+    /// Each tree adds the row of `values` that its leaf names to the next `width` scores,
+    /// starting again at the first score after the last.
+    Sum {
+        /// The trees.
+        #[serde(borrow)]
+        forest: Forest<'a>,
+        /// The type of `values`, `bias` and the scores.
+        number: Number,
+        /// The numbers in a row of `values`; it divides the number of scores.
+        width: u16,
+        /// A row for each leaf.
+        values: &'a [u8],
+        /// The starting value of each score.
+        bias: &'a [u8],
+    },
+    /// Each score is a weighted sum of the keys and of products of keys.
+    Dot {
+        /// A product record for each extra term.
+        products: &'a [u8],
+        /// The type of `weights`. Scores and `bias` are `f32` if they are, and otherwise `i32`.
+        weight: Weight,
+        /// A row for each score, with a weight for each key and then each product.
+        weights: &'a [u8],
+        /// The starting value of each score.
+        bias: &'a [u8],
+    },
+}
+
+/// Trees whose nodes all have one size: key index, left link, right link, threshold.
+///
+/// A link below `leaves` is that leaf. Any other jumps `link - leaves + 1` nodes forward.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Forest<'a> {
+    /// The width of a key index and of each link.
+    pub link: Width,
+    /// The width of a threshold: a `u8`, an `i16`, or an `f32` as an order-preserving `i32`.
+    pub threshold: Width,
+    /// The number of different leaves.
+    pub leaves: u32,
+    /// The number of nodes in each tree: a `u32` where links have four bytes, otherwise a `u16`.
+    pub sizes: &'a [u8],
+    /// The nodes, tree after tree, each tree's root first.
+    pub nodes: &'a [u8],
+}
+
+/// The size of a field of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Width {
+    /// One byte.
+    One,
+    /// Two bytes.
+    Two,
+    /// Four bytes.
+    Four,
+}
+
+/// The type of scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Number {
+    /// `i32`.
+    Integer,
+    /// `f32`.
+    Float,
+}
+
+/// The type of a linear model's weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Weight {
+    /// `i8`.
+    I8,
+    /// `i16`.
+    I16,
+    /// `f32`.
+    F32,
+}
+
+/// What the scores mean.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Answer {
+    /// The class with the highest score; of equals, the first.
+    Class {
+        /// The number of classes.
+        classes: u16,
+        /// How scores become probabilities.
+        probability: Probability,
+        /// Where two classes share one score, the second wins from this score upwards. It has
+        /// the scores' type: an `i32`, or an `f32`'s bits.
+        cut: i32,
+        /// With a lower probability for the winner, the answer is "unknown". 0 never is.
+        min_confidence: f32,
+    },
+    /// The one score is a regression value.
+    Value,
+}
+
+/// How scores, once divided by the divisor, become probabilities.
+///
+/// Where two classes share one score, it is the second class's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Probability {
+    /// They are the probabilities.
+    Shares,
+    /// Softmax, which for a single score is the sigmoid.
+    Softmax,
+    /// The sigmoid of each, scaled so that they add up to 1 (one against the rest).
+    Sigmoids,
+}
+
+impl InputType {
+    /// The bytes in one value.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::U8 => 1,
+            Self::I16 => 2,
+            Self::F32 => 4,
+        }
+    }
+
+    /// The Rust name of the type.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::U8 => "u8",
+            Self::I16 => "i16",
+            Self::F32 => "f32",
+        }
+    }
+
+    /// The least and the greatest value.
+    pub const fn range(self) -> (f32, f32) {
+        match self {
+            Self::U8 => (0.0, u8::MAX as f32),
+            Self::I16 => (i16::MIN as f32, i16::MAX as f32),
+            Self::F32 => (f32::NEG_INFINITY, f32::INFINITY),
+        }
+    }
+
+    /// Whether the type holds `value` exactly.
+    pub fn holds(self, value: f32) -> bool {
+        let (low, high) = self.range();
+        self == Self::F32 || (low <= value && value <= high && value as i32 as f32 == value)
+    }
+}
+
+impl Width {
+    /// The number of bytes.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::One => 1,
+            Self::Two => 2,
+            Self::Four => 4,
+        }
+    }
+}
+
+impl Weight {
+    /// The bytes in one weight.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::I8 => 1,
+            Self::I16 => 2,
+            Self::F32 => 4,
+        }
+    }
+}
+
+impl Keys<'_> {
+    /// The type of the keys, for rows of `input`.
+    #[inline(always)]
+    pub const fn key_type(&self, input: InputType) -> InputType {
+        match self {
+            Self::InPlace => input,
+            Self::Narrow { .. } => InputType::I16,
+            Self::Exact { .. } | Self::Scaled { .. } => InputType::F32,
+        }
+    }
+
+    /// The number of keys, for rows of `columns` values.
+    #[inline(always)]
+    pub const fn count(&self, columns: u16) -> usize {
+        match self {
+            Self::InPlace => columns as usize,
+            Self::Narrow { table, .. } | Self::Exact { table } => table.len() / NarrowKey::BYTES,
+            Self::Scaled { table } => table.len() / ScaledKey::BYTES,
+        }
+    }
+}
+
+impl<'a> Combine<'a> {
+    /// The trees, if there are any.
+    #[inline(always)]
+    pub const fn forest(&self) -> Option<&Forest<'a>> {
+        match self {
+            Self::Vote { forest, .. }
+            | Self::WeightedVote { forest, .. }
+            | Self::Sum { forest, .. } => Some(forest),
+            Self::Dot { .. } => None,
+        }
+    }
+
+    /// The type of the scores.
+    #[inline(always)]
+    pub const fn number(&self) -> Number {
+        match self {
+            Self::Sum { number, .. } => *number,
+            Self::Dot { weight: Weight::F32, .. } => Number::Float,
+            _ => Number::Integer,
+        }
+    }
+
+    /// The number of terms that are products of others.
+    #[inline(always)]
+    pub const fn products(&self) -> usize {
+        match self {
+            Self::Dot { products, weight: Weight::F32, .. } => products.len() / FLOAT_PRODUCT_BYTES,
+            Self::Dot { products, .. } => products.len() / Product::BYTES,
+            _ => 0,
+        }
+    }
+}
+
+impl Scorer<'_> {
+    /// The 32-bit words of scratch memory for its scores and, after them, its keys and products.
+    pub const fn scratch_words(&self) -> usize {
+        let terms = self.keys.count(0) + self.combine.products();
+        let narrow = matches!(self.keys, Keys::Narrow { .. });
+        self.outputs as usize + if narrow { terms.div_ceil(2) } else { terms }
+    }
+}

@@ -1,0 +1,89 @@
+//! What the end-to-end tests share: the command, a folder to run it in, and the bundled data.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// The root of the repository.
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ has a parent").to_owned()
+}
+
+/// The path of a bundled data file.
+pub fn data(name: &str) -> PathBuf {
+    root().join("data").join(name)
+}
+
+/// The `arbusto` command that Cargo has built beside the running test.
+pub fn binary() -> PathBuf {
+    let test = std::env::current_exe().expect("the test has a path");
+    test.ancestors().nth(2).expect("tests are in target/PROFILE/deps").join("arbusto-under-test")
+}
+
+/// A temporary folder to run commands in. The bundled data is there as `data/`.
+///
+/// A command is one string, split at spaces; use [`Folder::command`] for words with spaces.
+pub struct Folder(tempfile::TempDir);
+
+impl Default for Folder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Folder {
+    /// Makes the folder.
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        std::os::unix::fs::symlink(root().join("data"), folder.path().join("data")).unwrap();
+        Self(folder)
+    }
+
+    /// The path of a file in it.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Writes a file.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Reads a file.
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// `arbusto` with these arguments, ready to be given more.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(binary());
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    /// Runs a command that must end with `status`. Returns standard output and standard error.
+    #[track_caller]
+    pub fn expect(&self, status: i32, arguments: &str) -> (String, String) {
+        let Output { status: found, stdout, stderr } = self.command(arguments).output().unwrap();
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(found.code(), Some(status), "arbusto {arguments}\n{stdout}\n{stderr}");
+        (stdout, stderr)
+    }
+
+    /// Runs a command that must succeed. Returns standard output.
+    #[track_caller]
+    pub fn ok(&self, arguments: &str) -> String {
+        self.expect(0, arguments).0
+    }
+
+    /// Runs a command with `--json`.
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> serde_json::Value {
+        serde_json::from_str(&self.ok(&format!("{arguments} --json"))).expect("one JSON object")
+    }
+
+    /// Runs a command that must fail with status 1. Returns standard error.
+    #[track_caller]
+    pub fn fails(&self, arguments: &str) -> String {
+        self.expect(1, arguments).1
+    }
+}
