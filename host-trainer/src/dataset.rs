@@ -1,7 +1,7 @@
 //! Labelled rows in memory: what learners see.
 
 use arbusto_model::InputType;
-use arbusto_model::about::ColumnInfo;
+use arbusto_model::about::{About, ColumnInfo};
 
 /// Labelled rows, stored column by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +90,18 @@ impl Dataset {
     /// The values of one row.
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         self.columns.iter().map(move |column| column.values[row])
+    }
+
+    /// What a model keeps about the files that it learned from. The learner's part is empty.
+    pub fn about(&self) -> About {
+        About {
+            label: self.label.clone(),
+            columns: self.columns.iter().map(|column| column.info.clone()).collect(),
+            classes: self.classes().to_vec(),
+            missing: self.missing.clone(),
+            rows: self.rows() as u64,
+            ..About::default()
+        }
     }
 
     /// The numbers that mean "missing" on the device: those of `missing` that the input can hold.

@@ -1,10 +1,110 @@
-//! Output files, which appear whole or not at all.
+//! Output files, which appear whole or not at all, and text that is safe in a spreadsheet.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
 
 use crate::error::{Error, Result};
 
-/// Replaces the file at `path` by `bytes`.
+/// Replaces the file at `path` by `bytes`, whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    std::fs::write(path, bytes).map_err(Error::io(path))
+    write_with(path, |out| out.write_all(bytes).map_err(Error::Output))
+}
+
+/// Replaces the file at `path` by what `fill` writes, unless it fails.
+///
+/// A link keeps pointing at the file, which keeps its permissions. Standard output (`-` or
+/// `/dev/stdout`), a device and a pipe cannot be replaced, and are written to directly. `fill`
+/// reports a failed write as [`Error::Output`].
+pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let old = fs::metadata(path).ok();
+    let regular = old.as_ref().is_none_or(fs::Metadata::is_file);
+    if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        return buffered(io::stdout().lock(), fill);
+    }
+    let named = |error| match error {
+        Error::Output(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+            Error::io(path)(source)
+        }
+        other => other,
+    };
+    // Opening an existing file also refuses one that is write-protected.
+    let existing = old.as_ref().map(|_| File::options().append(true).open(path));
+    let existing = existing.transpose().map_err(Error::io(path))?;
+    if let Some(file) = existing.filter(|_| !regular || path.starts_with("/dev/fd")) {
+        return buffered(file, fill).map_err(named);
+    }
+    let target = behind_links(path);
+    let mut draft = tempfile::Builder::new()
+        .prefix(".arbusto-")
+        // Unlike the default for temporary files, this leaves the permissions to the umask.
+        .make_in(target.parent().unwrap_or(Path::new(".")), |draft| File::create_new(draft))
+        .map_err(Error::io(path))?;
+    if let Some(old) = old {
+        draft.as_file().set_permissions(old.permissions()).map_err(Error::io(path))?;
+    }
+    let value = buffered(draft.as_file_mut(), fill).map_err(named)?;
+    draft.as_file().sync_data().map_err(Error::io(path))?;
+    draft.persist(&target).map_err(|failure| Error::io(path)(failure.error))?;
+    Ok(value)
+}
+
+fn buffered<T>(out: impl Write, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::new(out);
+    let value = fill(&mut out)?;
+    out.flush().map_err(Error::Output)?;
+    Ok(value)
+}
+
+/// Where `path` leads, even if no file is there yet.
+fn behind_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), follow);
+    chain.take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// Refuses an output that is one of the inputs under any name, or that has no folder to go in.
+/// Call it before the work starts. The input `-` is standard input.
+pub fn check(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    let refuse = |cause: &str| Err(Error::Data(format!("{}: {cause}", output.display())));
+    if output.is_dir() {
+        return refuse("this is a folder; give -o the name of a file");
+    }
+    if output.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
+        return refuse("its folder does not exist");
+    }
+    // Opening a pipe, as a handle does, would wait for its other end.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let Some(written) = handle(output) else { return Ok(()) };
+    for input in inputs {
+        let input = input.as_ref();
+        let read = if input == Path::new("-") { Handle::stdin().ok() } else { handle(input) };
+        if read.as_ref() == Some(&written) {
+            return refuse("this is an input of the command; give -o another name");
+        }
+    }
+    Ok(())
+}
+
+/// `text` as a cell of a CSV file, which a spreadsheet will not run and which reads back as `text`.
+pub fn csv_cell(text: &str) -> Cow<'_, str> {
+    let mut cell = Cow::from(text);
+    if needs_guard(text) {
+        cell = format!("'{text}").into();
+    }
+    if cell.starts_with('#') || cell.contains([',', ';', '"', '\t', '\r', '\n']) {
+        cell = format!("\"{}\"", cell.replace('"', "\"\"")).into();
+    }
+    cell
+}
+
+/// Whether a spreadsheet could take `text` for a formula, or `text` looks like a guarded one.
+pub(crate) fn needs_guard(text: &str) -> bool {
+    let bare = text.trim_start_matches('\'');
+    let number = bare.parse::<f64>().is_ok_and(f64::is_finite);
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !number
 }
