@@ -12,6 +12,50 @@ use arbusto_model::spec::{Head, Output, Spec};
 use crate::dataset::Dataset;
 use crate::progress::Progress;
 
+/// A way to learn, as `--model` names it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Learner {
+    /// The most accurate model that fits the budget
+    #[default]
+    Auto,
+    /// Logistic regression, for classes
+    Logistic,
+    /// Linear regression, for a number
+    Linear,
+    /// One decision tree
+    Tree,
+    /// Trees grown on bootstrap samples
+    Bagging,
+    /// Bagging that tries a random few columns at each split
+    Forest,
+    /// Trees with random thresholds
+    ExtraTrees,
+    /// Trees that correct one another
+    Boosted,
+}
+
+impl Learner {
+    /// The name that `--model` takes.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Logistic => "logistic",
+            Self::Linear => "linear",
+            Self::Tree => "tree",
+            Self::Bagging => "bagging",
+            Self::Forest => "forest",
+            Self::ExtraTrees => "extra-trees",
+            Self::Boosted => "boosted",
+        }
+    }
+
+    /// Whether it learns a weight for each term.
+    pub const fn is_linear(self) -> bool {
+        matches!(self, Self::Logistic | Self::Linear)
+    }
+}
+
 /// The rows that a learner may learn from.
 #[derive(Clone, Copy)]
 pub struct Training<'a> {
