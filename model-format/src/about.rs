@@ -21,6 +21,8 @@ pub struct About {
     pub columns: Vec<ColumnInfo>,
     /// The columns had no names of their own, so a file's columns are matched by position.
     pub by_position: bool,
+    /// How the training files were laid out.
+    pub source: Source,
     /// The label of each class; empty for regression.
     pub classes: Vec<String>,
     /// The cell values that mean "missing", as the user gave them.
@@ -31,6 +33,21 @@ pub struct About {
     pub validation: Option<Validation>,
     /// What the learner found on the way.
     pub findings: Findings,
+}
+
+/// How the training files were laid out, so that later files are read alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// The name of every column, used or not; empty if that is not known.
+    pub header: Vec<String>,
+    /// The columns had no names of their own.
+    pub headerless: bool,
+    /// The one-hot label columns, in the order of the classes.
+    pub one_hot: Vec<String>,
+    /// The labels were the names of the files.
+    pub label_from_filename: bool,
+    /// The column that told recordings apart.
+    pub recording: Option<String>,
 }
 
 /// One column of a model's input.

@@ -182,8 +182,6 @@ const fn answer(parts: &Parts<'_>) -> Result<(), LoadError> {
     match parts.answer {
         Answer::Class { classes, min_confidence, .. } => {
             require!(classes > 0 && min_confidence.to_bits() <= 1f32.to_bits(), Answer);
-            // A vote has its quorum instead.
-            require!(!votes || min_confidence.to_bits() == 0, Answer);
             match &parts.frequencies {
                 // The extra leaf is "unknown".
                 Some(frequencies) => {

@@ -159,6 +159,11 @@ pub const fn read_float_product(&[a0, a1, b0, b1]: &[u8; FLOAT_PRODUCT_BYTES]) -
     [u16::from_le_bytes([a0, a1]), u16::from_le_bytes([b0, b1])]
 }
 
+/// Writes the record of a float product.
+pub const fn write_float_product([first, second]: [u16; 2]) -> [u8; FLOAT_PRODUCT_BYTES] {
+    ((second as u32) << 16 | first as u32).to_le_bytes()
+}
+
 /// A node of a [`Forest`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node {

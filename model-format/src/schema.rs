@@ -191,6 +191,7 @@ pub enum Answer {
         /// the scores' type: an `i32`, or an `f32`'s bits.
         cut: i32,
         /// With a lower probability for the winner, the answer is "unknown". 0 never is.
+        /// A vote ignores this: the writer has worked it into the quorum or the leaves.
         min_confidence: f32,
     },
     /// The one score is a regression value.

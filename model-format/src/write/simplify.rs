@@ -1,0 +1,91 @@
+//! Removes the splits that decide nothing, and gives the others one spelling.
+
+use alloc::{vec, vec::Vec};
+
+use super::{Result, require};
+use crate::schema::InputType;
+use crate::spec::{Link, Spec, Split, Test, Tree};
+
+/// Simplifies each tree, and replaces each leaf by its `code`.
+///
+/// Afterwards every split can be reached, the root is the first, thresholds for integers are
+/// whole, and no threshold is at or above the greatest input.
+pub(super) fn all(
+    spec: &Spec,
+    trees: &[Tree],
+    mut code: impl FnMut(u32) -> Result<u32>,
+) -> Result<Vec<Tree>> {
+    require((1..=u16::MAX.into()).contains(&trees.len()), "it needs 1 to 65,535 trees")?;
+    trees.iter().map(|tree| one(spec, tree, &mut code)).collect()
+}
+
+fn one(spec: &Spec, tree: &Tree, code: &mut impl FnMut(u32) -> Result<u32>) -> Result<Tree> {
+    // What a link to each split becomes. Children are settled first, and each is taken once.
+    let mut settled: Vec<Option<Link>> = vec![None; tree.splits.len()];
+    let mut take = |settled: &mut [Option<Link>], link| match link {
+        Link::Leaf(leaf) => code(leaf).map(Link::Leaf),
+        Link::Split(at) => (settled.get_mut(at as usize).and_then(Option::take))
+            .ok_or(crate::SpecError("a split must come after its one parent")),
+    };
+    let mut splits = tree.splits.clone();
+    for (at, split) in splits.iter_mut().enumerate().rev() {
+        require(split.column < spec.columns, "a split names no column")?;
+        split.left = take(&mut settled, split.left)?;
+        split.right = take(&mut settled, split.right)?;
+        settled[at] = Some(respell(spec, split)?.unwrap_or(Link::Split(at as u32)));
+    }
+    let root = take(&mut settled, tree.root)?;
+    Ok(reachable(root, splits))
+}
+
+/// Rewrites the split's test, or gives the link that it always leads to.
+fn respell(spec: &Spec, split: &mut Split) -> Result<Option<Link>> {
+    let (low, high) = spec.input.range();
+    if let Test::AtMost { threshold, missing_left } = split.test {
+        require(!threshold.is_nan(), "a threshold is NaN")?;
+        let whole = spec.input != InputType::F32;
+        // Adding 0 turns -0 into 0.
+        let threshold = if whole { libm::floorf(threshold) } else { threshold } + 0.0;
+        let missing_left = missing_left && spec.can_miss();
+        split.test = match (threshold >= high, threshold < low, missing_left) {
+            (true, _, true) => return Ok(Some(split.left)),
+            (_, true, false) => return Ok(Some(split.right)),
+            (true, _, false) => {
+                core::mem::swap(&mut split.left, &mut split.right);
+                Test::IsMissing
+            }
+            (_, true, true) => Test::IsMissing,
+            (false, false, _) => Test::AtMost { threshold, missing_left },
+        };
+    }
+    let never = split.test == Test::IsMissing && !spec.can_miss();
+    Ok((never || split.left == split.right).then_some(split.right))
+}
+
+/// Keeps the splits that `root` leads to, in their order.
+fn reachable(root: Link, mut splits: Vec<Split>) -> Tree {
+    let Link::Split(first) = root else { return Tree { root, splits: Vec::new() } };
+    const UNREACHED: u32 = u32::MAX;
+    let mut moved = vec![UNREACHED; splits.len()];
+    moved[first as usize] = 0;
+    let mut kept = 0;
+    for at in first as usize..splits.len() {
+        if moved[at] != UNREACHED {
+            moved[at] = kept;
+            for link in [splits[at].left, splits[at].right] {
+                if let Link::Split(child) = link {
+                    moved[child as usize] = 0;
+                }
+            }
+            splits[kept as usize] = splits[at];
+            kept += 1;
+        }
+    }
+    splits.truncate(kept as usize);
+    for link in splits.iter_mut().flat_map(|split| [&mut split.left, &mut split.right]) {
+        if let Link::Split(child) = link {
+            *child = moved[*child as usize];
+        }
+    }
+    Tree { root: Link::Split(0), splits }
+}

@@ -1,0 +1,143 @@
+//! Properties of the format, on seeded random models.
+
+mod naive;
+mod random;
+
+use arbusto_model::spec::{Head, Output, Spec};
+use arbusto_model::{Goal, InputType, Model, Prediction, Probability, Value, file};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use random::Random;
+
+fn seeded(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+fn models(count: u64) -> impl Iterator<Item = (Random, Spec)> {
+    (0..count).map(seeded).map(|rng| {
+        let mut random = Random::new(rng);
+        let spec = random.spec();
+        (random, spec)
+    })
+}
+
+fn evaluate(model: &Model<'_>, row: &[f32]) -> (Prediction, Vec<f32>) {
+    fn typed<T: Value>(model: &Model<'_>, row: &[f32]) -> (Prediction, Vec<f32>) {
+        let row: Vec<T> =
+            row.iter().cycle().take(model.columns()).map(|&v| T::from_f32(v)).collect();
+        let mut scratch = vec![0x5555_5555; model.scratch_words()];
+        let mut probabilities = vec![0.0; model.classes()];
+        model.probabilities(&row, &mut scratch, &mut probabilities).unwrap();
+        (model.predict(&row, &mut scratch).unwrap(), probabilities)
+    }
+    match model.input() {
+        InputType::U8 => typed::<u8>(model, row),
+        InputType::I16 => typed::<i16>(model, row),
+        InputType::F32 => typed::<f32>(model, row),
+    }
+}
+
+#[track_caller]
+fn assert_means(bytes: &[u8], spec: &Spec, random: &mut Random) {
+    let model = Model::load(bytes).unwrap();
+    for _ in 0..40 {
+        let row = random.row(spec);
+        let (prediction, probabilities) = evaluate(&model, &row);
+        let (expected, expected_probabilities) = naive::answer(spec, &row);
+        assert_eq!(expected.unwrap_or(prediction), prediction, "{row:?}\n{spec:?}");
+        for (&found, expected) in probabilities.iter().zip(expected_probabilities) {
+            let error = (f64::from(found) - expected).abs() / expected.abs().max(1.0);
+            assert!(error < 1e-5, "{found} is not {expected}\n{row:?}\n{spec:?}");
+        }
+    }
+}
+
+#[test]
+fn an_encoded_model_agrees_with_a_naive_evaluator() {
+    for (mut random, spec) in models(2000) {
+        for goal in [Goal::Balanced, Goal::Flash] {
+            assert_means(&spec.encode(goal).unwrap(), &spec, &mut random);
+        }
+    }
+}
+
+#[test]
+fn a_decoded_model_means_the_same_and_can_be_encoded_again() {
+    for (mut random, spec) in models(1000) {
+        let bytes = spec.encode(Goal::Flash).unwrap();
+        let decoded = Spec::decode(&Model::load(&bytes).unwrap()).unwrap();
+        assert_means(&bytes, &decoded, &mut random);
+        assert_means(&decoded.encode(Goal::Flash).unwrap(), &spec, &mut random);
+    }
+}
+
+fn small_files() -> impl Iterator<Item = (Random, Spec, Vec<u8>)> {
+    let encoded = models(250).map(|(random, spec)| {
+        let bytes = spec.encode(Goal::Flash).unwrap();
+        (random, spec, bytes)
+    });
+    encoded.filter(|(.., bytes)| bytes.len() < 600)
+}
+
+#[test]
+fn every_truncation_and_bit_flip_is_refused() {
+    for (.., mut bytes) in small_files() {
+        for at in 0..bytes.len() {
+            assert!(Model::load(&bytes[..at]).is_err());
+            for bit in 0..8 {
+                bytes[at] ^= 1 << bit;
+                assert!(Model::load(&bytes).is_err());
+                bytes[at] ^= 1 << bit;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_changed_model_with_a_repaired_crc_is_refused_or_safe() {
+    let (mut rng, mut accepted, mut refused) = (seeded(0), 0, 0);
+    for (mut random, spec, bytes) in small_files() {
+        for _ in 0..300 {
+            let (mut bytes, end) = (bytes.clone(), bytes.len() - 4);
+            bytes[rng.random_range(10..end)] = rng.random::<u8>() >> rng.random_range(0..8);
+            let crc = file::checksum(&bytes[..end]);
+            bytes[end..].copy_from_slice(&crc.to_le_bytes());
+            let Ok(model) = Model::load(&bytes) else {
+                refused += 1;
+                continue;
+            };
+            accepted += 1;
+            if let (Prediction::Class(class), _) = evaluate(&model, &random.row(&spec)) {
+                assert!(usize::from(class) < model.classes());
+            }
+            let _ = Spec::decode(&model);
+        }
+    }
+    assert!(accepted > 1000 && refused > 1000, "{accepted} accepted, {refused} refused");
+}
+
+#[test]
+fn a_model_loads_at_any_alignment_and_ignores_what_follows() {
+    for (mut random, spec, bytes) in small_files() {
+        for skip in 1..4 {
+            let padded = [&[0; 3][..skip], &bytes, &[0xff; 9]].concat();
+            assert_means(&padded[skip..], &spec, &mut random);
+        }
+    }
+}
+
+#[test]
+fn large_trees_keep_one_byte_links_with_few_relays() {
+    for (splits, allowed) in [(2_000, 0.0), (30_000, 0.03), (70_000, f64::INFINITY)] {
+        let mut random = Random::bytes(seeded(1));
+        let head = Head::Vote { trees: vec![random.tree(splits, 26)] };
+        let probability = Probability::Shares;
+        let output = Output::Class { classes: 26, probability, cut: 0.0, min_confidence: 0.0 };
+        let spec = Spec { head, output, missing: vec![], ..random.spec() };
+        let bytes = spec.encode(Goal::Flash).unwrap();
+        assert_means(&bytes, &spec, &mut random);
+        let model = Model::load(&bytes).unwrap();
+        let kept = Head::decode(&model).unwrap().trees()[0].splits.len() as f64;
+        let table = model.parts().scorer.combine.forest().unwrap().nodes.len() as f64;
+        assert!(table <= 4.0 * kept * (1.0 + allowed), "{table} bytes for {kept} splits");
+    }
+}
