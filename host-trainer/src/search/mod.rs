@@ -1,1 +1,5 @@
-//! Not written yet.
+//! Finds the most accurate model that fits a budget.
+
+mod budget;
+
+pub use budget::{Budget, DEFAULT_FLASH, parse_size};
