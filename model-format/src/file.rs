@@ -31,12 +31,15 @@ pub fn checksum(bytes: &[u8]) -> u32 {
 }
 
 /// Splits off the section whose length stands at `at`. Returns its payload and what follows it.
-fn section(bytes: &[u8], at: usize) -> Option<Result<(&[u8], &[u8]), LoadError>> {
-    let (length, body) = bytes.get(at..)?.split_first_chunk::<LENGTH_BYTES>()?;
-    let (payload, tail) = body.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-    let (stored, rest) = tail.split_first_chunk::<CRC_BYTES>()?;
-    let intact = checksum(bytes.get(..bytes.len() - tail.len())?) == u32::from_le_bytes(*stored);
-    Some(if intact { Ok((payload, rest)) } else { Err(LoadError::Checksum) })
+fn section(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8]), LoadError> {
+    let split = || {
+        let (length, body) = bytes.get(at..)?.split_first_chunk::<LENGTH_BYTES>()?;
+        let (payload, tail) = body.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        let (stored, rest) = tail.split_first_chunk::<CRC_BYTES>()?;
+        Some((bytes.get(..bytes.len() - tail.len())?, u32::from_le_bytes(*stored), payload, rest))
+    };
+    let (covered, stored, payload, rest) = split().ok_or(LoadError::Length)?;
+    if checksum(covered) == stored { Ok((payload, rest)) } else { Err(LoadError::Checksum) }
 }
 
 /// Checks the framing of the device section. Returns its payload and whatever follows it.
@@ -46,7 +49,7 @@ pub fn device_section(bytes: &[u8]) -> Result<(&[u8], &[u8]), LoadError> {
     if version != VERSION {
         return Err(LoadError::Version(version));
     }
-    section(bytes, PREFIX_BYTES).ok_or(LoadError::Length)?
+    section(bytes, PREFIX_BYTES)
 }
 
 /// Decodes a section's payload, all of which must be used.
@@ -92,7 +95,7 @@ mod owned {
 
         /// Reads what follows the device section in a file.
         pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-            match section(bytes, 0).ok_or(LoadError::Length)?? {
+            match section(bytes, 0)? {
                 (payload, []) => decode(payload),
                 _ => Err(LoadError::Length),
             }
