@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use arbusto_model::about::About;
+use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::spec::Spec;
 use arbusto_model::{Goal, LoadError, Model, file};
 
@@ -71,6 +71,11 @@ impl ModelFile {
     /// What goes onto the chip: the file without the section for people.
     pub fn device_bytes(&self) -> &[u8] {
         &self.device
+    }
+
+    /// The columns that the model's trees and weights refer to.
+    pub fn features(&self) -> Vec<ColumnInfo> {
+        self.about.columns.clone()
     }
 
     /// Names, and what is known about the training.

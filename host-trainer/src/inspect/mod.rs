@@ -1,0 +1,45 @@
+//! What a model is, in the user's terms.
+
+mod outline;
+
+use arbusto_model::spec::Spec;
+
+use crate::cost::Cost;
+use crate::{ModelFile, Result};
+pub use outline::{Branch, number, outline};
+
+/// A model's shape and cost.
+#[derive(Clone, Debug)]
+pub struct Inspection {
+    /// What it computes.
+    pub spec: Spec,
+    /// The number of trees; 0 for a linear model.
+    pub trees: usize,
+    /// The splits of all trees.
+    pub splits: usize,
+    /// The size of the whole file.
+    pub file_bytes: usize,
+    /// What it needs on a chip.
+    pub cost: Cost,
+}
+
+impl Inspection {
+    /// Decodes and measures a model.
+    pub fn of(file: &ModelFile) -> Result<Self> {
+        let model = file.model();
+        let spec = Spec::decode(&model)?;
+        let trees = spec.head.trees();
+        // The writer merges splits that change no answer; a tree's rules are what was learned.
+        let splits = match file.about().findings.rules.len() {
+            0 => trees.iter().map(|tree| tree.splits.len()).sum(),
+            nodes => nodes / 2,
+        };
+        let (file_bytes, cost) = (file.to_bytes()?.len(), Cost::of(&model));
+        Ok(Self { trees: trees.len(), splits, file_bytes, cost, spec })
+    }
+
+    /// The leaves of all trees.
+    pub fn leaves(&self) -> usize {
+        self.splits + self.trees
+    }
+}

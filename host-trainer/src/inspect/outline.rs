@@ -1,0 +1,174 @@
+//! A tree as a list of readable branches.
+
+use arbusto_model::InputType;
+use arbusto_model::about::{ColumnInfo, Rule};
+use arbusto_model::spec::{Head, Link, Output, Spec, Sum, Test, Tree};
+
+use crate::ModelFile;
+
+/// A node of a tree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Branch {
+    /// The splits above it.
+    pub depth: usize,
+    /// What a row must satisfy to come here from the parent.
+    pub condition: String,
+    /// Whether it ends here.
+    pub is_leaf: bool,
+    /// The training rows that came here, if that is known.
+    pub rows: Option<u64>,
+    /// The class that it favours, if there is one.
+    pub class: Option<usize>,
+    /// Its answer, or what it adds to the answer; empty if that is not known.
+    pub answer: String,
+    /// The share of each class that is present, highest first.
+    pub shares: Vec<(usize, f32)>,
+}
+
+/// The nodes of tree number `tree`, each followed by its left and then its right subtree. `spec`
+/// is the decoded `file`. A model without such a tree gives none.
+pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
+    let (about, features) = (file.about(), file.features());
+    let words = Words { classes: &about.classes, spec };
+    let nodes = match (spec.head.trees().get(tree), &about.findings.rules[..]) {
+        (None, _) => return Vec::new(),
+        (Some(stored), []) => words.stored_nodes(stored, tree),
+        (Some(_), rules) => rules.iter().map(|rule| words.learned_node(rule)).collect(),
+    };
+    let mut open = vec![(0, "all rows".to_owned())];
+    let place = |(split, branch): (Option<(u16, Test)>, Branch)| {
+        let (depth, condition) = open.pop().unwrap_or_default();
+        if let Some((column, test)) = split {
+            let [left, right] = conditions(&features[usize::from(column)], test, spec);
+            open.extend([(depth + 1, right), (depth + 1, left)]);
+        }
+        Branch { depth, condition, is_leaf: split.is_none(), ..branch }
+    };
+    nodes.into_iter().map(place).collect()
+}
+
+/// The shortest text that reads back as `value`, with an exponent only where it is far from 1.
+pub fn number(value: f32) -> String {
+    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
+}
+
+fn conditions(column: &ColumnInfo, test: Test, spec: &Spec) -> [String; 2] {
+    let name = &column.name;
+    match test {
+        Test::AtMost { threshold: f32::INFINITY, missing_left: false } => {
+            [format!("{name} is present"), format!("{name} is missing")]
+        }
+        Test::AtMost { threshold, missing_left } => {
+            let whole = spec.input != InputType::F32;
+            let threshold = number(if whole { threshold.floor() } else { threshold });
+            let mut sides = [format!("{name} <= {threshold}"), format!("{name} > {threshold}")];
+            if !whole || !spec.missing.is_empty() {
+                sides[usize::from(!missing_left)].push_str(" *");
+            }
+            sides
+        }
+        Test::Is(index) => {
+            let category = column.categories.get(usize::from(index));
+            let category = category.cloned().unwrap_or_else(|| index.to_string());
+            [format!("{name} is {category}"), format!("{name} is not {category}")]
+        }
+        Test::IsMissing => [format!("{name} is missing"), format!("{name} is present")],
+    }
+}
+
+/// A split's column and test, and the part of its branch that does not depend on its place.
+type Node = (Option<(u16, Test)>, Branch);
+
+struct Words<'a> {
+    classes: &'a [String],
+    spec: &'a Spec,
+}
+
+impl Words<'_> {
+    fn learned_node(&self, rule: &Rule) -> Node {
+        let values = rule.values.iter().map(|&(class, value)| (usize::from(class), value));
+        let branch = match self.spec.output {
+            Output::Value => saying(values.map(|(_, mean)| number(mean)).collect()),
+            Output::Class { .. } => self.with_shares(values),
+        };
+        (rule.split, Branch { rows: Some(rule.rows), ..branch })
+    }
+
+    fn stored_nodes(&self, tree: &Tree, index: usize) -> Vec<Node> {
+        let (mut nodes, mut open) = (Vec::new(), vec![tree.root]);
+        while let Some(link) = open.pop() {
+            nodes.push(match link {
+                Link::Leaf(leaf) => (None, self.leaf(index, leaf as usize)),
+                Link::Split(at) => {
+                    let split = tree.splits[at as usize];
+                    open.extend([split.right, split.left]);
+                    (Some((split.column, split.test)), saying(String::new()))
+                }
+            });
+        }
+        nodes
+    }
+
+    fn leaf(&self, tree: usize, leaf: usize) -> Branch {
+        match &self.spec.head {
+            Head::Frequencies { shares, .. } => {
+                let row = shares.iter().skip(leaf * self.classes.len()).take(self.classes.len());
+                self.with_shares(row.copied().enumerate())
+            }
+            Head::WeightedVote { bits, bias, divisor, .. } => {
+                let amount = (leaf % (1 << bits)) as f32 / divisor;
+                self.adding(bias.len(), [(leaf >> bits, amount)].into_iter())
+            }
+            Head::IntegerSum(sum) => self.summand(sum, tree, leaf, |value| value as f32),
+            Head::FloatSum(sum) => self.summand(sum, tree, leaf, |value| value),
+            _ => self.voting(leaf),
+        }
+    }
+
+    fn summand<N: Copy>(
+        &self,
+        sum: &Sum<N>,
+        tree: usize,
+        leaf: usize,
+        real: fn(N) -> f32,
+    ) -> Branch {
+        let (width, scores) = (usize::from(sum.width), sum.bias.len());
+        let row =
+            sum.values[leaf * width..][..width].iter().map(|&value| real(value) / sum.divisor);
+        self.adding(scores, (tree * width % scores..).zip(row))
+    }
+
+    fn adding(&self, scores: usize, amounts: impl Iterator<Item = (usize, f32)>) -> Branch {
+        let phrase = |(score, amount): (usize, f32)| {
+            let sign = if amount < 0.0 { "" } else { "+" };
+            // Where two classes share one score, it is the second's.
+            match self.classes.get(if scores == 1 { 1 } else { score }) {
+                Some(class) => format!("{sign}{} for {class}", number(amount)),
+                None => format!("{sign}{}", number(amount)),
+            }
+        };
+        let phrases: Vec<_> = amounts.filter(|&(_, amount)| amount != 0.0).map(phrase).collect();
+        saying(if phrases.is_empty() { "+0".to_owned() } else { phrases.join(", ") })
+    }
+
+    fn voting(&self, class: usize) -> Branch {
+        let answer = self.classes.get(class).map_or("unknown", String::as_str);
+        Branch { class: Some(class), ..saying(answer.to_owned()) }
+    }
+
+    fn with_shares(&self, shares: impl Iterator<Item = (usize, f32)>) -> Branch {
+        let mut shares: Vec<_> = shares.filter(|&(_, share)| share > 0.0).collect();
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let branch = self.voting(shares.first().map_or(0, |&(class, _)| class));
+        Branch { shares, ..branch }
+    }
+}
+
+fn saying(answer: String) -> Branch {
+    let (condition, shares) = (String::new(), Vec::new());
+    Branch { depth: 0, condition, is_leaf: true, rows: None, class: None, answer, shares }
+}
