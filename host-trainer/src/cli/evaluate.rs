@@ -1,12 +1,139 @@
 //! `arbusto evaluate`.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::grid::Grid;
 use super::terminal::Terminal;
-use crate::{Error, Result};
+use crate::score::{self, Tally};
+use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::{ModelFile, Result};
 
-/// Not written yet
+const EXAMPLES: &str = "\
+Examples:
+  arbusto evaluate model.arb test.csv
+  arbusto evaluate gait.arb walk.2.csv run.2.csv --json";
+
+/// With more classes than this the confusion matrix is too wide to read, and this many of its
+/// largest mistakes are listed.
+const MATRIX_CLASSES: usize = 30;
+
+/// Score a model on labelled rows, and print its confusion matrix
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The model
+    model: PathBuf,
+    /// Tables of labelled rows; - is standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    labels: LabelOptions,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let file = ModelFile::open(&args.model)?;
+    let Args { data, reading, labels, .. } = &args;
+    let mut rows = Rows::open(data, &file, reading, labels, Labels::Required, terminal)?;
+    let tally = score::evaluate(&file, &mut rows)?;
+    let names = rows.classes();
+    if args.json {
+        return terminal.json(&object(&tally, names));
+    }
+    let share = |score: Option<f64>| score.map(|score| format!("{score:.4}"));
+    let scores = [
+        ("rows", Some(tally.rows().to_string())),
+        ("accuracy", share(tally.accuracy())),
+        ("balanced accuracy", share(tally.balanced_accuracy())),
+        ("log loss", share(tally.log_loss())),
+        ("unknown", unknown(&tally)),
+        ("R²", share(tally.r2())),
+        ("RMSE", tally.rmse().map(quantity)),
+    ];
+    let mut facts = Grid::new();
+    for (name, value) in scores {
+        value.map(|value| facts.fact(name, value));
+    }
+    terminal.print(facts)?;
+    match tally.classes().len() {
+        0 => Ok(()),
+        1..=MATRIX_CLASSES => {
+            terminal.heading("Confusion matrix: a row for each label, a column for each answer")?;
+            terminal.print(matrix(&tally, names))
+        }
+        _ => {
+            terminal.heading("The most frequent mistakes (--json has all)")?;
+            terminal.print(mistakes(&tally, names))
+        }
+    }
+}
+
+/// A number in the label's units, to as many digits as the device has.
+pub fn quantity(value: f64) -> String {
+    format!("{:?}", value as f32)
+}
+
+/// How often the answer was "unknown", if it ever was.
+pub fn unknown(tally: &Tally) -> Option<String> {
+    let share = tally.unknown().filter(|&share| share > 0.0)?;
+    let rest = tally.accuracy_when_known().map(|rest| format!("; accuracy on the rest {rest:.4}"));
+    Some(format!("{share:.4} of the rows, counted as wrong{}", rest.unwrap_or_default()))
+}
+
+fn answer_name(answer: Option<u16>, names: &[String]) -> &str {
+    answer.map_or("(unknown)", |class| &names[usize::from(class)])
+}
+
+fn matrix(tally: &Tally, names: &[String]) -> Grid {
+    let classes = tally.classes();
+    let cells: BTreeMap<_, _> = tally.confusion().map(|(a, b, rows)| ((a, b), rows)).collect();
+    let mut answers: Vec<_> = classes.keys().map(|&class| u16::try_from(class).ok()).collect();
+    answers.extend(unknown(tally).map(|_| None));
+    let titles = answers.iter().map(|&answer| answer_name(answer, names));
+    let mut grid = Grid::with_header([""].into_iter().chain(titles).chain(["right"]));
+    for (&truth, class) in classes.iter().filter(|(_, class)| class.rows > 0) {
+        let count = |&answer| cells.get(&(truth, answer)).map_or(".".to_owned(), u64::to_string);
+        let recall = format!("{:.1}%", 100.0 * class.right as f64 / class.rows as f64);
+        let name = names[truth as usize].clone();
+        grid.row([name].into_iter().chain(answers.iter().map(count)).chain([recall]));
+    }
+    grid
+}
+
+fn mistakes(tally: &Tally, names: &[String]) -> Grid {
+    let wrong =
+        tally.confusion().filter(|&(truth, answer, _)| answer.map(u32::from) != Some(truth));
+    let mut wrong: Vec<_> = wrong.collect();
+    wrong.sort_by_key(|&(.., rows)| Reverse(rows));
+    let mut grid = Grid::with_header(["label", "answer", "rows"]);
+    for (truth, answer, rows) in wrong.into_iter().take(MATRIX_CLASSES) {
+        grid.row([&names[truth as usize], answer_name(answer, names), &rows.to_string()]);
+    }
+    grid
+}
+
+fn object(tally: &Tally, names: &[String]) -> serde_json::Value {
+    if tally.rmse().is_some() {
+        return json!({ "rows": tally.rows(), "r2": tally.r2(), "rmse": tally.rmse() });
+    }
+    let cell = |(truth, answer, rows): (u32, Option<u16>, u64)| {
+        let prediction = answer.map(|class| &names[usize::from(class)]);
+        json!({ "label": names[truth as usize], "prediction": prediction, "rows": rows })
+    };
+    json!({
+        "rows": tally.rows(),
+        "accuracy": tally.accuracy(),
+        "balanced_accuracy": tally.balanced_accuracy(),
+        "log_loss": tally.log_loss(),
+        "unknown": tally.unknown(),
+        "confusion": tally.confusion().map(cell).collect::<Vec<_>>(),
+    })
 }

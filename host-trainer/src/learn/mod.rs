@@ -54,6 +54,17 @@ impl Learner {
     pub const fn is_linear(self) -> bool {
         matches!(self, Self::Logistic | Self::Linear)
     }
+
+    /// Its kind, if it grows independent trees.
+    pub const fn tree_kind(self) -> Option<tree::Kind> {
+        match self {
+            Self::Tree => Some(tree::Kind::Tree),
+            Self::Bagging => Some(tree::Kind::Bagging),
+            Self::Forest => Some(tree::Kind::Forest),
+            Self::ExtraTrees => Some(tree::Kind::ExtraTrees),
+            Self::Auto | Self::Logistic | Self::Linear | Self::Boosted => None,
+        }
+    }
 }
 
 /// The rows that a learner may learn from.

@@ -51,12 +51,8 @@ impl<'a> HeldOut<'a> {
 
     /// The summary that a model file keeps, unless the rows define no score.
     pub fn validation(&self, method: impl Into<String>) -> Option<Validation> {
-        Some(Validation {
-            method: method.into(),
-            score: self.tally.score()?,
-            baseline: self.tally.score_of_always(baseline(&self.data.target))?,
-            worst_group: self.worst_group(),
-        })
+        let summary = summary(&self.tally, self.data, method.into())?;
+        Some(Validation { worst_group: self.worst_group(), ..summary })
     }
 
     /// A group's R² is taken against the variance of all rows: its own labels may hardly vary.
@@ -67,6 +63,12 @@ impl<'a> HeldOut<'a> {
         let (name, loss) = losses.max_by(|a, b| a.1.total_cmp(&b.1))?;
         Some((name.clone(), self.tally.score_of_loss(loss)?))
     }
+}
+
+/// The score of `tally`, beside that of ignoring the features of `data`.
+pub(super) fn summary(tally: &Tally, data: &Dataset, method: String) -> Option<Validation> {
+    let baseline = tally.score_of_always(baseline(&data.target))?;
+    Some(Validation { method, score: tally.score()?, baseline, worst_group: None })
 }
 
 /// The best answer for someone who sees no features: the most frequent class, or the mean.

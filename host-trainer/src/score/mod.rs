@@ -1,6 +1,8 @@
 //! How good a model's answers are. A [`Tally`] takes one row at a time, so a file of any length
 //! can be scored.
 
+mod files;
+
 use std::collections::BTreeMap;
 
 use arbusto_model::{Model, Prediction};
@@ -8,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::dataset::{Dataset, Target};
 use crate::{Evaluator, Result};
+pub use files::evaluate;
 
 /// The least probability that the log loss counts, so that one row cannot make it infinite.
 const LEAST_PROBABILITY: f64 = 1e-15;

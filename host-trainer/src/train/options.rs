@@ -1,0 +1,196 @@
+//! What a user can choose about training, and which choices go together.
+
+use super::folds::Folding;
+use crate::dataset::{Dataset, Target};
+use crate::error::{Error, Result};
+use crate::learn::Learner;
+use crate::learn::linear::LinearOptions;
+use crate::learn::tree::{Kind, TreeOptions};
+use crate::search::Budget;
+//W use crate::window::WindowOptions;
+
+/// The most threads that can be asked for.
+const MAX_THREADS: usize = 1024;
+
+/// How rows are weighed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum ClassWeight {
+    /// Every row counts the same
+    #[default]
+    None,
+    /// Every class counts the same, however few rows it has
+    Balanced,
+}
+
+/// Where the reported score comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Validate {
+    /// Hold out contiguous blocks of each class in turn
+    #[default]
+    Blocks,
+    /// Hold out random rows; this flatters if neighbouring rows are alike
+    Shuffle,
+    /// Ask the trees that did not see a row (bagging and forests)
+    Oob,
+    /// Give no score
+    None,
+}
+
+/// Everything that steers [`train`](super::train).
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Model"))]
+pub struct TrainOptions {
+    /// The learner. With `auto`, an option of one learner chooses that learner
+    #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t))]
+    pub model: Learner,
+    /// How much each row counts
+    #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t, value_name = "HOW"))]
+    pub class_weight: ClassWeight,
+    /// Answer "unknown" when no class is this probable
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P"))]
+    pub min_confidence: Option<f32>,
+    /// The source of all randomness
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
+    pub seed: u64,
+    /// The threads to use; the model does not depend on it [default: one for each core]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub threads: Option<usize>,
+    /// How to estimate the score on unseen rows [default: blocks]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HOW", help_heading = "Validation"))]
+    pub validate: Option<Validate>,
+    /// What the chip has to spare.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub budget: Budget,
+    /// The options of learners that grow trees.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub tree: TreeOptions,
+    /// The options of logistic and linear regression.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub linear: LinearOptions,
+    //W     /// How raw samples become rows of features.
+    //W     #[cfg_attr(feature = "cli", command(flatten))]
+    //W     pub window: WindowOptions,
+}
+
+impl TrainOptions {
+    /// Checks all that can be checked without data.
+    pub fn check(&self) -> Result<()> {
+        self.linear.check()?;
+        self.tree.check_ranges()?;
+        //W         self.window.check()?;
+        if self.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
+            return refuse("--min-confidence is a probability from 0 to 1".to_owned());
+        }
+        if self.threads.is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
+            return refuse(format!("--threads must be from 1 to {MAX_THREADS}"));
+        }
+        let implied = self.implied(false);
+        let learner = implied.map_or(self.model, |(learner, _)| learner);
+        let chosen = match implied {
+            Some((_, flag)) => flag.to_owned(),
+            None => format!("--model {}", learner.name()),
+        };
+        if let Some(flag) = self.linear.first_given().filter(|_| !learner.is_linear()) {
+            return refuse(format!(
+                "{flag} is for --model logistic or linear, and does not go with {chosen}"
+            ));
+        }
+        if let Some(flag) = self.tree.first_given().filter(|_| learner.is_linear()) {
+            return refuse(format!("{flag} is for trees, and does not go with {chosen}"));
+        }
+        let kind = learner.tree_kind();
+        if self.validate == Some(Validate::Oob) && !kind.is_some_and(Kind::bootstraps) {
+            return refuse(format!(
+                "--validate oob is for --model bagging or forest, and does not go with {chosen}"
+            ));
+        }
+        if self.validate == Some(Validate::Oob) && self.budget.is_set() {
+            return refuse("--validate oob does not go with a budget: use blocks".to_owned());
+        }
+        kind.map_or(Ok(()), |kind| self.tree.check(kind))
+    }
+
+    /// Checks the options against the rows that will be learned from.
+    pub(super) fn check_for(&self, data: &Dataset) -> Result<()> {
+        let (label, classes) = (&data.label, data.classes().len());
+        let for_classes = [
+            (self.model == Learner::Logistic).then_some("--model logistic"),
+            (self.class_weight != ClassWeight::None).then_some("--class-weight"),
+            self.min_confidence.map(|_| "--min-confidence"),
+            self.linear.threshold.map(|_| "--threshold"),
+            self.tree.criterion.map(|_| "--criterion"),
+        ];
+        let out_of_bag = self.validate == Some(Validate::Oob);
+        refuse(match for_classes.into_iter().flatten().next() {
+            Some(flag) if classes == 0 => {
+                format!("{flag} is for classes, and `{label}` is a quantity (see --task)")
+            }
+            _ if classes > 0 && self.model == Learner::Linear => format!(
+                "--model linear is for a quantity, and `{label}` holds classes: use --model logistic"
+            ),
+            _ if classes > 2 && self.linear.threshold.is_some() => format!(
+                "--threshold is for two classes, and `{label}` has {classes} (see --min-confidence)"
+            ),
+            _ if out_of_bag && data.groups.is_some() => {
+                "--validate oob would put a group on both sides: with --group, use blocks".into()
+            }
+            _ if out_of_bag && data.overlap > 0 => {
+                "--validate oob would put overlapping windows on both sides: use blocks, or a \
+                 --hop as long as the window"
+                    .into()
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    /// With `--model auto`, the learner that another option asks for, and that option.
+    pub(super) fn implied(&self, regression: bool) -> Option<(Learner, &'static str)> {
+        let linear = if regression { Learner::Linear } else { Learner::Logistic };
+        let asked = [
+            self.linear.first_given().map(|flag| (linear, flag)),
+            self.tree.trees.map(|_| (Learner::Forest, "--trees")),
+            self.tree.prune.map(|_| (Learner::Tree, "--prune")),
+            self.tree.max_features.map(|_| (Learner::Forest, "--max-features")),
+            (self.validate == Some(Validate::Oob)).then_some((Learner::Forest, "--validate oob")),
+            self.tree.first_given().map(|flag| (Learner::Tree, flag)),
+        ];
+        asked.into_iter().flatten().next().filter(|_| self.model == Learner::Auto)
+    }
+
+    /// How rows are dealt into folds, for the score and for any search.
+    pub fn folding(&self) -> Folding {
+        if self.validate == Some(Validate::Shuffle) { Folding::Shuffle } else { Folding::Blocks }
+    }
+
+    /// Runs `work` on as many threads as `threads` says.
+    pub fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let Some(threads) = self.threads.filter(|&count| count != rayon::current_num_threads())
+        else {
+            return work();
+        };
+        match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+            Ok(pool) => pool.install(work),
+            Err(error) => Err(Error::Options(format!("--threads {threads}: {error}"))),
+        }
+    }
+}
+
+impl ClassWeight {
+    /// The weight of a row of each class among `rows`, so that the mean over them is 1; `None` if
+    /// all rows weigh the same.
+    pub fn of(self, data: &Dataset, rows: &[u32]) -> Option<Vec<f64>> {
+        let (Self::Balanced, Target::Classes { names, labels }) = (self, &data.target) else {
+            return None;
+        };
+        let mut counts = vec![0.0f64; names.len()];
+        rows.iter().for_each(|&row| counts[usize::from(labels[row as usize])] += 1.0);
+        let share = rows.len() as f64 / counts.iter().filter(|&&count| count > 0.0).count() as f64;
+        Some(counts.into_iter().map(|count| share / count.max(1.0)).collect())
+    }
+}
+
+fn refuse(message: String) -> Result<()> {
+    Err(Error::Options(message))
+}

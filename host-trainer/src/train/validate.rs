@@ -1,0 +1,84 @@
+//! Cross-validation: a model for each fold, scored on the rows that it did not see.
+
+use arbusto_model::Model;
+use arbusto_model::about::Validation;
+use rayon::prelude::*;
+
+use super::folds::{Fold, Folding, folds};
+use super::trainer::{Purpose, Trainer};
+use super::{HeldOut, TrainOptions, Validate};
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::progress::{Progress, Silent};
+use crate::score::{Tally, predictions};
+
+/// The number of folds.
+const FOLDS: usize = 5;
+
+/// From this many rows on, only the last fold is scored. Its 20,000 rows fix an accuracy to within
+/// a third of a point, and four more models would only cost time.
+const ROWS_FOR_ONE_FOLD: usize = 100_000;
+
+/// Up to this many values, folds are trained side by side, since one is too small to keep all
+/// threads busy. Above it they take turns, so that memory does not grow with the threads.
+const VALUES_SIDE_BY_SIDE: usize = 500_000;
+
+/// How a learner does on rows that it has not seen.
+#[derive(Default)]
+pub(super) struct Estimate {
+    pub tally: Tally,
+    pub validation: Option<Validation>,
+}
+
+impl Estimate {
+    pub fn new(held_out: &HeldOut<'_>, data: &Dataset, options: &TrainOptions) -> Self {
+        let how = match options.folding() {
+            _ if options.validate == Some(Validate::Oob) => "out of bag",
+            _ if data.groups.is_some() => "held out in whole groups",
+            Folding::Blocks => "held out in blocks",
+            Folding::Shuffle => "held out at random",
+        };
+        let tally = held_out.tally().clone();
+        Self { validation: held_out.validation(format!("{} rows {how}", tally.rows())), tally }
+    }
+
+    /// Why there is no score, if there is none.
+    pub fn excuse(&self, data: &Dataset) -> Option<&'static str> {
+        self.validation.is_none().then_some(match data.groups {
+            _ if self.tally.rows() > 0 => "R² is not defined for a label that never changes",
+            Some(_) => "--group needs at least two groups",
+            None => "there are too few rows to hold any out",
+        })
+    }
+}
+
+/// Scores the trainer's learner on held-out folds of `rows`.
+pub(super) fn cross_validate(
+    trainer: &Trainer<'_>,
+    rows: &[u32],
+    progress: &dyn Progress,
+) -> Result<Estimate> {
+    let Trainer { data, options, .. } = *trainer;
+    let mut folds = folds(data, rows, options.folding(), FOLDS, options.seed);
+    // The worst group can only be named if every group is scored.
+    if rows.len() >= ROWS_FOR_ONE_FOLD && data.groups.is_none() {
+        folds.drain(..folds.len().saturating_sub(1));
+    }
+    progress.start("validating", folds.len() as u64);
+    let answer = |fold: &Fold| {
+        let learned = trainer.learn(&fold.learn, Purpose::Score, &Silent)?;
+        let answers = predictions(Model::load(&learned.device)?, data, &fold.held_out);
+        progress.advance(1);
+        answers
+    };
+    let answers: Vec<_> = if rows.len() * data.columns.len() <= VALUES_SIDE_BY_SIDE {
+        folds.par_iter().map(answer).collect()
+    } else {
+        folds.iter().map(answer).collect()
+    };
+    let mut held_out = HeldOut::new(data);
+    for (fold, answers) in folds.iter().zip(answers) {
+        held_out.add_answers(fold.held_out.iter().copied().zip(answers?));
+    }
+    Ok(Estimate::new(&held_out, data, options))
+}
