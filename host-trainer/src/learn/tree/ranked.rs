@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::measure::Sample;
+use super::sort::sort_by_radix;
 use crate::dataset::Column;
 
 /// The most bins in a histogram, so that a bin's number is a byte.
@@ -16,33 +18,44 @@ pub struct Ranked {
 /// A column whose values are replaced by their places among its distinct values.
 #[derive(Clone, Debug)]
 pub(super) struct RankedColumn {
-    /// The distinct values, ascending. A missing value ranks just after the last.
+    /// The distinct values, ascending.
     pub values: Vec<f32>,
+    /// Ranks that index `values`. A missing value ranks just after the last.
+    pub missing_last: Order,
+    /// If any value is missing: ranks that are 0 for it, and one more for the others.
+    pub missing_first: Option<Order>,
+    /// The middle value, which a missing one follows where training gives no direction.
+    pub median: f32,
+    pub categorical: bool,
+}
+
+/// An order of the rows. A split sends those up to some rank to the left.
+#[derive(Clone, Debug)]
+pub(super) struct Order {
     /// The bin of each row. Bins are runs of ranks that hold about equally many rows.
     pub bins: Vec<u8>,
     /// The rank of each row; empty where every rank has a bin of its own.
     pub ranks: Vec<u32>,
     /// The highest rank in each bin.
     pub last_ranks: Vec<u32>,
-    /// The middle value, which a missing one follows where training gives no direction.
-    pub median: f32,
-    pub has_missing: bool,
-    pub categorical: bool,
 }
 
-/// Evaluates `$body` with `$ranks` bound to a column's ranks, whatever their width.
-macro_rules! with_ranks {
-    ($column:expr, $ranks:ident => $body:expr) => {
-        if $column.is_coarse() {
-            let $ranks = &$column.ranks[..];
+/// Evaluates `$body` with `$rank` bound to a function from a row to its rank in an [`Order`], so
+/// that a loop is compiled once for each width of rank.
+macro_rules! with_rank {
+    ($order:expr, $rank:ident => $body:expr) => {
+        if $order.is_coarse() {
+            let ranks = &$order.ranks[..];
+            let $rank = move |row: u32| ranks[row as usize];
             $body
         } else {
-            let $ranks = &$column.bins[..];
+            let bins = &$order.bins[..];
+            let $rank = move |row: u32| u32::from(bins[row as usize]);
             $body
         }
     };
 }
-pub(super) use with_ranks;
+pub(super) use with_rank;
 
 impl Ranked {
     /// Ranks every column.
@@ -53,41 +66,77 @@ impl Ranked {
 
 impl RankedColumn {
     fn new(column: &Column) -> Self {
-        let rows = column.values.len();
-        let (values, mut ranks) =
+        let (values, ranks) =
             rank_by_counting(&column.values).unwrap_or_else(|| rank_by_sorting(&column.values));
         let mut counts = vec![0_u32; values.len() + 1];
         for &rank in &ranks {
             counts[rank as usize] += 1;
         }
-        let present = rows - counts[values.len()] as usize;
-        let has_missing = present < rows;
-        counts.truncate(values.len() + usize::from(has_missing));
+        let missing = counts[values.len()] as usize;
+        counts.truncate(values.len() + usize::from(missing > 0));
 
         let mut below = 0;
         let middle = counts.iter().position(|&count| {
             below += count as usize;
-            2 * below >= present
+            2 * below >= ranks.len() - missing
         });
         let median = middle.and_then(|rank| values.get(rank).copied()).unwrap_or(0.0);
 
-        let (bin_of_rank, last_ranks) = divide_into_bins(&counts, rows);
-        let bins = ranks.iter().map(|&rank| bin_of_rank[rank as usize]).collect();
-        if counts.len() <= BINS {
-            ranks = Vec::new();
-        }
         let categorical = column.is_categorical();
-        Self { values, bins, ranks, last_ranks, median, has_missing, categorical }
+        let missing_first = (missing > 0 && !categorical).then(|| {
+            let mut counts = counts.clone();
+            counts.rotate_right(1);
+            Order::new(ranks.iter().map(|rank| (rank + 1) % counts.len() as u32).collect(), &counts)
+        });
+        Self {
+            values,
+            missing_last: Order::new(ranks, &counts),
+            missing_first,
+            median,
+            categorical,
+        }
+    }
+
+    /// The order in which missing values come first, if that is asked for and there are any.
+    pub fn order(&self, missing_first: bool) -> &Order {
+        self.missing_first.as_ref().filter(|_| missing_first).unwrap_or(&self.missing_last)
+    }
+
+    /// The value with a rank in [`Self::order`]; `None` for a missing one.
+    pub fn value(&self, rank: u32, missing_first: bool) -> Option<f32> {
+        self.values.get(rank.checked_sub(u32::from(missing_first))? as usize).copied()
+    }
+
+    /// Whether the column is numeric and any of these rows lacks a value.
+    pub fn lacks_any(&self, samples: &[Sample]) -> bool {
+        self.missing_first.as_ref().is_some_and(
+            |order| with_rank!(order, rank => samples.iter().any(|sample| rank(sample.row) == 0)),
+        )
+    }
+}
+
+impl Order {
+    /// Bins the rows, given their ranks and the number of rows at each rank.
+    fn new(ranks: Vec<u32>, counts: &[u32]) -> Self {
+        let mut last_ranks = Vec::new();
+        let (mut rows_left, mut filled) = (ranks.len(), 0);
+        let bin_of_rank = counts.iter().enumerate().map(|(rank, &count)| {
+            let (bin, bins_left) = (last_ranks.len(), BINS - last_ranks.len());
+            filled += count as usize;
+            if counts.len() - rank <= bins_left || filled * bins_left >= rows_left {
+                last_ranks.push(rank as u32);
+                rows_left -= std::mem::take(&mut filled);
+            }
+            bin as u8
+        });
+        let bin_of_rank: Vec<u8> = bin_of_rank.collect();
+        let bins = ranks.iter().map(|&rank| bin_of_rank[rank as usize]).collect();
+        Self { bins, ranks: if counts.len() > BINS { ranks } else { Vec::new() }, last_ranks }
     }
 
     /// Whether a bin may hold several ranks.
     pub fn is_coarse(&self) -> bool {
         !self.ranks.is_empty()
-    }
-
-    /// The rank of a missing value.
-    pub fn missing_rank(&self) -> u32 {
-        self.values.len() as u32
     }
 }
 
@@ -128,7 +177,8 @@ fn rank_by_sorting(values: &[f32]) -> (Vec<f32>, Vec<u32>) {
         let bits = (value + 0.0).to_bits();
         (if bits & SIGN == 0 { bits | SIGN } else { !bits }, row)
     }));
-    sort_by_radix(&mut order);
+    let mut spare = vec![(0, 0); order.len()];
+    let order = sort_by_radix(&mut order, &mut spare, &mut Vec::new(), u32::BITS, |pair| pair.0);
 
     let runs = || order.chunk_by(|a, b| a.0 == b.0);
     let mut distinct = Vec::with_capacity(runs().count());
@@ -141,48 +191,4 @@ fn rank_by_sorting(values: &[f32]) -> (Vec<f32>, Vec<u32>) {
         }
     }
     (distinct, ranks)
-}
-
-/// Sorts pairs by their first number, in time that grows only with their count.
-fn sort_by_radix(pairs: &mut Vec<(u32, u32)>) {
-    const BITS: usize = 11;
-    let mut sorted = vec![(0, 0); pairs.len()];
-    for shift in (0..32).step_by(BITS) {
-        let digit = |key: u32| (key >> shift) as usize % (1 << BITS);
-        let mut starts = [0_u32; 1 << BITS];
-        for &(key, _) in pairs.iter() {
-            starts[digit(key)] += 1;
-        }
-        counts_to_starts(&mut starts);
-        for &pair in pairs.iter() {
-            let start = &mut starts[digit(pair.0)];
-            sorted[*start as usize] = pair;
-            *start += 1;
-        }
-        std::mem::swap(pairs, &mut sorted);
-    }
-}
-
-/// Replaces each count by the sum of those before it.
-pub(super) fn counts_to_starts(counts: &mut [u32]) {
-    let mut total = 0;
-    for count in counts {
-        total += std::mem::replace(count, total);
-    }
-}
-
-/// The bin of each rank and the last rank of each bin, given the rows at each rank.
-fn divide_into_bins(counts: &[u32], rows: usize) -> (Vec<u8>, Vec<u32>) {
-    let mut last_ranks = Vec::new();
-    let (mut rows_left, mut filled) = (rows, 0);
-    let bins = counts.iter().enumerate().map(|(rank, &count)| {
-        let (bin, bins_left) = (last_ranks.len(), BINS - last_ranks.len());
-        filled += count as usize;
-        if counts.len() - rank <= bins_left || filled * bins_left >= rows_left {
-            last_ranks.push(rank as u32);
-            rows_left -= std::mem::take(&mut filled);
-        }
-        bin as u8
-    });
-    (bins.collect(), last_ranks)
 }

@@ -1,0 +1,144 @@
+//! Bagging, forests and extra trees: independent trees that vote or are averaged.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use arbusto_model::Probability;
+use arbusto_model::spec::{Head, Tree};
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use super::mean::{mean_of, with_values};
+use super::options::{DEFAULT_TREES, Kind, TreeOptions};
+use super::{Goal, Grower, Growth, Random, Ranked};
+use crate::error::{Error, Result};
+use crate::learn::{Fit, Training};
+
+/// The most splits in all the trees of an ensemble: over a gigabyte as a model file.
+pub const MAX_SPLITS: usize = 100_000_000;
+
+/// One tree of an ensemble.
+pub(super) struct Member {
+    pub tree: Tree,
+    /// For regression, the value of each leaf. Otherwise none, and a leaf is its class.
+    pub values: Vec<f32>,
+    /// A bit for each training row, set if the tree never saw it; empty unless asked for.
+    left_out: Vec<u64>,
+    /// The impurity that each column removed, in columns that removed any.
+    gains: Vec<(usize, f64)>,
+}
+
+impl Member {
+    /// The class index or value for the row whose columns `value` gives.
+    pub fn answer(&self, value: impl Fn(u16) -> f32) -> f32 {
+        let leaf = self.tree.walk(value);
+        self.values.get(leaf as usize).copied().unwrap_or(leaf as f32)
+    }
+
+    /// Whether the training row at this position is out of the tree's bag.
+    pub fn left_out(&self, position: usize) -> bool {
+        self.left_out[position / 64] >> (position % 64) & 1 == 1
+    }
+}
+
+/// Grows the trees. Each has a seed of its own, so the threads' timing changes nothing.
+pub(super) fn grow(
+    training: Training<'_>,
+    ranked: &Ranked,
+    kind: Kind,
+    options: &TreeOptions,
+    remember_bags: bool,
+) -> Result<Vec<Member>> {
+    let Training { data, rows, explain, progress, .. } = training;
+    let (growth, goal) = (Growth::new(kind, options, data), Goal::of(&data.target));
+    let count = options.trees.unwrap_or(DEFAULT_TREES) as usize;
+    let mut seeds = Random::seed_from_u64(training.seed);
+    let seeds: Vec<u64> = (0..count).map(|_| seeds.random()).collect();
+    let weights: Vec<f32> = rows.iter().map(|&row| super::weight(training, row)).collect();
+    if explain {
+        progress.start("Growing trees", count as u64);
+    }
+
+    let grow_one = |grower: &mut Grower<'_>, draws: &mut Vec<u8>, seed: u64| {
+        let mut random = Random::seed_from_u64(seed);
+        draws.clear();
+        draws.resize(rows.len(), u8::from(!kind.bootstraps()));
+        if kind.bootstraps() {
+            bootstrap(draws, &mut random);
+        }
+        let weights = weights.iter().zip(&*draws).map(|(weight, &drawn)| weight * f32::from(drawn));
+        let grown = grower.grow(goal, rows.iter().copied().zip(weights), &growth, random.random());
+        let (tree, values) = match goal {
+            Goal::Classes { .. } => (grown.to_tree(|_, leaf| leaf.value as u32), Vec::new()),
+            _ => with_values(&grown),
+        };
+        let mut gains = vec![0.0; data.columns.len()];
+        grown.add_gains(&mut gains);
+        let gains = gains.into_iter().enumerate().filter(|&(_, gain)| gain > 0.0).collect();
+        let word = |draws: &[u8]| draws.iter().rfold(0, |bits, &n| bits << 1 | u64::from(n == 0));
+        let left_out =
+            if remember_bags { draws.chunks(64).map(word).collect() } else { Vec::new() };
+        Member { tree, values, left_out, gains }
+    };
+
+    // Each worker takes the next tree, so that it keeps its memory and all finish together.
+    let next = AtomicUsize::new(0);
+    let work = |_| {
+        let (mut grower, mut draws, mut members) = (Grower::new(ranked), Vec::new(), Vec::new());
+        while let index = next.fetch_add(1, Ordering::Relaxed)
+            && index < count
+        {
+            let member = grow_one(&mut grower, &mut draws, seeds[index]);
+            if index == 0 {
+                check_size(&member, count).inspect_err(|_| next.store(count, Ordering::Relaxed))?;
+            }
+            members.push((index, member));
+            if explain {
+                progress.advance(1);
+            }
+        }
+        Ok(members)
+    };
+    let workers = (0..rayon::current_num_threads().min(count)).into_par_iter();
+    let mut members: Vec<_> =
+        workers.map(work).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    members.sort_by_key(|&(index, _)| index);
+    Ok(members.into_iter().map(|(_, member)| member).collect())
+}
+
+/// Draws as many rows as there are, with replacement, and counts how often each comes up.
+fn bootstrap(draws: &mut [u8], random: &mut Random) {
+    let rows = draws.len() as u128;
+    for _ in 0..draws.len() {
+        let drawn = &mut draws[((u128::from(random.random::<u64>()) * rows) >> 64) as usize];
+        *drawn = drawn.saturating_add(1);
+    }
+}
+
+/// Refuses an ensemble of `count` trees like its first one, if that would exhaust memory.
+fn check_size(first: &Member, count: usize) -> Result<()> {
+    let splits = first.tree.splits.len();
+    if splits.saturating_mul(count) <= MAX_SPLITS {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "{count} trees of about {splits} splits each would pass the limit of {MAX_SPLITS} splits: \
+         use fewer --trees, or limit them with --max-depth, --leaves or --min-leaf"
+    )))
+}
+
+/// The model that the trees make together.
+pub(super) fn combine(members: Vec<Member>, training: Training<'_>) -> Fit {
+    let mut gains = vec![0.0; training.data.columns.len()];
+    for &(column, gain) in members.iter().flat_map(|member| &member.gains) {
+        gains[column] += gain;
+    }
+    let members = members.into_iter();
+    let head = if training.data.classes().is_empty() {
+        mean_of(members.map(|member| (member.tree, member.values)).collect())
+    } else {
+        Head::Vote { trees: members.map(|member| member.tree).collect() }
+    };
+    let mut fit = Fit::new(head, Probability::Shares);
+    fit.findings.impurity_importance = super::shares(gains);
+    fit
+}

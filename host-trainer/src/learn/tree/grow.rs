@@ -1,0 +1,289 @@
+//! Growing one tree from weighted rows.
+
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use rand::SeedableRng;
+
+use super::classes::Classes;
+use super::divide::divide;
+use super::grown::{Fork, Grown, Node};
+use super::impurity::{Entropy, Gini, Misclassification};
+use super::measure::{Measure, Sample};
+use super::options::{Criterion, Kind, MAX_DEPTH, MaxFeatures, TreeOptions};
+use super::search::{Scratch, Search};
+use super::squares::Squares;
+use super::{Random, Ranked};
+use crate::dataset::{Dataset, Target};
+
+/// What a tree should predict. Each slice has an entry for every row of the ranked columns.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal<'a> {
+    /// A class.
+    Classes {
+        /// Each row's class.
+        labels: &'a [u16],
+        /// The number of classes.
+        classes: usize,
+    },
+    /// A value, with the least squared error.
+    Values(&'a [f32]),
+    /// A Newton step on a loss. A row's weight is its second derivative; a node's value is
+    /// `-G / (H + l2)`, where `G` and `H` are its sums of gradients and weights.
+    Gradients {
+        /// Each row's first derivative.
+        gradients: &'a [f32],
+        /// The penalty on the squared step.
+        l2: f64,
+    },
+}
+
+impl<'a> Goal<'a> {
+    /// Predicting the labels of a data set.
+    pub fn of(target: &'a Target) -> Self {
+        match target {
+            Target::Classes { names, labels } => Self::Classes { labels, classes: names.len() },
+            Target::Values(values) => Self::Values(values),
+        }
+    }
+}
+
+/// The rules by which a tree grows. By default it grows until its leaves are pure.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Growth {
+    /// What splits of classes reduce.
+    pub criterion: Criterion,
+    /// The most splits between the root and a leaf.
+    pub max_depth: usize,
+    /// The fewest rows that are split. A row counts once, whatever its weight.
+    pub min_split: usize,
+    /// The fewest rows in a leaf; at least 1.
+    pub min_leaf: usize,
+    /// If above 0, the share of the root's impurity that a split's gain has to exceed.
+    pub min_gain: f64,
+    /// The number of columns drawn for each split.
+    pub max_features: usize,
+    /// If set, the node with the highest gain is always split next, up to this many times.
+    pub max_splits: Option<usize>,
+    /// Whether a column offers one random split rather than its best.
+    pub random_thresholds: bool,
+    /// Whether a tie between columns goes to a random one rather than to the first.
+    pub random_ties: bool,
+}
+
+impl Default for Growth {
+    fn default() -> Self {
+        Self {
+            criterion: Criterion::Gini,
+            max_depth: MAX_DEPTH as usize,
+            min_split: 2,
+            min_leaf: 1,
+            min_gain: 0.0,
+            max_features: usize::MAX,
+            max_splits: None,
+            random_thresholds: false,
+            random_ties: false,
+        }
+    }
+}
+
+impl Growth {
+    /// The rules for each tree of a learner.
+    pub fn new(kind: Kind, options: &TreeOptions, data: &Dataset) -> Self {
+        let usual = Self::default();
+        let count = |option: Option<u32>, usual| option.map_or(usual, |count| count as usize);
+        let draws = matches!(kind, Kind::Forest | Kind::ExtraTrees) && !data.classes().is_empty();
+        let features = if draws { MaxFeatures::Sqrt } else { MaxFeatures::All };
+        let leaves = options.leaves.filter(|_| kind != Kind::Tree);
+        Self {
+            criterion: options.criterion.unwrap_or(usual.criterion),
+            max_depth: count(options.max_depth, usual.max_depth),
+            min_split: count(options.min_split, usual.min_split),
+            min_leaf: count(options.min_leaf, usual.min_leaf),
+            min_gain: options.min_gain.unwrap_or(usual.min_gain),
+            max_features: options.max_features.unwrap_or(features).of(data.columns.len()),
+            max_splits: leaves.map(|leaves| leaves.saturating_sub(1) as usize),
+            random_thresholds: kind == Kind::ExtraTrees,
+            random_ties: kind != Kind::Tree,
+        }
+    }
+}
+
+/// Grows trees, one after another, reusing its memory. Use one for each thread.
+#[derive(Debug)]
+pub struct Grower<'a> {
+    ranked: &'a Ranked,
+    scratch: Scratch,
+}
+
+impl<'a> Grower<'a> {
+    /// A grower for these columns.
+    pub fn new(ranked: &'a Ranked) -> Self {
+        Self { ranked, scratch: Scratch::default() }
+    }
+
+    /// Grows a tree on `rows`, each with a finite weight. Those of weight 0 take no part.
+    ///
+    /// Ascending rows are fastest. Weights that are not whole numbers are rounded to about a
+    /// billionth of their sum.
+    pub fn grow(
+        &mut self,
+        goal: Goal<'_>,
+        rows: impl IntoIterator<Item = (u32, f32)>,
+        growth: &Growth,
+        seed: u64,
+    ) -> Grown {
+        let rows = rows.into_iter();
+        let mut samples = vec![Sample::default(); rows.size_hint().0];
+        let mut kept = 0;
+        for (row, weight) in rows {
+            if kept == samples.len() {
+                samples.push(Sample::default());
+            }
+            // A bootstrap leaves out a random third, which a branch here could not predict.
+            samples[kept] = Sample { row, weight: weight.to_bits(), target: 0 };
+            kept += usize::from(weight > 0.0);
+        }
+        samples.truncate(kept);
+        self.grow_samples(goal, samples, growth, seed)
+    }
+
+    /// Goes on from samples that have no targets yet, and the bits of an `f32` for a weight.
+    fn grow_samples(
+        &mut self,
+        goal: Goal<'_>,
+        mut samples: Vec<Sample>,
+        growth: &Growth,
+        seed: u64,
+    ) -> Grown {
+        let scale = weight_scale(&samples);
+        for sample in &mut samples {
+            let row = sample.row as usize;
+            let scaled = f64::from(f32::from_bits(sample.weight)) * scale;
+            sample.weight = ((scaled + 0.5) as u32).max(1);
+            sample.target = match goal {
+                Goal::Classes { labels, .. } => u32::from(labels[row]),
+                Goal::Values(values) => values[row].to_bits(),
+                Goal::Gradients { gradients, .. } => {
+                    let step = -f64::from(gradients[row]) * scale / f64::from(sample.weight);
+                    (step as f32).to_bits()
+                }
+            };
+        }
+        self.scratch.reserve(samples.len());
+        let mut tree = Grown { nodes: Vec::new(), samples, unit: scale.recip() };
+        let into = &mut tree;
+        match (goal, growth.criterion) {
+            (Goal::Classes { classes, .. }, Criterion::Gini) => {
+                self.build(Classes::<Gini>::new(classes), into, growth, seed);
+            }
+            (Goal::Classes { classes, .. }, Criterion::Entropy) => {
+                self.build(Classes::<Entropy>::new(classes), into, growth, seed);
+            }
+            (Goal::Classes { classes, .. }, Criterion::Error) => {
+                self.build(Classes::<Misclassification>::new(classes), into, growth, seed);
+            }
+            (Goal::Values(_), _) => self.build(Squares::new(0.0), into, growth, seed),
+            (Goal::Gradients { l2, .. }, _) => {
+                self.build(Squares::new(l2 * scale), into, growth, seed);
+            }
+        }
+        tree
+    }
+
+    fn build(&mut self, measure: impl Measure, tree: &mut Grown, growth: &Growth, seed: u64) {
+        let (ranked, rows) = (self.ranked, 0..tree.samples.len());
+        if rows.is_empty() {
+            return tree.nodes.push(Node::leaf(rows, 0.0, 0.0, 0.0));
+        }
+        let search =
+            Search::new(ranked, growth, measure, &mut self.scratch, Random::seed_from_u64(seed));
+        let mut builder =
+            Builder { ranked, growth, search, tree, plans: Vec::new(), by_gain: BinaryHeap::new() };
+        let max_splits = growth.max_splits.unwrap_or(usize::MAX);
+        builder.add(rows, 0, max_splits > 0);
+        for splits in 1..=max_splits {
+            let Some(Plan { node, depth, rows, middle, mut fork }) = builder.next() else { break };
+            fork.left = builder.tree.nodes.len() as u32;
+            builder.tree.nodes[node].fork = Some(fork);
+            builder.add(rows.start..middle, depth + 1, splits < max_splits);
+            builder.add(middle..rows.end, depth + 1, splits < max_splits);
+        }
+    }
+}
+
+/// What to multiply weights by, so that they are whole and their squared sum fits an `i64`.
+fn weight_scale(samples: &[Sample]) -> f64 {
+    const ROOM: f64 = (1 << 30) as f64;
+    let (mut total, mut whole) = (0.0, true);
+    for weight in samples.iter().map(|sample| f32::from_bits(sample.weight)) {
+        total += f64::from(weight);
+        whole &= weight as i32 as f32 == weight;
+    }
+    if whole && total <= ROOM { 1.0 } else { (ROOM / total).log2().floor().exp2() }
+}
+
+/// A leaf whose split is known, and whose rows are already in order for it.
+#[derive(Clone)]
+struct Plan {
+    node: usize,
+    depth: usize,
+    rows: Range<usize>,
+    middle: usize,
+    fork: Fork,
+}
+
+/// A tree as it grows. A list of plans takes the place of recursion, so any depth is safe.
+struct Builder<'a, M: Measure> {
+    ranked: &'a Ranked,
+    growth: &'a Growth,
+    search: Search<'a, M>,
+    tree: &'a mut Grown,
+    plans: Vec<Plan>,
+    /// For best-first growth: a gain's bits, which are in order, and the complement of its plan.
+    by_gain: BinaryHeap<(u64, usize)>,
+}
+
+impl<M: Measure> Builder<'_, M> {
+    /// Adds a leaf and, if it `may_split` and the rules allow one, a plan for it.
+    fn add(&mut self, rows: Range<usize>, depth: usize, may_split: bool) {
+        let (growth, Grown { nodes, samples, unit }) = (self.growth, &mut *self.tree);
+        let samples = &mut samples[rows.clone()];
+        let summary = self.search.measure.open(samples);
+        let impurity = (summary.perfect - summary.unsplit).max(0.0) * *unit;
+        let weight = f64::from(summary.weight) * *unit;
+        nodes.push(Node::leaf(rows.clone(), weight, impurity, summary.value));
+
+        let enough_rows = samples.len() >= growth.min_split.max(2 * growth.min_leaf);
+        if summary.pure || !may_split || !enough_rows || depth >= growth.max_depth {
+            return;
+        }
+        let Some(cut) = self.search.best(samples, &summary) else { return };
+        // A split that gains nothing is kept, as the next may: think of exclusive or. Only a
+        // penalty can make a split lose.
+        let gain = (cut.score - summary.unsplit) * *unit;
+        let too_little = growth.min_gain > 0.0 && gain <= growth.min_gain * nodes[0].impurity;
+        if too_little || cut.score < summary.unsplit - summary.tolerance {
+            return;
+        }
+        let gain = if gain > summary.tolerance * *unit { gain } else { 0.0 };
+
+        let (column, spare) = (cut.view.column, &mut self.search.scratch.samples);
+        let ranked = &self.ranked.columns[usize::from(column)];
+        let division = divide(ranked, cut, growth.random_thresholds, samples, spare);
+        let fork = Fork { column, test: division.test, between: division.between, gain, left: 0 };
+        if growth.max_splits.is_some() {
+            self.by_gain.push((gain.to_bits(), !self.plans.len()));
+        }
+        let middle = rows.start + division.left_rows;
+        self.plans.push(Plan { node: nodes.len() - 1, depth, rows, middle, fork });
+    }
+
+    /// The plan with the highest gain or, where all will be carried out, the newest.
+    fn next(&mut self) -> Option<Plan> {
+        match self.growth.max_splits {
+            Some(_) => self.by_gain.pop().map(|(_, plan)| self.plans[!plan].clone()),
+            None => self.plans.pop(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Sorting a node's rows by rank, without branches that depend on the data.
+
+use super::measure::Sample;
+
+/// Up to this many rows, comparing all pairs in vector registers beats a radix sort.
+const FEW: usize = 64;
+/// The keys that one pass of comparisons places.
+const LANES: usize = 16;
+/// The widest digit whose counters stay in the first-level cache.
+const MAX_DIGIT_BITS: u32 = 11;
+
+/// A sample with its rank in one column in place of its row.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Entry {
+    pub rank: u32,
+    pub weight: u32,
+    pub target: u32,
+}
+
+impl Entry {
+    fn new(rank: u32, sample: &Sample) -> Self {
+        Self { rank, weight: sample.weight, target: sample.target }
+    }
+}
+
+/// Memory for sorting, kept from node to node.
+#[derive(Debug, Default)]
+pub(super) struct Sorter {
+    entries: Vec<Entry>,
+    spare: Vec<Entry>,
+    starts: Vec<u32>,
+}
+
+impl Sorter {
+    /// The samples by rising `rank` of their rows, which is at most `last_rank`.
+    #[inline]
+    pub fn sort(
+        &mut self,
+        samples: &[Sample],
+        last_rank: u32,
+        rank: impl Fn(u32) -> u32,
+    ) -> &[Entry] {
+        let count = samples.len();
+        if self.entries.len() < count {
+            self.entries.resize(count, Entry::default());
+            self.spare.resize(count, Entry::default());
+        }
+        let entries = &mut self.entries[..count];
+        if count <= FEW && last_rank < i32::MAX as u32 / FEW as u32 {
+            sort_by_comparing(samples, rank, entries);
+            return entries;
+        }
+        let (mut low, mut high) = (u32::MAX, 0);
+        for (entry, sample) in entries.iter_mut().zip(samples) {
+            *entry = Entry::new(rank(sample.row), sample);
+            (low, high) = (low.min(entry.rank), high.max(entry.rank));
+        }
+        let bits = u32::BITS - high.saturating_sub(low).leading_zeros();
+        sort_by_radix(entries, &mut self.spare[..count], &mut self.starts, bits, |entry| {
+            entry.rank - low
+        })
+    }
+}
+
+/// Puts each sample after as many others as have a smaller key.
+#[inline]
+fn sort_by_comparing(samples: &[Sample], rank: impl Fn(u32) -> u32, sorted: &mut [Entry]) {
+    // The index makes keys distinct. They are signed because SSE2 has no unsigned comparison.
+    let mut keys = [0_i32; FEW];
+    for (index, (key, sample)) in keys.iter_mut().zip(samples).enumerate() {
+        *key = (rank(sample.row) * FEW as u32 + index as u32) as i32;
+    }
+    for (lanes, block) in keys.as_chunks::<LANES>().0.iter().zip(samples.chunks(LANES)) {
+        let places = count_smaller(lanes, &keys[..samples.len()]);
+        for ((sample, key), place) in block.iter().zip(lanes).zip(places) {
+            sorted[place as usize] = Entry::new(*key as u32 / FEW as u32, sample);
+        }
+    }
+}
+
+/// For each lane, how many keys are below it. Inlined, this is no longer vectorised.
+#[inline(never)]
+fn count_smaller(lanes: &[i32; LANES], keys: &[i32]) -> [u32; LANES] {
+    let mut counts = [0; LANES];
+    for key in keys {
+        for (count, lane) in counts.iter_mut().zip(lanes) {
+            *count += u32::from(key < lane);
+        }
+    }
+    counts
+}
+
+/// Sorts `items` by a key of `bits` bits, into them or into `spare`, which is as long.
+pub(super) fn sort_by_radix<'a, T: Copy>(
+    mut items: &'a mut [T],
+    mut spare: &'a mut [T],
+    starts: &mut Vec<u32>,
+    bits: u32,
+    key: impl Fn(&T) -> u32,
+) -> &'a [T] {
+    // A pass visits every counter, so there should not be many more of them than items.
+    let widest = (items.len().max(1).ilog2() + 2).min(MAX_DIGIT_BITS);
+    let passes = bits.div_ceil(widest);
+    let width = bits.div_ceil(passes.max(1));
+    starts.resize(1 << width, 0);
+    let starts = &mut starts[..];
+    for pass in 0..passes {
+        let mask = starts.len() - 1;
+        let digit = |item: &T| (key(item) >> (pass * width)) as usize & mask;
+        starts.fill(0);
+        for item in items.iter() {
+            starts[digit(item)] += 1;
+        }
+        let mut total = 0;
+        for start in starts.iter_mut() {
+            total += std::mem::replace(start, total);
+        }
+        for item in items.iter() {
+            let start = &mut starts[digit(item)];
+            spare[*start as usize] = *item;
+            *start += 1;
+        }
+        std::mem::swap(&mut items, &mut spare);
+    }
+    items
+}

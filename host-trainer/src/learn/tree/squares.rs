@@ -1,0 +1,149 @@
+//! Scoring splits of rows that have values, by squared error.
+
+use std::ops::Range;
+
+use super::measure::{Measure, Sample, Summary, for_each_binned};
+use super::ranked::BINS;
+
+/// The weighted sums of a node's values.
+#[derive(Debug)]
+pub(super) struct Squares {
+    /// Added to the weight of every set, which draws its mean towards zero.
+    penalty: f64,
+    /// Subtracted from every value, so that a large mean costs no digits.
+    centre: f64,
+    whole: Sums,
+    /// The sums in each bin; all zero between histograms.
+    counts: Box<[Sums; BINS]>,
+}
+
+/// Sums of `w`, `w y` and `w y²`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sums {
+    moment: f64,
+    square: f64,
+    weight: u32,
+}
+
+impl Sums {
+    #[inline(always)]
+    fn add(&mut self, value: f64, weight: u32) {
+        let moment = f64::from(weight) * value;
+        self.weight += weight;
+        self.moment += moment;
+        self.square += moment * value;
+    }
+}
+
+fn value(target: u32) -> f64 {
+    f64::from(f32::from_bits(target))
+}
+
+impl Squares {
+    pub fn new(penalty: f64) -> Self {
+        let counts = Box::new([Sums::default(); BINS]);
+        Self { penalty, centre: 0.0, whole: Sums::default(), counts }
+    }
+
+    /// The score of a set; NaN if it is empty and there is no penalty.
+    #[inline(always)]
+    fn side(&self, moment: f64, weight: u32) -> f64 {
+        moment * moment / (f64::from(weight) + self.penalty)
+    }
+}
+
+impl Measure for Squares {
+    type Sweep = Sums;
+    type Histogram = Vec<Sums>;
+
+    fn open(&mut self, samples: &[Sample]) -> Summary {
+        let first = value(samples[0].target);
+        let mut sums = Sums::default();
+        for sample in samples {
+            sums.add(value(sample.target) - first, sample.weight);
+        }
+        let weight = f64::from(sums.weight);
+        let mean = first + sums.moment / weight;
+        // A penalty draws towards zero, so with one the origin has to stay there.
+        self.centre = if self.penalty == 0.0 { mean } else { 0.0 };
+        let (spread, offset) = (sums.square - sums.moment.powi(2) / weight, mean - self.centre);
+        let square = spread + weight * offset * offset;
+        self.whole = Sums { weight: sums.weight, moment: weight * offset, square };
+        Summary {
+            weight: sums.weight,
+            value: (mean * (weight / (weight + self.penalty))) as f32,
+            unsplit: self.side(self.whole.moment, sums.weight),
+            perfect: square,
+            tolerance: 1e-12 * square,
+            pure: sums.square == 0.0,
+        }
+    }
+
+    fn width(&self) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn start(&mut self) -> Sums {
+        Sums::default()
+    }
+
+    fn start_at(&mut self, borders: &Vec<Sums>, border: usize) -> Sums {
+        borders[border]
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, left: &mut Sums, target: u32, weight: u32) {
+        left.add(value(target) - self.centre, weight);
+    }
+
+    #[inline(always)]
+    fn score(&self, left: &Sums) -> f64 {
+        self.side(left.moment, left.weight)
+            + self.side(self.whole.moment - left.moment, self.whole.weight - left.weight)
+    }
+
+    #[inline]
+    fn count(&mut self, samples: &[Sample], bin: impl Fn(u32) -> u8) -> Range<usize> {
+        let (counts, centre) = (&mut *self.counts, self.centre);
+        for_each_binned(samples, bin, |sample, bin| {
+            counts[bin].add(value(sample.target) - centre, sample.weight);
+        })
+    }
+
+    fn accumulate(&mut self, bins: Range<usize>, borders: &mut Vec<Sums>, scores: &mut [f64]) {
+        let mut left = Sums::default();
+        borders.clear();
+        borders.push(left);
+        borders.extend(self.counts[bins].iter_mut().map(|cell| {
+            let Sums { moment, square, weight } = std::mem::take(cell);
+            left.weight += weight;
+            left.moment += moment;
+            left.square += square;
+            left
+        }));
+        for (score, left) in scores.iter_mut().zip(&borders[1..]) {
+            *score = self.score(left);
+        }
+    }
+
+    #[inline]
+    fn could_beat(&self, borders: &Vec<Sums>, border: usize, bar: f64) -> bool {
+        let (start, end) = (borders[border], borders[border + 1]);
+        let (weight, moment) = (end.weight - start.weight, end.moment - start.moment);
+        let square = end.square - start.square;
+        let sides = [
+            (start.moment, start.weight),
+            (self.whole.moment - end.moment, self.whole.weight - end.weight),
+        ];
+        // At best, the bin's rows join the sides without adding any error.
+        let outside = sides.map(|(moment, weight)| self.side(moment, weight.max(1)));
+        if outside[0] + outside[1] + square <= bar || weight < 2 {
+            return false;
+        }
+        // By Cauchy and Schwarz, any of its rows add up to within `swing` of half its moment.
+        let swing = (f64::from(weight) * square).sqrt() / 2.0;
+        let reach = sides.map(|side| self.side((side.0 + moment / 2.0).abs() + swing, side.1 + 1));
+        reach[0] + reach[1] > bar
+    }
+}
