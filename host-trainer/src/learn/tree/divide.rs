@@ -2,9 +2,9 @@
 
 use arbusto_model::spec::Test;
 
+use super::leader::Cut;
 use super::measure::Sample;
 use super::ranked::{RankedColumn, with_rank};
-use super::search::Cut;
 
 /// A node's rows after a split.
 pub(super) struct Division {

@@ -10,11 +10,11 @@ use super::divide::divide;
 use super::grown::{Fork, Grown, Node};
 use super::impurity::{Entropy, Gini, Misclassification};
 use super::measure::{Measure, Sample};
-use super::options::{Criterion, Kind, MAX_DEPTH, MaxFeatures, TreeOptions};
+use super::options::Criterion;
 use super::search::{Scratch, Search};
 use super::squares::Squares;
-use super::{Random, Ranked};
-use crate::dataset::{Dataset, Target};
+use super::{Growth, Random, Ranked};
+use crate::dataset::Target;
 
 /// What a tree should predict. Each slice has an entry for every row of the ranked columns.
 #[derive(Clone, Copy, Debug)]
@@ -44,67 +44,6 @@ impl<'a> Goal<'a> {
         match target {
             Target::Classes { names, labels } => Self::Classes { labels, classes: names.len() },
             Target::Values(values) => Self::Values(values),
-        }
-    }
-}
-
-/// The rules by which a tree grows. By default it grows until its leaves are pure.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Growth {
-    /// What splits of classes reduce.
-    pub criterion: Criterion,
-    /// The most splits between the root and a leaf.
-    pub max_depth: usize,
-    /// The fewest rows that are split. A row counts once, whatever its weight.
-    pub min_split: usize,
-    /// The fewest rows in a leaf; at least 1.
-    pub min_leaf: usize,
-    /// If above 0, the share of the root's impurity that a split's gain has to exceed.
-    pub min_gain: f64,
-    /// The number of columns drawn for each split.
-    pub max_features: usize,
-    /// If set, the node with the highest gain is always split next, up to this many times.
-    pub max_splits: Option<usize>,
-    /// Whether a column offers one random split rather than its best.
-    pub random_thresholds: bool,
-    /// Whether a tie between columns goes to a random one rather than to the first.
-    pub random_ties: bool,
-}
-
-impl Default for Growth {
-    fn default() -> Self {
-        Self {
-            criterion: Criterion::Gini,
-            max_depth: MAX_DEPTH as usize,
-            min_split: 2,
-            min_leaf: 1,
-            min_gain: 0.0,
-            max_features: usize::MAX,
-            max_splits: None,
-            random_thresholds: false,
-            random_ties: false,
-        }
-    }
-}
-
-impl Growth {
-    /// The rules for each tree of a learner.
-    pub fn new(kind: Kind, options: &TreeOptions, data: &Dataset) -> Self {
-        let usual = Self::default();
-        let count = |option: Option<u32>, usual| option.map_or(usual, |count| count as usize);
-        let draws = matches!(kind, Kind::Forest | Kind::ExtraTrees) && !data.classes().is_empty();
-        let features = if draws { MaxFeatures::Sqrt } else { MaxFeatures::All };
-        let leaves = options.leaves.filter(|_| kind != Kind::Tree);
-        Self {
-            criterion: options.criterion.unwrap_or(usual.criterion),
-            max_depth: count(options.max_depth, usual.max_depth),
-            min_split: count(options.min_split, usual.min_split),
-            min_leaf: count(options.min_leaf, usual.min_leaf),
-            min_gain: options.min_gain.unwrap_or(usual.min_gain),
-            max_features: options.max_features.unwrap_or(features).of(data.columns.len()),
-            max_splits: leaves.map(|leaves| leaves.saturating_sub(1) as usize),
-            random_thresholds: kind == Kind::ExtraTrees,
-            random_ties: kind != Kind::Tree,
         }
     }
 }
@@ -261,9 +200,9 @@ impl<M: Measure> Builder<'_, M> {
         let Some(cut) = self.search.best(samples, &summary) else { return };
         // A split that gains nothing is kept, as the next may: think of exclusive or. Only a
         // penalty can make a split lose.
-        let gain = (cut.score - summary.unsplit) * *unit;
+        let gain = cut.merit / cut.view.preference * *unit;
         let too_little = growth.min_gain > 0.0 && gain <= growth.min_gain * nodes[0].impurity;
-        if too_little || cut.score < summary.unsplit - summary.tolerance {
+        if too_little || gain < -summary.tolerance * *unit {
             return;
         }
         let gain = if gain > summary.tolerance * *unit { gain } else { 0.0 };
@@ -273,7 +212,7 @@ impl<M: Measure> Builder<'_, M> {
         let division = divide(ranked, cut, growth.random_thresholds, samples, spare);
         let fork = Fork { column, test: division.test, between: division.between, gain, left: 0 };
         if growth.max_splits.is_some() {
-            self.by_gain.push((gain.to_bits(), !self.plans.len()));
+            self.by_gain.push(((gain * cut.view.preference).to_bits(), !self.plans.len()));
         }
         let middle = rows.start + division.left_rows;
         self.plans.push(Plan { node: nodes.len() - 1, depth, rows, middle, fork });

@@ -8,7 +8,9 @@ mod divide;
 mod ensemble;
 mod grow;
 mod grown;
+mod growth;
 mod impurity;
+mod leader;
 mod mean;
 mod measure;
 mod options;
@@ -21,8 +23,9 @@ mod sort;
 mod squares;
 
 pub use ensemble::MAX_SPLITS;
-pub use grow::{Goal, Grower, Growth};
+pub use grow::{Goal, Grower};
 pub use grown::{Fork, Grown, Node};
+pub use growth::Growth;
 pub use options::{
     Criterion, DEFAULT_TREES, Kind, MAX_DEPTH, MAX_TREES, MaxFeatures, Prune, TreeOptions,
 };

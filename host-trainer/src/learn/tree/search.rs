@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rand::RngExt;
 
+use super::leader::{Cut, Leader, View, higher};
 use super::measure::{Measure, Sample, Summary};
 use super::ranked::{BINS, Order, Ranked, RankedColumn, with_rank};
 use super::sort::{Entry, Sorter};
@@ -20,66 +21,6 @@ fn tune(name: &str, default: usize) -> usize {
 } // TUNE
 static T: std::sync::LazyLock<[usize; 4]> =
     std::sync::LazyLock::new(|| [tune("T0", 10), tune("T1", 8), tune("T2", 32), tune("T3", 3)]); // TUNE
-
-/// One column in one order.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct View {
-    /// Its place in the search. Of equal splits, the earliest wins.
-    turn: u32,
-    pub column: u16,
-    pub missing_first: bool,
-}
-
-/// A split: rows up to `rank` go left or, for categories, rows of that rank.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Cut {
-    pub view: View,
-    pub rank: u32,
-    pub score: f64,
-}
-
-/// The best split so far.
-#[derive(Debug)]
-struct Leader {
-    cut: Cut,
-    tolerance: f64,
-}
-
-impl Leader {
-    fn new(tolerance: f64) -> Self {
-        Self { cut: Cut { view: View::default(), rank: 0, score: f64::NEG_INFINITY }, tolerance }
-    }
-
-    fn exists(&self) -> bool {
-        self.cut.score > f64::NEG_INFINITY
-    }
-
-    /// What a split in `view` has to exceed to have a chance.
-    #[inline(always)]
-    fn bar(&self, view: View) -> f64 {
-        let wins_ties = view.turn <= self.cut.view.turn;
-        self.cut.score + if wins_ties { -self.tolerance } else { self.tolerance }
-    }
-
-    /// Considers splits by rising rank, of which the highest score is `top`.
-    #[inline(always)]
-    fn offer(&mut self, view: View, scores: &[f64], top: f64, rank: impl Fn(usize) -> u32) {
-        if top > self.bar(view)
-            && let Some(at) = scores.iter().position(|&score| score >= top - self.tolerance)
-        {
-            let (rank, cut) = (rank(at), &mut self.cut);
-            if top > cut.score + self.tolerance || (view.turn, rank) < (cut.view.turn, cut.rank) {
-                *cut = Cut { view, rank, score: top };
-            }
-        }
-    }
-}
-
-/// Unlike `f64::max`, this is one instruction.
-#[inline(always)]
-fn higher(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
 
 /// A node's rows, counted by bin.
 #[derive(Default)]
@@ -118,6 +59,8 @@ pub(super) struct Search<'a, M: Measure> {
     pub scratch: &'a mut Scratch,
     random: Random,
     columns: Vec<u16>,
+    /// The highest preference for any column.
+    favourite: f64,
     leader: Leader,
     counted: [Counted<M::Histogram>; MAX_WAITING],
     waiting: usize,
@@ -131,19 +74,33 @@ impl<'a, M: Measure> Search<'a, M> {
         scratch: &'a mut Scratch,
         random: Random,
     ) -> Self {
-        let columns = (0..ranked.columns.len()).map(|column| column as u16).collect();
-        let (leader, counted) = (Leader::new(0.0), Default::default());
-        Self { ranked, growth, measure, scratch, random, columns, leader, counted, waiting: 0 }
+        let columns = (0..ranked.columns.len()).map(|column| column as u16);
+        let columns = columns.filter(|&column| growth.preference_for(column) > 0.0).collect();
+        let (leader, counted) = Default::default();
+        let favourite = growth.preference.iter().copied().fold(1.0, f32::max).into();
+        Self {
+            ranked,
+            growth,
+            measure,
+            scratch,
+            random,
+            columns,
+            favourite,
+            leader,
+            counted,
+            waiting: 0,
+        }
     }
 
     /// The best split of the node that the measure has open, if it has any.
     pub fn best(&mut self, samples: &[Sample], summary: &Summary) -> Option<Cut> {
-        self.leader = Leader::new(summary.tolerance);
+        self.leader = Leader::new(summary);
         let (count, wanted) = (self.columns.len(), self.growth.max_features);
+        let unbeatable = (summary.perfect - summary.unsplit - summary.tolerance) * self.favourite;
         for tried in 0..count {
             // More columns are drawn for as long as none of them can be split.
-            let enough = tried >= wanted && (self.leader.exists() || self.refine_all(samples));
-            if enough || self.leader.cut.score >= summary.perfect - summary.tolerance {
+            let enough = tried >= wanted && self.refine_all(samples).is_some();
+            if enough || self.leader.cut().is_some_and(|cut| cut.merit >= unbeatable) {
                 break;
             }
             if self.growth.random_ties || wanted < count {
@@ -151,9 +108,10 @@ impl<'a, M: Measure> Search<'a, M> {
                 self.columns.swap(tried, drawn as usize);
             }
             let (turn, column) = (2 * tried as u32, self.columns[tried]);
-            self.try_column(View { turn, column, missing_first: false }, samples);
+            let preference = self.growth.preference_for(column);
+            self.try_column(View { turn, column, missing_first: false, preference }, samples);
         }
-        self.refine_all(samples).then_some(self.leader.cut)
+        self.refine_all(samples)
     }
 
     fn try_column(&mut self, view: View, samples: &[Sample]) {
@@ -242,13 +200,13 @@ impl<'a, M: Measure> Search<'a, M> {
         self.leader.offer(view, scores, top, |at| last_rank(bins.start + at));
     }
 
-    /// Finishes every waiting histogram. Returns whether there is a split.
+    /// Finishes every waiting histogram. Returns the best split.
     #[inline]
-    fn refine_all(&mut self, samples: &[Sample]) -> bool {
+    fn refine_all(&mut self, samples: &[Sample]) -> Option<Cut> {
         for index in 0..std::mem::take(&mut self.waiting) {
             self.refine(index, samples);
         }
-        self.leader.exists()
+        self.leader.cut()
     }
 
     /// Tries the thresholds inside those bins of a histogram that could beat the leader.

@@ -1,0 +1,69 @@
+//! Keeping the best of a node's splits, in whatever order they are found.
+
+use super::measure::Summary;
+
+/// One column in one order.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct View {
+    /// Its place in the search. Of equal splits, the earliest wins.
+    pub turn: u32,
+    pub column: u16,
+    pub missing_first: bool,
+    /// What its gains are multiplied by; above 0.
+    pub preference: f64,
+}
+
+/// A split: rows up to `rank` go left or, for categories, rows of that rank.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cut {
+    pub view: View,
+    pub rank: u32,
+    /// Its score less the node's, times the view's preference.
+    pub merit: f64,
+}
+
+/// The best split so far.
+#[derive(Debug, Default)]
+pub(super) struct Leader {
+    cut: Cut,
+    unsplit: f64,
+    tolerance: f64,
+}
+
+impl Leader {
+    pub fn new(summary: &Summary) -> Self {
+        let cut = Cut { merit: f64::NEG_INFINITY, ..Cut::default() };
+        Self { cut, unsplit: summary.unsplit, tolerance: summary.tolerance }
+    }
+
+    pub fn cut(&self) -> Option<Cut> {
+        (self.cut.merit > f64::NEG_INFINITY).then_some(self.cut)
+    }
+
+    /// The score that a split in `view` has to exceed to have a chance.
+    #[inline(always)]
+    pub fn bar(&self, view: View) -> f64 {
+        let margin = if view.turn <= self.cut.view.turn { -self.tolerance } else { self.tolerance };
+        self.unsplit + self.cut.merit / view.preference + margin
+    }
+
+    /// Considers splits by rising rank, of which the highest score is `top`.
+    #[inline(always)]
+    pub fn offer(&mut self, view: View, scores: &[f64], top: f64, rank: impl Fn(usize) -> u32) {
+        if top > self.bar(view)
+            && let Some(at) = scores.iter().position(|&score| score >= top - self.tolerance)
+        {
+            let (merit, rank, cut) = ((top - self.unsplit) * view.preference, rank(at), self.cut);
+            let earlier = (view.turn, rank) < (cut.view.turn, cut.rank);
+            if earlier || merit > cut.merit + self.tolerance * view.preference {
+                self.cut = Cut { view, rank, merit };
+            }
+        }
+    }
+}
+
+/// Unlike `f64::max`, this is one instruction.
+#[inline(always)]
+pub(super) fn higher(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
