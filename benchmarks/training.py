@@ -1,0 +1,206 @@
+"""Training and prediction time against pandas with oneDAL or scikit-learn, and how training scales.
+
+Arbusto is timed as a whole command: starting, reading the CSV file, training and saving the
+model. A peer is timed from `read_csv` to the end of `fit`, already imported and warmed up.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn.ensemble
+import sklearnex.ensemble
+
+from harness import Arbusto, DataSet, data_sets, parser, print_table, reference
+
+THREADS = 2
+TREES = 100
+PARTS = ("training", "scaling", "predict")
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """A noisy table of five classes, in which a third of the columns matter."""
+
+    rows: int
+    columns: int
+    integers: bool = False
+
+    @property
+    def name(self) -> str:
+        """What the table is called in the results."""
+        return f"{'integers' if self.integers else 'floats'}_{self.rows}x{self.columns}"
+
+    def write(self, folder: Path) -> DataSet:
+        """Writes its training rows, and 20,000 more to test on, unless they are there."""
+        train, test = (folder / f"{self.name}_{part}.csv" for part in ("train", "test"))
+        for seed, (path, rows) in enumerate([(train, self.rows), (test, 20_000)], start=1):
+            if not path.exists():
+                self.draw(rows, seed).to_csv(path, index=False)
+        return DataSet(self.name, train, test)
+
+    def draw(self, rows: int, seed: int) -> Any:
+        """Rows scattered around 15 fixed centres, three to a class; 1% get a random label."""
+        random, useful = np.random.default_rng(seed), self.columns // 3
+        centres = np.random.default_rng(0).normal(size=(15, useful)) * 3 / useful**0.5
+        cluster = random.integers(15, size=rows)
+        values = random.normal(size=(rows, self.columns))
+        values[:, :useful] += centres[cluster]
+        cells = (values * 300).astype(np.int16) if self.integers else values.round(5)
+        frame = pd.DataFrame(cells, columns=[f"x{column}" for column in range(self.columns)])
+        noise = random.integers(5, size=rows)
+        frame["label"] = np.where(random.random(rows) < 0.01, noise, cluster % 5)
+        return frame
+
+
+def best_time(job: Callable[[], object]) -> float:
+    """The least seconds of up to seven runs, stopping once they have taken three seconds."""
+    times: list[float] = []
+    while len(times) < 7 and sum(times) < 3:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def train_command(train: Path, model: Path, regression: bool = False) -> list[object]:
+    """The arguments that train a forest without validation."""
+    task = "regress" if regression else "classify"
+    options = f"--model forest --trees {TREES} --threads {THREADS} --validate none --task {task}"
+    return ["train", train, "-o", model, *options.split()]
+
+
+class Peer:
+    """A random forest with scikit-learn's interface, fed by pandas."""
+
+    def __init__(self, ensemble: Any, regression: bool) -> None:
+        kind = ensemble.RandomForestRegressor if regression else ensemble.RandomForestClassifier
+        self.forest = kind(n_estimators=TREES, n_jobs=THREADS, random_state=0)
+        self.columns: Any = None
+
+    def read(self, path: Path) -> tuple[Any, Any]:
+        """Features and labels. Text is one-hot encoded and gaps are filled, where there are any."""
+        frame = pd.read_csv(path)
+        labels = frame.pop("label")
+        if any(not pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes):
+            frame = pd.get_dummies(frame, dummy_na=True).fillna(frame.median(numeric_only=True))
+            self.columns = frame.columns if self.columns is None else self.columns
+            frame = frame.reindex(columns=self.columns, fill_value=0)
+        return frame.to_numpy(np.float32), labels.to_numpy()
+
+    def train(self, path: Path) -> None:
+        """Reads a file and fits the forest."""
+        self.forest.fit(*self.read(path))
+
+    def score(self, path: Path) -> float:
+        """Accuracy, or R² for regression."""
+        return float(self.forest.score(*self.read(path)))
+
+    def predict(self, path: Path) -> None:
+        """Reads a file and writes a CSV column of predictions to memory."""
+        predictions = pd.DataFrame({"prediction": self.forest.predict(self.read(path)[0])})
+        predictions.to_csv(io.StringIO(), index=False)
+
+
+def training(arbusto: Arbusto, sets: list[DataSet], model: Path, with_sklearn: bool) -> None:
+    """Reading and training on each table, with each tool's score on the test file."""
+    peers = {"oneDAL": sklearnex.ensemble} | ({"sklearn": sklearn.ensemble} if with_sklearn else {})
+    known = reference("sklearn")["sets"]
+    rows: list[list[object]] = []
+    ratios: dict[str, list[float]] = {name: [] for name in peers}
+    for data in sets:
+        regression = known.get(data.name, {}).get("task") == "regression"
+        ours = best_time(partial(arbusto.run, *train_command(data.train, model, regression)))
+        score = arbusto.json("evaluate", model, data.test)["r2" if regression else "accuracy"]
+        rows.append([data.name, f"{ours:.3f}", f"{score:.4f}"])
+        for name, ensemble in peers.items():
+            peer = Peer(ensemble, regression)
+            theirs = best_time(partial(peer.train, data.train))
+            ratios[name].append(theirs / ours)
+            rows[-1] += [f"{theirs:.3f}", f"{peer.score(data.test):.4f}", f"{theirs / ours:.1f}"]
+    header = [cell for name in peers for cell in (f"{name} s", "score", "times ours")]
+    print_table(["table", "Arbusto s", "score", *header], rows)
+    for name, found in ratios.items():
+        mean = statistics.geometric_mean(found)
+        print(f"{name} takes {mean:.2f} times as long (geometric mean), at least {min(found):.2f}")
+    print(flush=True)
+
+
+def peak_mebibytes(command: list[object]) -> float:
+    """Runs a command under GNU time, since a child of this process inherits its high-water mark."""
+    words = ["/usr/bin/time", "--format=%M", *map(str, command)]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    return int(done.stderr.split()[-1]) / 1024
+
+
+def scaling(arbusto: Arbusto, folder: Path, model: Path) -> None:
+    """Time and memory at depth 12, for ten times the rows."""
+    rows: list[list[object]] = []
+    times: list[float] = []
+    for table in (Synthetic(100_000, 50), Synthetic(1_000_000, 50)):
+        command = [*train_command(table.write(folder).train, model), "--max-depth", 12]
+        peak = peak_mebibytes([arbusto.binary, *command])
+        times.append(best_time(partial(arbusto.run, *command)))
+        rows.append([table.name, f"{times[-1]:.2f}", f"{peak:.0f}"])
+    print_table(["table", "seconds", "peak MiB"], rows)
+    print(f"ten times the rows take {times[1] / times[0]:.1f} times as long\n", flush=True)
+
+
+def predict(arbusto: Arbusto, sets: list[DataSet], model: Path) -> None:
+    """Predicting each test file, repeated to 200,000 rows, with a forest of 100 full trees."""
+    known = reference("sklearn")["sets"]
+    many = model.with_name("many.csv")
+    rows: list[list[object]] = []
+    for data in sets:
+        header, *lines = data.test.read_text().splitlines(keepends=True)
+        many.write_text(header + "".join(lines[row % len(lines)] for row in range(200_000)))
+        regression = known.get(data.name, {}).get("task") == "regression"
+        arbusto.run(*train_command(data.train, model, regression))
+        ours = best_time(partial(arbusto.run, "predict", model, many))
+        peak = peak_mebibytes([arbusto.binary, "predict", model, many])
+        peer = Peer(sklearn.ensemble, regression)
+        peer.train(data.train)
+        theirs = best_time(partial(peer.predict, many))
+        times = [f"{theirs:.2f}", f"{theirs / ours:.1f}"]
+        rows.append([data.name, f"{ours:.2f}", f"{peak:.0f}", *times])
+    print_table(["table", "Arbusto s", "peak MiB", "sklearn s", "times ours"], rows)
+
+
+def main() -> None:
+    """Runs the chosen parts on the chosen tables."""
+    options = parser(__doc__)
+    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument("--keep", type=Path, help="a folder that keeps the synthetic tables")
+    options.add_argument("--no-sklearn", action="store_true", help="train with oneDAL alone")
+    arguments = options.parse_args()
+    arbusto = Arbusto(arguments.arbusto)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, model = arguments.keep or Path(temporary), Path(temporary) / "model.arb"
+        # Raw samples are for windows, and no table to train on as they are.
+        sets = [data for data in data_sets(arguments) if not data.name.endswith("_raw")]
+        synthetic = [Synthetic(100_000, 30), Synthetic(100_000, 30, integers=True)]
+        wanted = [table for table in synthetic if table.name in (arguments.only or [table.name])]
+        sets += [table.write(folder) for table in wanted]
+        if "training" in arguments.parts:
+            training(arbusto, sets, model, not arguments.no_sklearn)
+        if "scaling" in arguments.parts:
+            scaling(arbusto, folder, model)
+        if "predict" in arguments.parts:
+            predict(arbusto, sets, model)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+//! Trees and their ensembles.
+
+mod naive;
