@@ -1,0 +1,203 @@
+//! A window as training describes it, and the meaning of each place in its row.
+
+use alloc::{format, string::String, vec, vec::Vec};
+
+use super::{Axis, CORRELATION_BITS, LOG_BITS, PARTNERS, Statistic, Totals, Uses, Window};
+use super::max_bands;
+use crate::{InputType, SpecError};
+
+/// How samples become rows, before it is known which features a model reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// The type of each value in a sample.
+    pub input: InputType,
+    /// How each becomes an `i16`.
+    pub axes: Vec<Axis>,
+    /// Sample values that mean "missing", besides NaN.
+    pub missing: Vec<f32>,
+    /// The axes of each magnitude. They have one shift.
+    pub triples: Vec<[u8; 3]>,
+    /// The samples in a window.
+    pub length: u16,
+    /// The samples from one prediction to the next.
+    pub hop: u16,
+    /// The samples in 1,000 seconds; 0 if that is not known.
+    pub millihertz: u32,
+    /// The bands of each channel.
+    pub bands: u8,
+}
+
+/// One place in the row. Channels count the axes and then the magnitudes, which are halved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Feature {
+    /// A statistic of a channel.
+    Statistic(usize, Statistic),
+    /// The energy of a channel in the octave of blocks of `2^n` samples.
+    Band(usize, u8),
+    /// The correlation of an axis with a later one.
+    Correlation(usize, usize),
+}
+
+/// The tables that a [`Window`] borrows.
+#[derive(Clone, Debug)]
+pub struct Tables {
+    /// The window without its tables and totals.
+    frame: Window<'static>,
+    scales: Vec<u8>,
+    missing: Vec<u8>,
+    triples: Vec<u8>,
+    uses: Vec<u8>,
+}
+
+impl Tables {
+    /// The window.
+    pub fn window(&self) -> Window<'_> {
+        let Self { frame, scales, missing, triples, uses } = self;
+        let window = Window { scales, missing, triples, uses, ..*frame };
+        Window { totals: window.add_up(), ..window }
+    }
+}
+
+impl Plan {
+    /// A plan with every band, and no magnitudes, reserved values or rate.
+    pub fn new(input: InputType, axes: Vec<Axis>, length: u16, hop: u16) -> Self {
+        let (missing, triples, bands) = (Vec::new(), Vec::new(), max_bands(length));
+        Self { input, axes, missing, triples, length, hop, millihertz: 0, bands }
+    }
+
+    /// The plan that a checked window was written from.
+    pub fn of(window: &Window<'_>) -> Self {
+        let Window { input, length, hop, millihertz, bands, .. } = *window;
+        let mut axes: Vec<_> = window.scales.as_chunks().0.iter().map(Axis::read).collect();
+        axes.resize(window.axes.into(), Axis::UNCHANGED);
+        let missing = window.missing.as_chunks().0.iter().map(|&word| match input {
+            InputType::F32 => f32::from_le_bytes(word),
+            _ => i32::from_le_bytes(word) as f32,
+        });
+        let (missing, triples) = (missing.collect(), window.triples.as_chunks().0.to_vec());
+        Self { input, axes, missing, triples, length, hop, millihertz, bands }
+    }
+
+    /// What each place in the row holds.
+    pub fn features(&self) -> impl Iterator<Item = Feature> + use<> {
+        let (axes, bands) = (self.axes.len(), self.bands);
+        let channels = (0..axes + self.triples.len()).flat_map(move |channel| {
+            let statistics = Statistic::ALL.map(|kind| Feature::Statistic(channel, kind));
+            statistics.into_iter().chain((0..bands).map(move |n| Feature::Band(channel, n)))
+        });
+        channels.chain((0..axes).flat_map(move |first| {
+            (first + 1..axes).take(PARTNERS).map(move |second| Feature::Correlation(first, second))
+        }))
+    }
+
+    /// The tables of a window that fills the places in the row for which `reads` holds.
+    pub fn tables(&self, reads: impl Fn(usize) -> bool) -> Result<Tables, SpecError> {
+        let Self { input, length, hop, millihertz, bands, .. } = *self;
+        let axes = u8::try_from(self.axes.len()).map_err(|_| SpecError("it has over 255 axes"))?;
+        if bands > max_bands(length) {
+            return Err(SpecError("its window is too short for its bands"));
+        }
+        if !self.axes.iter().all(|axis| Axis::OFFSETS.contains(&axis.offset)) {
+            return Err(SpecError("the offset of an axis is out of range"));
+        }
+        let mut uses = vec![Uses::default(); self.axes.len() + self.triples.len()];
+        for (_, feature) in self.features().enumerate().filter(|&(place, _)| reads(place)) {
+            feature.ask(&mut uses);
+        }
+        let unchanged = input == InputType::I16
+            && self.missing.is_empty()
+            && self.axes.iter().all(|axis| (axis.shift, axis.offset) == (0, 0));
+        let scaled = if unchanged { &[] } else { &self.axes[..] };
+        let (scales, missing, triples, totals) = (&[], &[], &[], Totals::default());
+        Ok(Tables {
+            frame: Window {
+                input,
+                axes,
+                length,
+                hop,
+                millihertz,
+                bands,
+                scales,
+                missing,
+                triples,
+                uses: &[],
+                totals,
+            },
+            scales: scaled.iter().flat_map(Axis::write).collect(),
+            missing: crate::write::reserved_table(input, &self.missing)?,
+            triples: self.triples.concat(),
+            uses: uses.iter().flat_map(Uses::write).collect(),
+        })
+    }
+
+    /// The name of each feature, such as `ax_std`, from the names of the axes.
+    pub fn names(&self, axes: &[&str]) -> Vec<String> {
+        let axis = |at: usize| axes.get(at).copied().unwrap_or_default();
+        let channel = |at: usize| match self.triple(at) {
+            Some(triple) => format!("|{}|", triple.map(|at| axis(at.into())).join(" ")),
+            None => axis(at).into(),
+        };
+        let name = |feature| match feature {
+            Feature::Statistic(at, kind) => {
+                let names = ["mean", "std", "min", "max", "absdiff", "crossings"];
+                format!("{}_{}", channel(at), names[kind as usize])
+            }
+            Feature::Band(at, octave) => format!("{}_band{}", channel(at), 1u32 << octave),
+            Feature::Correlation(first, second) => format!("{}_{}_corr", axis(first), axis(second)),
+        };
+        self.features().map(name).collect()
+    }
+
+    /// The factor and the constant that turn a feature into the user's units: the samples' own, a
+    /// count, a correlation from -1 to 1, or for a band the base-2 logarithm of a mean square.
+    pub fn unit(&self, feature: Feature) -> (f64, f64) {
+        let scale = |channel: usize| match self.triple(channel) {
+            Some([x, ..]) => (i32::from(self.axes[usize::from(x)].shift) + 1, 0),
+            None => (self.axes[channel].shift.into(), self.axes[channel].offset),
+        };
+        match feature {
+            Feature::Statistic(channel, kind) => {
+                let (shift, offset) = scale(channel);
+                let step = libm::ldexp(1.0, shift);
+                match kind {
+                    Statistic::Crossings => (1.0, 0.0),
+                    Statistic::Deviation => (step, 0.0),
+                    Statistic::Difference => (step, 32768.0 * step),
+                    _ => (step, f64::from(offset) * step),
+                }
+            }
+            Feature::Band(channel, octave) => {
+                let differences = f64::from(self.length >> octave) - 1.0;
+                let constant = f64::from(2 * scale(channel).0) - libm::log2(differences);
+                (1.0 / f64::from(1 << LOG_BITS), constant)
+            }
+            Feature::Correlation(..) => (1.0 / f64::from(1 << CORRELATION_BITS), 0.0),
+        }
+    }
+
+    /// The axes of a channel that is a magnitude.
+    fn triple(&self, channel: usize) -> Option<[u8; 3]> {
+        self.triples.get(channel.checked_sub(self.axes.len())?).copied()
+    }
+}
+
+impl Feature {
+    /// Adds the passes that this needs.
+    fn ask(self, uses: &mut [Uses]) {
+        match self {
+            Self::Statistic(channel, Statistic::Deviation | Statistic::Crossings) => {
+                uses[channel].flags |= Uses::LEVEL | Uses::SPREAD;
+            }
+            Self::Statistic(channel, _) => uses[channel].flags |= Uses::LEVEL,
+            Self::Band(channel, octave) => {
+                uses[channel].flags |= Uses::BANDS;
+                uses[channel].bands |= 1 << octave;
+            }
+            Self::Correlation(first, second) => {
+                uses[first].flags |= Uses::LEVEL | Uses::SPREAD | Uses::CORRELATIONS;
+                uses[first].correlations |= 1 << (second - first - 1);
+                uses[second].flags |= Uses::LEVEL | Uses::SPREAD;
+            }
+        }
+    }
+}
