@@ -2,6 +2,7 @@
 
 use arbusto_model::InputType;
 use arbusto_model::about::{About, ColumnInfo};
+use arbusto_model::window::Plan;
 
 /// Labelled rows, stored column by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +23,8 @@ pub struct Dataset {
     pub recordings: Vec<u32>,
     /// How many rows on either side of a row, in its recording, share samples with it.
     pub overlap: u32,
+    /// If each row holds the features of a window of samples, how they were computed.
+    pub window: Option<Plan>,
 }
 
 /// One feature.
@@ -68,6 +71,7 @@ impl Dataset {
             groups: None,
             recordings: vec![0],
             overlap: 0,
+            window: None,
         }
     }
 

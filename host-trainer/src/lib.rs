@@ -20,6 +20,7 @@ pub mod output;
 pub mod predict;
 mod progress;
 pub mod report;
+mod row;
 pub mod score;
 pub mod search;
 pub mod table;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::spec::Spec;
+use arbusto_model::window::Plan;
 use arbusto_model::{Goal, LoadError, Model, file};
 
 use crate::error::{Error, Result};
@@ -75,7 +76,10 @@ impl ModelFile {
 
     /// The columns that the model's trees and weights refer to.
     pub fn features(&self) -> Vec<ColumnInfo> {
-        self.about.columns.clone()
+        match self.model().window() {
+            Some(window) => crate::window::feature_columns(&Plan::of(window), &self.about.columns),
+            None => self.about.columns.clone(),
+        }
     }
 
     /// Names, and what is known about the training.

@@ -17,7 +17,7 @@ pub struct About {
     pub learner: String,
     /// The name of the label column.
     pub label: String,
-    /// The columns that the model is given, in order.
+    /// The columns that the model is given, in order. With a window, they are its axes.
     pub columns: Vec<ColumnInfo>,
     /// The columns had no names of their own, so a file's columns are matched by position.
     pub by_position: bool,
@@ -128,7 +128,7 @@ impl About {
         let (columns, found) = (self.columns.len(), &self.findings);
         let features = model.columns();
         let importances = [&found.impurity_importance, &found.permutation_importance];
-        let fits = columns == model.columns()
+        let fits = columns == model.sample_len()
             && self.classes.len() == model.classes()
             && importances.iter().all(|list| list.is_empty() || list.len() == features)
             && found.weights.iter().all(|row| row.len() == found.terms.len() + 1)

@@ -38,6 +38,9 @@ const MAX_TERMS: usize = u16::MAX as usize;
 pub(crate) const fn parts(parts: &Parts<'_>) -> Result<(), LoadError> {
     require!(parts.columns > 0 && parts.columns as usize <= MAX_COLUMNS, Keys);
     require!(parts.missing.len().is_multiple_of(4), Keys);
+    if let Some(window) = &parts.window {
+        require!(window.suits(parts), Window);
+    }
     pass!(scorer(parts, &parts.scorer));
     if let Some(frequencies) = &parts.frequencies {
         pass!(scorer(parts, frequencies));

@@ -5,6 +5,7 @@ use alloc::{vec, vec::Vec};
 use crate::record::{KeyKind, NarrowKey, Node, Product, ScaledKey, read_float_product, unordered};
 use crate::schema::{Answer, Combine, Forest, InputType, Keys, Number, Scorer, Weight, Width};
 use crate::spec::{Head, IntegerLinear, Linear, Link, Output, Spec, Split, Sum, Test, Tree};
+use crate::window::Plan;
 use crate::{Model, SpecError};
 
 type Result<T> = core::result::Result<T, SpecError>;
@@ -42,12 +43,9 @@ impl Spec {
             }
             Answer::Value => Output::Value,
         };
-        let mut missing = match parts.input {
-            InputType::F32 => records(parts.missing, f32::from_le_bytes),
-            _ => records(parts.missing, |word| i32::from_le_bytes(word) as f32),
-        };
-        missing.dedup();
-        Ok(Self { input: parts.input, columns: parts.columns, missing, head, output })
+        let (missing, window) =
+            (reserved(parts.input, parts.missing), model.window().map(Plan::of));
+        Ok(Self { input: parts.input, columns: parts.columns, missing, window, head, output })
     }
 }
 
@@ -59,6 +57,16 @@ impl Head {
     pub fn decode(model: &Model<'_>) -> Result<Self> {
         head(model.input(), &model.parts().scorer)
     }
+}
+
+/// The values in a table of those that mean "missing".
+pub(crate) fn reserved(input: InputType, table: &[u8]) -> Vec<f32> {
+    let mut values = match input {
+        InputType::F32 => records(table, f32::from_le_bytes),
+        _ => records(table, |word| i32::from_le_bytes(word) as f32),
+    };
+    values.dedup();
+    values
 }
 
 fn records<T, const N: usize>(table: &[u8], read: impl Fn([u8; N]) -> T) -> Vec<T> {

@@ -25,6 +25,8 @@ pub enum LoadError {
     Answer,
     /// The section for people does not describe the device section.
     About,
+    /// The window stage is malformed, or does not give the rows that the rest takes.
+    Window,
 }
 
 impl LoadError {
@@ -41,6 +43,7 @@ impl LoadError {
             Self::Tables => "the model is malformed: a table does not fit the rest",
             Self::Answer => "the model is malformed: its scores do not fit its answer",
             Self::About => "the model is malformed: its names do not fit its tables",
+            Self::Window => "the model is malformed: its window does not fit its rows",
         }
     }
 }
@@ -68,6 +71,9 @@ pub enum CallError {
     Scratch,
     /// There is not exactly one place for each class's probability.
     Probabilities,
+    /// The model has no window, or the state is shorter than
+    /// [`Model::state_len`](crate::Model::state_len).
+    State,
 }
 
 impl fmt::Display for CallError {
@@ -76,6 +82,7 @@ impl fmt::Display for CallError {
             Self::Row => "the row does not have the model's input type and number of columns",
             Self::Scratch => "the scratch memory is smaller than the model needs",
             Self::Probabilities => "the probabilities need exactly one place for each class",
+            Self::State => "the model has no window, or the state is smaller than it needs",
         })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! [`Model::load`] checks a model's bytes once and then evaluates them where they lie, in flash or
 //! anywhere else. Every core gives the same bits. With the `alloc` feature the crate also writes
-//! models, from a [`spec::Spec`].
+//! models, from a [`spec::Spec`]. A model with a [`window`] takes raw samples.
 //!
 //! ```
 //! use arbusto_model::spec::{Head, Link, Output, Spec, Split, Test, Tree};
@@ -15,6 +15,7 @@
 //!     input: InputType::U8,
 //!     columns: 2,
 //!     missing: vec![],
+//!     window: None,
 //!     head: Head::Vote { trees: vec![Tree { root: Link::Split(0), splits: vec![split] }] },
 //!     output: Output::Class {
 //!         classes: 2,
@@ -50,6 +51,7 @@ pub mod record;
 pub mod schema;
 #[cfg(feature = "alloc")]
 pub mod spec;
+pub mod window;
 #[cfg(feature = "alloc")]
 mod write;
 

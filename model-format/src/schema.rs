@@ -10,6 +10,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};
+use crate::window::Window;
 
 /// Everything that the device needs in order to predict.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +21,9 @@ pub struct Parts<'a> {
     pub columns: u16,
     /// Input values that mean "missing", besides NaN: 4 bytes each, an `i32` or an `f32`'s bits.
     pub missing: &'a [u8],
+    /// Computes the rows from raw samples, if the model is given those.
+    #[serde(borrow)]
+    pub window: Option<Window<'a>>,
     /// Computes the scores from which the answer is taken.
     #[serde(borrow)]
     pub scorer: Scorer<'a>,

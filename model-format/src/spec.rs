@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use crate::record::{NarrowKey, Product, ScaledKey};
 use crate::schema::{InputType, Probability};
+use crate::window::Plan;
 
 /// A whole model.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,8 @@ pub struct Spec {
     pub columns: u16,
     /// Input values that mean "missing", besides NaN.
     pub missing: Vec<f32>,
+    /// How raw samples become rows, which then hold an `i16` for each of its features.
+    pub window: Option<Plan>,
     /// What was learned.
     pub head: Head,
     /// What the head's scores mean.
@@ -224,5 +227,25 @@ impl Head {
             Self::Frequencies { tree, .. } => core::slice::from_ref(tree),
             Self::Linear(_) | Self::IntegerLinear(_) => &[],
         }
+    }
+
+    /// For each of a row's `columns`, whether its value can change a score.
+    pub fn reads(&self, columns: u16) -> Vec<bool> {
+        let read: Vec<u16> = match self {
+            Self::Linear(Linear { keys, .. }) => keys.iter().map(|key| key.column).collect(),
+            Self::IntegerLinear(IntegerLinear { keys: Some(keys), .. }) => {
+                keys.iter().map(|key| key.column).collect()
+            }
+            Self::IntegerLinear(IntegerLinear { weights, .. }) => {
+                let terms = weights.iter().zip((0..columns).cycle());
+                terms.filter(|&(&weight, _)| weight != 0).map(|(_, column)| column).collect()
+            }
+            _ => self.trees().iter().flat_map(|tree| &tree.splits).map(|at| at.column).collect(),
+        };
+        let mut reads = alloc::vec![false; columns.into()];
+        for column in read.into_iter().filter(|&column| column < columns) {
+            reads[usize::from(column)] = true;
+        }
+        reads
     }
 }

@@ -111,6 +111,7 @@ impl Fit {
             classes => Output::Class { classes: classes as u16, probability, cut, min_confidence },
         };
         let (input, columns) = (data.input, data.columns.len() as u16);
-        (Spec { input, columns, missing: data.reserved_values(), head, output }, findings)
+        let (missing, window) = (data.reserved_values(), data.window.clone());
+        (Spec { input, columns, missing, window, head, output }, findings)
     }
 }

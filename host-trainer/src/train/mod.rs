@@ -39,7 +39,7 @@ use crate::error::{Error, Result};
 use crate::model_file::ModelFile;
 use crate::progress::Progress;
 use crate::score::Tally;
-//W use crate::window;
+use crate::window;
 use trainer::{Learned, Purpose, Trainer};
 use validate::{Estimate, cross_validate};
 
@@ -63,8 +63,7 @@ pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) ->
         options.model = learner;
     }
     options.on_threads(|| {
-        //W         let windows = window::prepare(data, &options.window, progress)?;
-        let windows: Option<Dataset> = None; //W-
+        let windows = window::prepare(data, &options.window, progress)?;
         train_on_features(windows.as_ref().unwrap_or(data), data.about(), &options, progress)
     })
 }
@@ -79,7 +78,7 @@ fn train_on_features(
     options.check_for(data)?;
     let rows: Vec<_> = (0..data.rows() as u32).collect();
     let trainer = Trainer::new(data, options);
-    let Learned { device, learner, findings, estimate } =
+    let Learned { device, learner, mut findings, estimate } =
         trainer.learn(&rows, Purpose::Keep, progress)?;
 
     let estimate = match estimate {
@@ -91,6 +90,7 @@ fn train_on_features(
         progress.note(&format!("There is no validation score, because {excuse}."));
     }
     let Estimate { tally, validation } = estimate.unwrap_or_default();
+    window::weights_in_user_units(data, &mut findings);
     let (learner, rows) = (learner.name().to_owned(), rows.len() as u64);
     let about = About { learner, rows, validation, findings, ..about };
     Ok(Trained { model: ModelFile::new(device, about)?, held_out: tally })

@@ -7,7 +7,7 @@ use crate::learn::Learner;
 use crate::learn::linear::LinearOptions;
 use crate::learn::tree::{Kind, TreeOptions};
 use crate::search::Budget;
-//W use crate::window::WindowOptions;
+use crate::window::WindowOptions;
 
 /// The most threads that can be asked for.
 const MAX_THREADS: usize = 1024;
@@ -69,9 +69,9 @@ pub struct TrainOptions {
     /// The options of logistic and linear regression.
     #[cfg_attr(feature = "cli", command(flatten))]
     pub linear: LinearOptions,
-    //W     /// How raw samples become rows of features.
-    //W     #[cfg_attr(feature = "cli", command(flatten))]
-    //W     pub window: WindowOptions,
+    /// How raw samples become rows of features.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub window: WindowOptions,
 }
 
 impl TrainOptions {
@@ -79,7 +79,7 @@ impl TrainOptions {
     pub fn check(&self) -> Result<()> {
         self.linear.check()?;
         self.tree.check_ranges()?;
-        //W         self.window.check()?;
+        self.window.check()?;
         if self.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
             return refuse("--min-confidence is a probability from 0 to 1".to_owned());
         }

@@ -2,8 +2,8 @@
 
 use alloc::{format, string::String, vec, vec::Vec};
 
-use super::{Axis, CORRELATION_BITS, LOG_BITS, PARTNERS, Statistic, Totals, Uses, Window};
 use super::max_bands;
+use super::{Axis, CORRELATION_BITS, LOG_BITS, PARTNERS, Statistic, Totals, Uses, Window};
 use crate::{InputType, SpecError};
 
 /// How samples become rows, before it is known which features a model reads.
@@ -70,11 +70,8 @@ impl Plan {
         let Window { input, length, hop, millihertz, bands, .. } = *window;
         let mut axes: Vec<_> = window.scales.as_chunks().0.iter().map(Axis::read).collect();
         axes.resize(window.axes.into(), Axis::UNCHANGED);
-        let missing = window.missing.as_chunks().0.iter().map(|&word| match input {
-            InputType::F32 => f32::from_le_bytes(word),
-            _ => i32::from_le_bytes(word) as f32,
-        });
-        let (missing, triples) = (missing.collect(), window.triples.as_chunks().0.to_vec());
+        let missing = crate::decode::reserved(input, window.missing);
+        let triples = window.triples.as_chunks().0.to_vec();
         Self { input, axes, missing, triples, length, hop, millihertz, bands }
     }
 
@@ -134,7 +131,7 @@ impl Plan {
     pub fn names(&self, axes: &[&str]) -> Vec<String> {
         let axis = |at: usize| axes.get(at).copied().unwrap_or_default();
         let channel = |at: usize| match self.triple(at) {
-            Some(triple) => format!("|{}|", triple.map(|at| axis(at.into())).join(" ")),
+            Some(triple) => magnitude_name(triple.map(|at| axis(at.into()))),
             None => axis(at).into(),
         };
         let name = |feature| match feature {
@@ -179,6 +176,15 @@ impl Plan {
     fn triple(&self, channel: usize) -> Option<[u8; 3]> {
         self.triples.get(channel.checked_sub(self.axes.len())?).copied()
     }
+}
+
+/// Writes what the names share once: `acc_x`, `acc_y` and `acc_z` give `acc_xyz`.
+fn magnitude_name([x, y, z]: [&str; 3]) -> String {
+    let mut name = String::new();
+    for ((x, y), z) in x.chars().zip(y.chars()).zip(z.chars()) {
+        name.extend([x, y, z].into_iter().take(if x == y { 1 } else { 3 }));
+    }
+    name
 }
 
 impl Feature {

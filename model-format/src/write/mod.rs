@@ -14,6 +14,7 @@ use crate::error::SpecError;
 use crate::record::MAX_COLUMNS;
 use crate::schema::{Answer, Combine, InputType, Keys, Number, Parts, Probability, Scorer};
 use crate::spec::{Head, Output, Spec};
+use crate::window::Tables;
 
 type Result<T> = core::result::Result<T, SpecError>;
 
@@ -72,25 +73,17 @@ impl Spec {
 
     /// Puts the envelope around the scorers, and checks the result as a loader will.
     fn seal(&self, scorer: Scorer<'_>, frequencies: Option<Scorer<'_>>) -> Result<Vec<u8>> {
-        let missing = &self.missing_table()?;
+        let missing = &reserved_table(self.input, &self.missing)?;
+        let tables = self.window.as_ref().map(|plan| {
+            let reads = self.head.reads(self.columns);
+            plan.tables(|place| reads.get(place) == Some(&true))
+        });
+        let tables = tables.transpose()?;
+        let window = tables.as_ref().map(Tables::window);
         let (input, columns, answer) = (self.input, self.columns, self.answer(&scorer));
-        let parts = Parts { input, columns, missing, scorer, answer, frequencies };
+        let parts = Parts { input, columns, missing, window, scorer, answer, frequencies };
         Model::new(parts).map_err(|error| SpecError(error.message()))?;
         parts.to_bytes()
-    }
-
-    fn missing_table(&self) -> Result<Vec<u8>> {
-        let mut words = Vec::new();
-        for &value in &self.missing {
-            let fits = !value.is_nan() && self.input.holds(value);
-            require(fits, "a value reserved as missing does not fit the input type")?;
-            match self.input {
-                InputType::F32 if value == 0.0 => words.extend([0, i32::MIN]),
-                InputType::F32 => words.push(value.to_bits() as i32),
-                InputType::U8 | InputType::I16 => words.push(value as i32),
-            }
-        }
-        Ok(table(&words, i32::to_le_bytes))
     }
 
     fn answer(&self, scorer: &Scorer<'_>) -> Answer {
@@ -110,6 +103,21 @@ impl Spec {
         let probability = if votes { Probability::Shares } else { probability };
         Answer::Class { classes, probability, cut, min_confidence }
     }
+}
+
+/// The table of the values of `input` that mean "missing".
+pub(crate) fn reserved_table(input: InputType, values: &[f32]) -> Result<Vec<u8>> {
+    let mut words = Vec::new();
+    for &value in values {
+        let fits = !value.is_nan() && input.holds(value);
+        require(fits, "a value reserved as missing does not fit the input type")?;
+        match input {
+            InputType::F32 if value == 0.0 => words.extend([0, i32::MIN]),
+            InputType::F32 => words.push(value.to_bits() as i32),
+            InputType::U8 | InputType::I16 => words.push(value as i32),
+        }
+    }
+    Ok(table(&words, i32::to_le_bytes))
 }
 
 fn require(condition: bool, otherwise: &'static str) -> Result<()> {

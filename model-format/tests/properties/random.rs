@@ -206,6 +206,6 @@ impl Random {
             0 => Output::Value,
             _ => Output::Class { classes, probability, cut, min_confidence },
         };
-        Spec { input: self.input, columns: self.columns, missing, head, output }
+        Spec { input: self.input, columns: self.columns, missing, window: None, head, output }
     }
 }

@@ -1,0 +1,32 @@
+//! The names and the units of a window's features.
+
+use std::collections::HashMap;
+
+use arbusto_model::about::{ColumnInfo, Findings};
+use arbusto_model::window::Plan;
+
+use crate::Dataset;
+
+/// A column for each place in the row.
+pub(crate) fn feature_columns(plan: &Plan, axes: &[ColumnInfo]) -> Vec<ColumnInfo> {
+    let names = plan.names(&axes.iter().map(|axis| axis.name.as_str()).collect::<Vec<_>>());
+    names.into_iter().map(|name| ColumnInfo { name, ..ColumnInfo::default() }).collect()
+}
+
+/// Restates weights that were learned from the integer features of `data` for features in the
+/// user's units. Products stay products of the integers, and their names say so.
+pub(crate) fn weights_in_user_units(data: &Dataset, findings: &mut Findings) {
+    let Some(plan) = &data.window else { return };
+    let names = data.columns.iter().map(|column| column.info.name.as_str());
+    let units: HashMap<_, _> = names.zip(plan.features().map(|at| plan.unit(at))).collect();
+    for (place, term) in (1..).zip(&mut findings.terms) {
+        let Some(&(factor, constant)) = units.get(term.as_str()) else {
+            term.push_str(" (in integer steps)");
+            continue;
+        };
+        for row in &mut findings.weights {
+            row[place] /= factor;
+            row[0] -= row[place] * constant;
+        }
+    }
+}

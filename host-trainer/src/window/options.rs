@@ -1,0 +1,61 @@
+//! What users can say about windows.
+
+use arbusto_model::window::{MAX_LENGTH, max_bands};
+
+use crate::{Error, Result};
+
+/// The rates in hertz that a model can store.
+const RATES: std::ops::RangeInclusive<f64> = 0.001..=4e6;
+
+/// How raw samples become rows of features.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Windows"))]
+pub struct WindowOptions {
+    /// The rows are raw samples: learn from the features of each N in a row
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub window: Option<u32>,
+    /// The samples from one prediction to the next [default: half the window]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub hop: Option<u32>,
+    /// The samples in a second; a board that runs the model live samples at this rate
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HZ"))]
+    pub sample_rate: Option<f64>,
+    /// Offer the energies of the N highest octaves; 0 leaves the time-domain features [default:
+    /// all that fit the window]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub bands: Option<u32>,
+}
+
+impl WindowOptions {
+    /// Refuses values that no data could make sense of.
+    pub fn check(&self) -> Result<()> {
+        let Self { window, hop, sample_rate, bands } = *self;
+        let refuse = |message| Err(Error::Options(message));
+        let Some(window) = window else {
+            let given = [hop.and(Some("hop")), sample_rate.and(Some("sample-rate"))];
+            return match given.into_iter().flatten().next().or(bands.and(Some("bands"))) {
+                Some(flag) => refuse(format!("--{flag} needs --window")),
+                None => Ok(()),
+            };
+        };
+        let longest = u32::from(MAX_LENGTH);
+        if !(2..=longest).contains(&window) {
+            return refuse(format!("--window is from 2 to {longest} samples"));
+        }
+        if hop.is_some_and(|hop| !(1..=longest).contains(&hop)) {
+            return refuse(format!("--hop is from 1 to {longest} samples"));
+        }
+        if sample_rate.is_some_and(|rate| !RATES.contains(&rate)) {
+            return refuse(format!(
+                "--sample-rate is from {} to {} Hz",
+                RATES.start(),
+                RATES.end()
+            ));
+        }
+        let most = max_bands(window as u16);
+        if bands.is_some_and(|bands| bands > most.into()) {
+            return refuse(format!("--bands is at most {most} for a window of {window} samples"));
+        }
+        Ok(())
+    }
+}

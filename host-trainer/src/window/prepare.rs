@@ -1,0 +1,184 @@
+//! From a data set of samples to one of windows.
+
+use std::ops::Range;
+
+use arbusto_model::InputType;
+use arbusto_model::window::{Axis, Plan, Window};
+use rayon::prelude::*;
+
+use super::stretches::Stretches;
+use super::{Stream, WindowOptions, axes, feature_columns};
+use crate::dataset::{Column, Groups, Target};
+use crate::{Dataset, Error, Progress, Result};
+
+/// The most feature values that are computed: 4 GiB of them.
+const MAX_VALUES: usize = 1 << 30;
+
+/// A row of features for each window of `samples`, or `None` if `options` ask for no windows.
+///
+/// No window crosses the start of a recording, or a change of group or class. For regression, a
+/// window has the value of its last sample.
+pub fn prepare(
+    samples: &Dataset,
+    options: &WindowOptions,
+    progress: &dyn Progress,
+) -> Result<Option<Dataset>> {
+    options.check()?;
+    let Some(length) = options.window else { return Ok(None) };
+    check_axes(samples)?;
+    let plan = plan(samples, length as u16, options);
+    let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
+
+    let (stretches, mut counted) = (stretches(samples), Stretches::new(plan.length));
+    let (mut recordings, mut last_samples) = (Vec::new(), Vec::new());
+    for stretch in &stretches {
+        counted.add(stretch.len(), || format!("row {}", stretch.start + 1));
+        recordings.extend((stretch.len() >= length).then_some(last_samples.len() as u32));
+        last_samples.extend(stretch.clone().skip(length - 1).step_by(hop));
+    }
+    counted.report(progress)?;
+    let target = match &samples.target {
+        Target::Classes { names, labels } => {
+            let labels = pick(labels, &last_samples);
+            check_classes(names, &labels, progress)?;
+            Target::Classes { names: names.clone(), labels }
+        }
+        Target::Values(values) => Target::Values(pick(values, &last_samples)),
+    };
+    let groups = samples.groups.as_ref().map(|groups| Groups {
+        names: groups.names.clone(),
+        ids: pick(&groups.ids, &last_samples),
+    });
+    for (column, axis) in samples.columns.iter().zip(&plan.axes) {
+        note_replaced_values(column, axis, progress);
+    }
+
+    let columns = columns(samples, &plan, &stretches, last_samples.len())?;
+    Ok(Some(Dataset {
+        input: InputType::I16,
+        label: samples.label.clone(),
+        groups,
+        recordings,
+        overlap: ((length - 1) / hop) as u32,
+        window: Some(plan),
+        ..Dataset::new(columns, target)
+    }))
+}
+
+fn check_axes(samples: &Dataset) -> Result<()> {
+    let columns = &samples.columns;
+    let unfit = |column: &&Column| column.is_categorical() || column.values.len() != samples.rows();
+    Err(Error::Data(match (columns.len(), columns.iter().find(unfit)) {
+        (0, _) => "there are no columns of samples".to_owned(),
+        (count @ 256.., _) => {
+            format!("a window takes at most 255 axes, not {count}: choose some with --features")
+        }
+        (_, Some(Column { info, .. })) => format!(
+            "`{}` does not have a number in each row, so it cannot be an axis of a window: \
+             leave it out with --ignore, or name it with --recording or --group",
+            info.name
+        ),
+        _ => return Ok(()),
+    }))
+}
+
+fn plan(samples: &Dataset, length: u16, options: &WindowOptions) -> Plan {
+    let triples = axes::triples(&samples.columns);
+    let scales = axes::scales(samples.input, &samples.columns, &triples);
+    let hop = options.hop.map_or(length / 2, |hop| hop as u16);
+    let plan = Plan::new(samples.input, scales, length, hop);
+    Plan {
+        missing: samples.reserved_values(),
+        triples,
+        millihertz: options.sample_rate.map_or(0, |hertz| (hertz * 1000.0).round() as u32),
+        bands: options.bands.map_or(plan.bands, |bands| bands as u8),
+        ..plan
+    }
+}
+
+/// The runs of rows that have one recording, one group and one class.
+fn stretches(samples: &Dataset) -> Vec<Range<usize>> {
+    let class = |row: usize| match &samples.target {
+        Target::Classes { labels, .. } => labels[row],
+        Target::Values(_) => 0,
+    };
+    let kind = |row: usize| (class(row), samples.groups.as_ref().map(|groups| groups.ids[row]));
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut recordings = samples.recordings.iter().peekable();
+    for row in 0..samples.rows() {
+        let starts = recordings.next_if_eq(&&(row as u32)).is_some();
+        match found.last_mut() {
+            Some(stretch) if !starts && kind(stretch.start) == kind(row) => stretch.end += 1,
+            _ => found.push(row..row + 1),
+        }
+    }
+    found
+}
+
+fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
+/// Names the classes that no window has, and fails if that leaves nothing to tell apart.
+fn check_classes(names: &[String], labels: &[u16], progress: &dyn Progress) -> Result<()> {
+    let present: std::collections::HashSet<_> = labels.iter().copied().collect();
+    let absent = (0..).zip(names).filter(|(class, _)| !present.contains(class));
+    let absent: Vec<_> = absent.map(|(_, name)| format!("`{name}`")).collect();
+    let fact = format!("no recording of {} is long enough for a window", absent.join(" or "));
+    match (absent.len(), present.len()) {
+        (0, _) => {}
+        (_, 1) => return Err(Error::Data(format!("{fact}: use a shorter --window"))),
+        _ => progress.note(&format!("The model cannot learn every class: {fact}.")),
+    }
+    Ok(())
+}
+
+fn note_replaced_values(column: &Column, axis: &Axis, progress: &dyn Progress) {
+    let count = |test: &dyn Fn(f32) -> bool| column.values.iter().filter(|&&at| test(at)).count();
+    let name = &column.info.name;
+    if let missing @ 1.. = count(&f32::is_nan) {
+        progress.note(&format!("Missing values of `{name}` repeat the one before: {missing}."));
+    }
+    let saturates = |value: f32| !value.is_nan() && i16::try_from(axis.steps(value)).is_err();
+    if let far @ 1.. = count(&saturates) {
+        progress.note(&format!("Values of `{name}` that lie far from the rest saturate: {far}."));
+    }
+}
+
+/// Every feature of the `windows` windows in `stretches`.
+fn columns(
+    samples: &Dataset,
+    plan: &Plan,
+    stretches: &[Range<usize>],
+    windows: usize,
+) -> Result<Vec<Column>> {
+    let names = feature_columns(plan, &samples.about().columns);
+    let (tables, width) = (plan.tables(|_| true)?, names.len());
+    if windows.saturating_mul(width) > MAX_VALUES {
+        return Err(Error::Data(format!(
+            "{windows} windows of {width} features need over 4 GiB: use a longer --hop"
+        )));
+    }
+    let long = stretches.par_iter().filter(|stretch| stretch.len() >= plan.length.into());
+    let rows = long.map(|stretch| rows(samples, tables.window(), stretch.clone()));
+    let rows = rows.collect::<Result<Vec<_>>>()?;
+    let column = |(place, info): (usize, _)| {
+        let mut values = Vec::with_capacity(windows);
+        for rows in &rows {
+            values.extend(rows.chunks_exact(width).map(|row| f32::from(row[place])));
+        }
+        Column { info, values }
+    };
+    Ok(names.into_par_iter().enumerate().map(column).collect())
+}
+
+/// The rows of the windows in one stretch, one after another.
+fn rows(samples: &Dataset, window: Window<'_>, stretch: Range<usize>) -> Result<Vec<i16>> {
+    let (mut stream, mut sample, mut rows) = (Stream::of(window), Vec::new(), Vec::new());
+    for row in stretch {
+        sample.clear();
+        sample.extend(samples.row(row));
+        rows.extend(stream.push(&sample)?.unwrap_or_default());
+    }
+    Ok(rows)
+}

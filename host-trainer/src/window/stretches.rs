@@ -1,0 +1,54 @@
+//! Keeps count of the stretches of samples that are too short for a window.
+
+use crate::{Error, Progress, Result};
+
+/// The most short stretches whose places a note gives.
+const MAX_LISTED: usize = 3;
+
+/// The stretches seen so far: runs of samples with one recording, one group and one label.
+#[derive(Clone, Debug)]
+pub(super) struct Stretches {
+    window: usize,
+    count: usize,
+    longest: usize,
+    short: usize,
+    short_samples: usize,
+    short_places: Vec<String>,
+}
+
+impl Stretches {
+    pub(super) fn new(window: u16) -> Self {
+        let (window, short_places) = (window.into(), Vec::new());
+        Self { window, count: 0, longest: 0, short: 0, short_samples: 0, short_places }
+    }
+
+    /// Counts a stretch, which starts at `place`.
+    pub(super) fn add(&mut self, samples: usize, place: impl FnOnce() -> String) {
+        (self.count, self.longest) = (self.count + 1, self.longest.max(samples));
+        if samples < self.window {
+            (self.short, self.short_samples) = (self.short + 1, self.short_samples + samples);
+            self.short_places.extend((self.short <= MAX_LISTED).then(place));
+        }
+    }
+
+    /// Says how many were too short, and fails if all were.
+    pub(super) fn report(&self, progress: &dyn Progress) -> Result<()> {
+        let Self { window, count, longest, short, short_samples, .. } = *self;
+        if longest < window {
+            return Err(Error::Data(format!(
+                "no recording is long enough for a window of {window} samples: the longest has \
+                 {longest}. A change of label, a blank line and a left-out row each end one"
+            )));
+        }
+        if short > 0 {
+            let verb = if short == 1 { "is" } else { "are" };
+            let more = if short > MAX_LISTED { ", ..." } else { "" };
+            progress.note(&format!(
+                "{short} of {count} recordings {verb} too short for a window of {window} samples, \
+                 which leaves out {short_samples} samples (from {}{more}).",
+                self.short_places.join(", ")
+            ));
+        }
+        Ok(())
+    }
+}
