@@ -1,12 +1,41 @@
 //! `arbusto import`.
 
-use super::terminal::Terminal;
-use crate::{Error, Result};
+use std::path::PathBuf;
 
-/// Not written yet
+use super::terminal::{Terminal, shell_word};
+use crate::import::{ImportOptions, import};
+use crate::{Result, output};
+
+const EXAMPLES: &str = "\
+Examples:
+  arbusto import forest.onnx -o model.arb
+  arbusto import forest.onnx --input i16 --features ax,ay,az --classes idle,walk -o model.arb
+
+To make the file in Python (for XGBoost and LightGBM, use onnxmltools):
+  onx = skl2onnx.to_onnx(model, X[:1].astype(numpy.float32))
+  pathlib.Path('forest.onnx').write_bytes(onx.SerializeToString())";
+
+/// Convert a scikit-learn, XGBoost or LightGBM model from ONNX
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The ONNX file
+    file: PathBuf,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Print one JSON object, as `inspect` does
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: ImportOptions,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    output::check(&args.output, [&args.file])?;
+    let file = import(&args.file, &args.options, terminal)?;
+    file.save(&args.output)?;
+    super::inspect::print(&file, args.json, terminal)?;
+    terminal.next(&format!("arbusto evaluate {} DATA.csv", shell_word(&args.output)));
+    Ok(())
 }
