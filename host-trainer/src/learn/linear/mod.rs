@@ -1,13 +1,149 @@
 //! Logistic and linear regression.
+//!
+//! Columns become `terms`, which the `basis` centres and scales as the device will. The `matrix`
+//! holds their values, `loss` is one pass over it, and `solve` finds the weights, in `f64`.
 
+mod basis;
+mod curvature;
+pub(crate) mod lbfgs;
+mod loss;
+mod matrix;
 mod options;
+mod solve;
+mod terms;
+
+use arbusto_model::Probability;
+use arbusto_model::about::ColumnInfo;
+use arbusto_model::spec::Head;
 
 pub use options::{LinearOptions, MAX_DEGREE, MAX_TERMS, MAX_WEIGHTS, Solver};
 
 use super::{Fit, Training};
+use crate::dataset::Column;
 use crate::error::{Error, Result};
+use basis::{Basis, Centring};
+use loss::Problem;
+use matrix::Matrix;
+use terms::Vocabulary;
+
+const DEFAULT_RATE: f64 = 0.1;
+const DEFAULT_STEPS: u64 = 10_000;
+
+/// How near the optimum's cost the solver gets, as a share of it: for a model that is kept, and for
+/// one that is only scored.
+const TOLERANCE: f64 = 1e-11;
+const FOLD_TOLERANCE: f64 = 1e-7;
+
+/// The least penalty on a standardised term of a logistic model. It moves no ordinary optimum, but
+/// gives separable classes one, and keeps collinear columns' rounding errors from being learned.
+const LEAST_PENALTY: f64 = 1e-9;
 
 /// Trains logistic regression for classes, and linear regression for values.
-pub fn fit(_: Training<'_>, _: &LinearOptions) -> Result<Fit> {
-    Err(Error::Options("linear models cannot be trained yet".to_owned()))
+pub fn fit(training: Training<'_>, options: &LinearOptions) -> Result<Fit> {
+    options.check()?;
+    let Training { data, rows, progress, .. } = training;
+    if rows.is_empty() {
+        return Err(Error::Data("there are no rows to learn from".to_owned()));
+    }
+    let has_gaps = |column: &Column| {
+        column.is_categorical() && rows.iter().any(|&row| column.values[row as usize].is_nan())
+    };
+    let vocabulary = Vocabulary {
+        columns: data.columns.iter().map(|column| &column.info).collect(),
+        has_gaps: data.columns.iter().map(has_gaps).collect(),
+    };
+    let terms = vocabulary.terms(options)?;
+    check_size(terms.len(), data.classes().len())?;
+
+    let descends = options.solver == Some(Solver::Gd);
+    let centring = match (options.no_scale, descends) {
+        (true, true) => Centring::None,
+        (true, false) => Centring::OutsideProducts,
+        (false, _) => Centring::Full,
+    };
+    let basis = Basis::fitted(terms, data, rows, centring);
+    let problem = pose(training, options, &basis, centring);
+    let solution = if descends {
+        let steps = options.steps.unwrap_or(DEFAULT_STEPS);
+        solve::descend(&problem, options.rate.unwrap_or(DEFAULT_RATE), steps, progress)?
+    } else {
+        solve::optimum(
+            &problem,
+            if training.explain { TOLERANCE } else { FOLD_TOLERANCE },
+            progress,
+        )
+    };
+    let scores = solution.weights.chunks_exact(problem.matrix.width());
+    let weights: Vec<_> = scores.map(|row| problem.matrix.unscale(row)).collect();
+    let mut fit = assemble(&vocabulary, &basis, &weights)?;
+    fit.cut = options.cut();
+    fit.findings.cost_curve = solution.curve;
+    Ok(fit)
+}
+
+/// A model with given `weights`: a row for each score, with the intercept and then a weight for
+/// each of `terms`, which is written as for `--terms`. A missing value counts as 0.
+pub fn with_weights(columns: &[ColumnInfo], terms: &str, weights: &[Vec<f64>]) -> Result<Fit> {
+    let vocabulary =
+        Vocabulary { columns: columns.iter().collect(), has_gaps: vec![false; columns.len()] };
+    let options = LinearOptions { terms: Some(terms.to_owned()), ..LinearOptions::default() };
+    let basis = Basis::plain(vocabulary.terms(&options)?);
+    let width = basis.terms.len() + 1;
+    if let Some(row) = weights.iter().find(|row| row.len() != width) {
+        return Err(Error::Options(format!(
+            "the intercept and `{terms}` need {width} weights in a row, not {}",
+            row.len()
+        )));
+    }
+    assemble(&vocabulary, &basis, weights)
+}
+
+fn check_size(terms: usize, classes: usize) -> Result<()> {
+    if terms * loss::scores(classes) <= MAX_WEIGHTS {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "{terms} terms for each of {classes} classes are more than the {MAX_WEIGHTS} weights that a \
+         linear model can have: choose fewer with --features or --terms"
+    )))
+}
+
+/// The fast solver always works on standardised terms. `--no-scale` then only changes the penalty
+/// on each, to what it is on the term as the user wrote it.
+fn pose<'a>(
+    Training { data, rows, class_weights, .. }: Training<'a>,
+    options: &LinearOptions,
+    basis: &'a Basis,
+    centring: Centring,
+) -> Problem<'a> {
+    let classes = data.classes().len();
+    let mut matrix = Matrix::new(basis, data, rows);
+    if centring != Centring::None {
+        matrix.standardise();
+    }
+    let penalty = options.penalty(classes) / rows.len() as f64;
+    let least = if classes > 0 && options.solver != Some(Solver::Gd) { LEAST_PENALTY } else { 0.0 };
+    let penalties = basis.terms.iter().zip(&matrix.scaling).map(|(term, (_, factor))| {
+        let unit = if options.no_scale { factor * basis.scale(term) } else { 1.0 };
+        (penalty * unit * unit).clamp(least, 1e100)
+    });
+    Problem {
+        penalties: [0.0].into_iter().chain(penalties).collect(),
+        class_weights: class_weights.map_or_else(|| vec![1.0; classes], <[f64]>::to_vec),
+        target: &data.target,
+        matrix,
+    }
+}
+
+/// The fit for `weights` on the terms of `basis`.
+fn assemble(vocabulary: &Vocabulary<'_>, basis: &Basis, weights: &[Vec<f64>]) -> Result<Fit> {
+    if !weights.iter().flatten().all(|&weight| (weight as f32).is_finite()) {
+        return Err(Error::Data(
+            "a weight does not fit a 32-bit float: give the label in a larger unit".to_owned(),
+        ));
+    }
+    let mut fit = Fit::new(Head::Linear(basis.head(weights)), Probability::Softmax);
+    fit.findings.terms = basis.terms.iter().map(|term| vocabulary.name(term)).collect();
+    fit.findings.weights = basis.in_column_units(weights);
+    Ok(fit)
 }
