@@ -1,5 +1,6 @@
 //! Scores for the rows of files.
 
+use arbusto_model::Prediction;
 use rayon::prelude::*;
 
 use super::{BATCH_ROWS, Tally, Truth};
@@ -8,23 +9,43 @@ use crate::{Error, Evaluator, ModelFile, Result};
 
 /// Scores a model on the labelled rows that `rows` has left, in bounded memory and on all threads.
 pub fn evaluate(file: &ModelFile, rows: &mut Rows<'_>) -> Result<Tally> {
+    evaluate_with(file, rows, |_| (), |_, _, _, ()| ())
+}
+
+/// [`evaluate`], which also gives `visit` each row in order: its values, its label, the answer, and
+/// what `digest` has made of its probabilities on some thread.
+pub fn evaluate_with<T: Send>(
+    file: &ModelFile,
+    rows: &mut Rows<'_>,
+    digest: impl Fn(&[f32]) -> T + Sync,
+    mut visit: impl FnMut(&[f32], Truth, Prediction, T),
+) -> Result<Tally> {
     let (model, mut total) = (file.model(), Tally::default());
     while let Some(batch) = rows.next_batch()? {
         let values = batch.values.par_chunks(BATCH_ROWS * batch.width);
         let tallies = values.zip(batch.truths.par_chunks(BATCH_ROWS)).map(|(values, truths)| {
             let (mut evaluator, mut tally) = (Evaluator::new(model), Tally::default());
+            let mut judged = Vec::with_capacity(truths.len());
             for (row, truth) in values.chunks_exact(batch.width).zip(truths) {
                 let truth = match *truth {
                     table::Truth::Class(class) => Truth::Class(class),
                     table::Truth::Value(value) => Truth::Value(value),
                     table::Truth::Absent => continue,
                 };
-                tally.judge(truth, evaluator.load(row.iter().copied())?)?;
+                let prediction = evaluator.load(row.iter().copied())?.predict()?;
+                let probabilities = evaluator.probabilities()?;
+                tally.judge(truth, prediction, probabilities);
+                judged.push((row, truth, prediction, digest(probabilities)));
             }
-            Ok(tally)
+            Ok((tally, judged))
         });
         // Merged in order, so that the sums do not depend on the number of threads.
-        tallies.collect::<Result<Vec<_>>>()?.iter().for_each(|tally| total.merge(tally));
+        for (tally, judged) in tallies.collect::<Result<Vec<_>>>()? {
+            total.merge(&tally);
+            for (row, truth, prediction, digested) in judged {
+                visit(row, truth, prediction, digested);
+            }
+        }
     }
     if total.rows() == 0 {
         return Err(Error::Data("no row has a label, so there is nothing to score".to_owned()));

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::dataset::{Dataset, Target};
 use crate::{Evaluator, Result};
-pub use files::evaluate;
+pub use files::{evaluate, evaluate_with};
 
 /// The least probability that the log loss counts, so that one row cannot make it infinite.
 const LEAST_PROBABILITY: f64 = 1e-15;
@@ -116,16 +116,14 @@ impl Tally {
         }
     }
 
-    /// Counts the answer and the probabilities for the row that `evaluator` has loaded.
-    pub fn judge(&mut self, truth: Truth, evaluator: &mut Evaluator<'_>) -> Result<Prediction> {
-        let prediction = evaluator.predict()?;
+    /// Counts one answer and its probabilities.
+    pub fn judge(&mut self, truth: Truth, prediction: Prediction, probabilities: &[f32]) {
         self.add(truth, prediction);
         if let Truth::Class(class) = truth {
-            let probability = evaluator.probabilities()?.get(class as usize).copied();
+            let probability = probabilities.get(class as usize).copied();
             self.surprise.0 += 1;
             self.surprise.1 -= f64::from(probability.unwrap_or(0.0)).max(LEAST_PROBABILITY).ln();
         }
-        Ok(prediction)
     }
 
     /// Adds the rows of `other`.
