@@ -158,10 +158,13 @@ impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
 
     /// A class's probability before the division by the total. A NaN score has none.
     fn weight(&self, score: i32) -> f32 {
-        let number = self.scores.number;
+        let (number, rank) = (self.scores.number, |real| Number::Float.rank(word(real)));
         match (self.kind, number) {
             (_, Number::Float) if number.rank(score) == i32::MIN => 0.0,
-            (Probability::Sigmoids, _) => self.sigmoid(self.real(score)),
+            // Far below zero a sigmoid is an exponential, and softmax keeps those from vanishing.
+            (Probability::Sigmoids, _) if rank(self.real(self.top)) > rank(-20.0) => {
+                self.sigmoid(self.real(score))
+            }
             _ if score == self.top => 1.0,
             (_, Number::Integer) => {
                 self.decay(self.scores.divided(self.top.abs_diff(score) as f32))
@@ -184,33 +187,36 @@ impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
     }
 }
 
-/// `e^x` for `x <= 0`, to within 2e-7.
+/// `e^x` for `x <= 0`, to within 2e-7 of itself.
 ///
 /// The minimum confidence uses this and not `libm`, because it decides a class: the C export
 /// repeats it bit for bit, and no version of a library can move the boundary.
+#[inline]
 fn portable_exp(x: f32) -> f32 {
     // Below this the result is too small to be a normal float. NaN takes this path too.
     if x.to_bits() > (-87.0f32).to_bits() {
         return 0.0;
     }
-    let power = x * core::f32::consts::LOG2_E;
-    let whole = (power - 0.5) as i32;
-    let rest = (power - whole as f32) * core::f32::consts::LN_2;
-    // Taylor's series to the seventh power, by Horner's rule.
-    let mut sum = 1.0;
-    for order in (1..8).rev() {
-        sum = 1.0 + sum * rest / order as f32;
-    }
-    sum * float((whole + 127) << 23)
+    // Adding this rounds to a whole number, and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    // ln 2 in two parts, of which the first multiplies exactly.
+    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    // Taylor's series, from the seventh power down.
+    const SERIES: [f32; 8] =
+        [1.0 / 5040.0, 1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+    let shifted = x * core::f32::consts::LOG2_E + ROUNDER;
+    let whole = shifted - ROUNDER;
+    let rest = x + whole * -LN_2[0] + whole * -LN_2[1];
+    SERIES.iter().fold(0.0, |sum, term| sum * rest + term) * float((word(shifted) + 127) << 23)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn the_portable_exponential_is_within_its_stated_error() {
-        for step in 0..100_000 {
+        for step in 0..87_000 {
             let x = -(step as f32) / 1000.0;
-            let error = f64::from(super::portable_exp(x)) - libm::exp(x.into());
+            let error = f64::from(super::portable_exp(x)) / libm::exp(x.into()) - 1.0;
             assert!(error.abs() < 2e-7, "e^{x} is off by {error}");
         }
     }

@@ -17,4 +17,5 @@ mod raw;
 pub(crate) mod scorer;
 mod value;
 
+pub use raw::{read, zeros};
 pub use value::Value;

@@ -1,6 +1,6 @@
 //! All of the evaluator's `unsafe`: the walk through checked trees, and views of scratch memory.
 
-use core::{marker::PhantomData, ptr, slice};
+use core::{marker::PhantomData, mem::MaybeUninit, ptr, slice};
 
 use super::value::{Value, is_nan};
 use crate::record::ordered;
@@ -133,4 +133,31 @@ pub(super) fn as_f32(words: &mut [i32]) -> &mut [f32] {
 pub(super) fn store(place: &mut i32, word: i32) {
     // SAFETY: a mutable reference is valid and aligned.
     unsafe { ptr::write_volatile(place, word) }
+}
+
+/// An array of zeros that links no `memset`.
+#[inline(always)]
+pub fn zeros<T: Copy + Default, const N: usize>() -> [T; N] {
+    let mut array = [MaybeUninit::<T>::uninit(); N];
+    // SAFETY: each place is valid and aligned, and all have been written before they are read.
+    unsafe {
+        for place in &mut array {
+            place.as_mut_ptr().write_volatile(T::default());
+        }
+        array.as_ptr().cast::<[T; N]>().read()
+    }
+}
+
+/// [`Value::word`], read exactly where the call stands. Branching code uses it, because the
+/// compiler would otherwise load columns ahead of their use and then spill them.
+#[inline(always)]
+pub fn read<T: Value>(value: &T) -> i32 {
+    let at = ptr::from_ref(value);
+    // SAFETY: a reference is valid and aligned, and `f32` has the layout of `i32`.
+    unsafe {
+        match T::TYPE {
+            InputType::F32 => at.cast::<i32>().read_volatile(),
+            _ => at.read_volatile().word(),
+        }
+    }
 }

@@ -21,6 +21,14 @@ pub(crate) struct Call<'a, T> {
     scores: &'a mut [i32],
 }
 
+impl Forest<'_> {
+    /// The votes with which a class has won, whatever the other trees say.
+    #[inline(always)]
+    pub fn decisive_votes(&self, quorum: u16) -> usize {
+        (self.trees() / 2 + 1).max(quorum.into())
+    }
+}
+
 impl<'a, T: Value> Call<'a, T> {
     /// Computes the terms. Gives `None` if `scratch` is too short.
     #[inline(always)]
@@ -68,7 +76,7 @@ impl<'a, T: Value> Call<'a, T> {
         if forest.trees() == 1 && quorum <= 1 {
             return Some(walk(forest, self.terms, First));
         }
-        let enough = (forest.trees() as i32 / 2 + 1).max(quorum.into());
+        let enough = forest.decisive_votes(quorum) as i32;
         let winner = walk(forest, self.terms, Vote { enough, votes: self.scores });
         (quorum == 0 || *self.scores.get(winner)? >= quorum.into()).then_some(winner)
     }

@@ -1,0 +1,113 @@
+//! The user's names as identifiers and string literals that can only ever be text.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::Language;
+use crate::{Error, Result};
+
+/// C compilers need tell names apart only by their first 63 characters.
+const LONGEST_WORD: usize = 32;
+/// C99 compilers need not take a longer string literal.
+const LONGEST_LITERAL: usize = 4095;
+
+/// Refuses a prefix that would not make identifiers of C and C++.
+pub(super) fn check(name: &str) -> Result<()> {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if plain && name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return Ok(());
+    }
+    Err(Error::Options(format!(
+        "--name {name:?} cannot start a C name: use a letter, then letters, digits and _"
+    )))
+}
+
+/// The prefix that suits a file: `wake_word` for `src/wake-word.h`.
+pub fn name_from_path(path: &Path) -> String {
+    let name = word(&path.file_stem().unwrap_or_default().to_string_lossy());
+    match name.chars().next() {
+        Some(first) if first.is_ascii_alphabetic() => name,
+        Some(_) => format!("model_{name}"),
+        None => "model".to_owned(),
+    }
+}
+
+/// The ASCII letters and digits of `text`, with one `_` for each run of anything else.
+fn word(text: &str) -> String {
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty());
+    let mut word = runs.collect::<Vec<_>>().join("_");
+    word.truncate(LONGEST_WORD);
+    word.trim_end_matches('_').to_owned()
+}
+
+/// Hands out the names of constants, each only once.
+pub(super) struct Constants {
+    taken: HashSet<String>,
+    /// How often each name was wanted, so that many equal ones take no quadratic time.
+    wanted: HashMap<String, usize>,
+}
+
+impl Constants {
+    pub(super) fn new() -> Self {
+        let taken = ["COLUMN_NAMES", "CATEGORY_NAMES", "CLASS_NAMES"].map(String::from).into();
+        Self { taken, wanted: HashMap::new() }
+    }
+
+    /// `PREFIX_TEXT`, or `PREFIX_INDEX` for a text without letters or digits.
+    pub(super) fn name(&mut self, prefix: &str, text: &str, index: usize) -> String {
+        // Otherwise the labels -1 and 1 would be `1` and `1_2`.
+        let sign = if text.starts_with('-') { "MINUS_" } else { "" };
+        let base = match word(text).to_ascii_uppercase() {
+            word if word.is_empty() => format!("{prefix}_AT_{index}"),
+            word => format!("{prefix}_{sign}{word}"),
+        };
+        let count = self.wanted.entry(base.clone()).or_default();
+        loop {
+            *count += 1;
+            let name = if *count == 1 { base.clone() } else { format!("{base}_{count}") };
+            if self.taken.insert(name.clone()) {
+                return name;
+            }
+        }
+    }
+}
+
+/// In Rust a string literal, and in C a statement that returns the text. Both are plain ASCII.
+pub(super) fn literal(text: &str, language: Language) -> String {
+    // Octal escapes end after three digits, unlike hexadecimal ones. `?` could start a trigraph.
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"'\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    match language {
+        Language::Rust => format!("\"{}\"", text.escape_default()),
+        Language::C if text.len() <= LONGEST_LITERAL => {
+            format!("return \"{}\";", text.bytes().map(escape).collect::<String>())
+        }
+        Language::C => {
+            let characters: String = text.bytes().map(|c| format!("'{}',", escape(c))).collect();
+            format!("{{ static const char text[] = {{{characters} 0}}; return text; }}")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_differ_only_in_punctuation_get_different_constants() {
+        let mut constants = Constants::new();
+        let texts = ["a b", "a-b", "a_b_2", "names", "温度", "-1", "1"];
+        let names: Vec<_> = (0..).zip(texts).map(|(at, t)| constants.name("CLASS", t, at)).collect();
+        let ends = ["A_B", "A_B_2", "A_B_2_2", "NAMES_2", "AT_4", "MINUS_1", "1"];
+        assert_eq!(names, ends.map(|end| format!("CLASS_{end}")));
+    }
+
+    #[test]
+    fn any_file_name_gives_a_valid_prefix() {
+        for (path, name) in [("src/wake-word.h", "wake_word"), ("3d.h", "model_3d"), ("-", "model")] {
+            assert_eq!(name_from_path(Path::new(path)), name);
+        }
+    }
+}

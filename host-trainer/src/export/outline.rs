@@ -1,0 +1,229 @@
+//! What the templates are told about a model.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use arbusto_model::Model;
+use arbusto_model::about::About;
+use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts, Probability, Scorer};
+use serde::Serialize;
+
+use super::names::{Constants, literal};
+use super::{ExportOptions, Language, Optimize};
+
+/// A model's constants and names. Every text in it is ready to stand in source code.
+#[derive(Default, Serialize)]
+pub(super) struct Outline {
+    optimize: Optimize,
+    /// The functions of a speed export; empty for a size export.
+    code: String,
+    /// C's name for each of Rust's input types.
+    types: BTreeMap<&'static str, &'static str>,
+    input: &'static str,
+    columns: Vec<Name>,
+    classes: Vec<Name>,
+    /// The words that mean "missing", as C numbers and as the inside of a Rust byte string.
+    reserved: Vec<String>,
+    missing: String,
+    /// Whether any scorer has a key stage.
+    keyed: bool,
+    /// The scorer of the answer, and that of the probabilities if it is another.
+    scorers: Vec<ScorerOutline>,
+    /// The last of them, without its tables.
+    reported: ScorerOutline,
+    probability: Option<Probability>,
+    cut: u32,
+    min_confidence: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Name {
+    constant: String,
+    literal: String,
+    categories: Vec<Name>,
+}
+
+#[derive(Default, Serialize)]
+struct ScorerOutline {
+    /// What the names of its tables and functions start with.
+    prefix: &'static str,
+    tables: Vec<Table>,
+    keys: &'static str,
+    limit: i16,
+    /// The type of the terms, their number, and how many of them are products.
+    term: &'static str,
+    terms: usize,
+    products: usize,
+    combine: &'static str,
+    forest: Option<ForestOutline>,
+    quorum: u16,
+    enough: usize,
+    bits: u8,
+    width: u16,
+    weight_bytes: usize,
+    float: bool,
+    outputs: u16,
+    divisor: Divisor,
+}
+
+#[derive(Serialize)]
+struct ForestOutline {
+    link: usize,
+    threshold: usize,
+    leaves: u32,
+    trees: usize,
+}
+
+#[derive(Default, Serialize)]
+struct Divisor {
+    text: String,
+    one: bool,
+}
+
+#[derive(Serialize)]
+struct Table {
+    name: &'static str,
+    bytes: usize,
+    text: String,
+}
+
+/// A scorer's tables and their names.
+pub(crate) fn tables<'a>(scorer: &Scorer<'a>) -> Vec<(&'static str, &'a [u8])> {
+    let mut tables = match scorer.keys {
+        Keys::InPlace => vec![],
+        Keys::Narrow { table, .. } | Keys::Exact { table } | Keys::Scaled { table } => {
+            vec![("keys", table)]
+        }
+    };
+    if let Some(forest) = scorer.combine.forest() {
+        tables.extend([("sizes", forest.sizes), ("nodes", forest.nodes)]);
+    }
+    match scorer.combine {
+        Combine::Vote { .. } => {}
+        Combine::WeightedVote { bias, .. } => tables.push(("bias", bias)),
+        Combine::Sum { values, bias, .. } => tables.extend([("values", values), ("bias", bias)]),
+        Combine::Dot { products, weights, bias, .. } => {
+            tables.extend((!products.is_empty()).then_some(("products", products)));
+            tables.extend([("weights", weights), ("bias", bias)]);
+        }
+    }
+    tables
+}
+
+/// The inside of a C array or of a Rust byte string.
+fn table_text(bytes: &[u8], language: Language) -> String {
+    let (start, end, between) = match language {
+        // C has no empty arrays.
+        Language::C if bytes.is_empty() => return "    0".to_owned(),
+        Language::C => ("0x", ",", "\n"),
+        Language::Rust => ("\\x", "", "\\\n"),
+    };
+    let line = |bytes: &[u8]| {
+        bytes.iter().fold("    ".to_owned(), |mut line, byte| {
+            let _ = write!(line, "{start}{byte:02x}{end}");
+            line
+        })
+    };
+    bytes.chunks(16).map(line).collect::<Vec<_>>().join(between)
+}
+
+impl Outline {
+    pub(super) fn new(
+        model: &Model<'_>,
+        about: &About,
+        options: &ExportOptions,
+        code: String,
+    ) -> Self {
+        let (parts, language) = (model.parts(), options.language);
+        let mut constants = Constants::new();
+        let mut names = |prefix: &str, texts: &mut dyn Iterator<Item = &String>| -> Vec<Name> {
+            let name = |(index, text): (usize, &String)| Name {
+                constant: constants.name(prefix, text, index),
+                literal: literal(text, language),
+                categories: Vec::new(),
+            };
+            texts.enumerate().map(name).collect()
+        };
+        let mut columns = names("COLUMN", &mut about.columns.iter().map(|column| &column.name));
+        for (name, column) in columns.iter_mut().zip(&about.columns) {
+            let prefix = name.constant.replacen("COLUMN", "CATEGORY", 1);
+            name.categories = names(&prefix, &mut column.categories.iter());
+        }
+        let scorers = [Some(&parts.scorer), parts.frequencies.as_ref()].into_iter().flatten();
+        let scorers = scorers.zip(["", "shares_"]).map(|(scorer, prefix)| {
+            let mut outline = ScorerOutline { prefix, ..ScorerOutline::new(parts, scorer) };
+            if options.optimize == Optimize::Size {
+                let table = |(name, bytes): (_, &[u8])| Table {
+                    name,
+                    bytes: bytes.len(),
+                    text: table_text(bytes, language),
+                };
+                outline.tables = tables(scorer).into_iter().map(table).collect();
+            }
+            outline
+        });
+        let scorers: Vec<_> = scorers.collect();
+        let words = parts.missing.as_chunks().0.iter();
+        let mut outline = Self {
+            optimize: options.optimize,
+            code,
+            types: [("u8", "uint8_t"), ("i16", "int16_t"), ("f32", "float")].into(),
+            input: parts.input.name(),
+            columns,
+            classes: names("CLASS", &mut about.classes.iter()),
+            reserved: words.map(|&word| format!("{:#x}u", u32::from_le_bytes(word))).collect(),
+            missing: table_text(parts.missing, Language::Rust).trim_start().to_owned(),
+            keyed: scorers.iter().any(|scorer| scorer.keys != "InPlace"),
+            scorers,
+            reported: ScorerOutline::new(parts, parts.frequencies.as_ref().unwrap_or(&parts.scorer)),
+            ..Self::default()
+        };
+        if let Answer::Class { probability, cut, min_confidence, .. } = parts.answer {
+            outline.probability = Some(probability);
+            outline.cut = cut as u32;
+            outline.min_confidence = (min_confidence > 0.0).then(|| format!("{min_confidence:?}"));
+        }
+        outline
+    }
+}
+
+impl ScorerOutline {
+    fn new(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Self {
+        let Scorer { keys, combine, outputs, divisor } = *scorer;
+        let mut outline = Self {
+            term: keys.key_type(parts.input).name(),
+            terms: keys.count(parts.columns) + combine.products(),
+            products: combine.products(),
+            forest: combine.forest().map(|forest| ForestOutline {
+                link: forest.link.bytes(),
+                threshold: forest.threshold.bytes(),
+                leaves: forest.leaves,
+                trees: forest.trees(),
+            }),
+            float: combine.number() == Number::Float,
+            outputs,
+            divisor: Divisor { text: format!("{divisor:?}"), one: divisor == 1.0 },
+            ..Self::default()
+        };
+        (outline.keys, outline.limit) = match keys {
+            Keys::InPlace => ("InPlace", 0),
+            Keys::Narrow { limit, .. } => ("Narrow", limit),
+            Keys::Exact { .. } => ("Exact", 0),
+            Keys::Scaled { .. } => ("Scaled", 0),
+        };
+        match combine {
+            Combine::Vote { forest, quorum } => {
+                (outline.combine, outline.quorum) = ("Vote", quorum);
+                outline.enough = forest.decisive_votes(quorum);
+            }
+            Combine::WeightedVote { bits, .. } => {
+                (outline.combine, outline.bits) = ("WeightedVote", bits);
+            }
+            Combine::Sum { width, .. } => (outline.combine, outline.width) = ("Sum", width),
+            Combine::Dot { weight, .. } => {
+                (outline.combine, outline.weight_bytes) = ("Dot", weight.bytes());
+            }
+        }
+        outline
+    }
+}

@@ -1,0 +1,64 @@
+{% if keyed %}
+$$_INLINE int $_is_missing($_feature_t value) {
+{% if input == "f32" %}
+    const uint32_t bits = $_bits(value);
+{% if reserved %}
+    static const uint32_t reserved[] = { {{ reserved | join(", ") }} };
+    int32_t i;
+    for (i = 0; i < {{ reserved | length }}; i++) {
+        if (bits == reserved[i]) return 1;
+    }
+{% endif %}
+    return $_is_nan(bits);
+{% else %}
+{% if reserved %}
+    static const uint32_t reserved[] = { {{ reserved | join(", ") }} };
+    int32_t i;
+    for (i = 0; i < {{ reserved | length }}; i++) {
+        if ((uint32_t)value == reserved[i]) return 1;
+    }
+{% endif %}
+    (void)value;
+    return 0;
+{% endif %}
+}
+
+/* ceil(value / 2^shift), by rounding the negated value down. */
+$$_INLINE int32_t $_step($_feature_t value, int32_t shift) {
+{% if input == "f32" %}
+    const uint32_t bits = $_bits(value);
+    const int32_t mantissa = (int32_t)((bits << 8 | 0x80000000u) >> 2);
+    int32_t places = shift + 156 - (int32_t)(bits << 1 >> 24);
+    if (bits << 1 == 0) return 0;
+    if (places < 0) places = 0;
+    if (places > 31) places = 31;
+    return -((bits >> 31 ? mantissa : -mantissa) >> places);
+{% else %}
+    return -(-(int32_t)value * 16384 >> ((shift + 14) & 31));
+{% endif %}
+}
+
+/* An integer key. Kind 0 is the value, 1 tests for a category, and 2 is always zero. */
+$$_INLINE int16_t $_narrow($_feature_t value, uint32_t kind, int32_t shift, int32_t offset,
+        int32_t limit) {
+    int32_t steps = $_step(value, shift) - offset;
+    if (kind != 0) return kind == 1 && steps == 0;
+    if (steps > limit) steps = limit;
+    if (steps < ~limit) steps = ~limit;
+    return (int16_t)steps;
+}
+
+/* Limits a float term to 2^60 in size, and makes NaN zero. */
+static inline float $_saturated(float term) {
+    const uint32_t bits = $_bits(term), size = bits & 0x7fffffffu;
+    if (size > 0x7f800000u) return 0.0f;
+    return $_float(size > 0x5d800000u ? bits - size + 0x5d800000u : bits);
+}
+
+/* A float key, of the same three kinds. */
+$$_INLINE float $_scaled($_feature_t value, uint32_t kind, float centre, float scale) {
+    const float centred = $_add((float)value, $_negated(centre));
+    if (kind == 0) return $_saturated($_multiply(centred, scale));
+    return kind == 1 && $_bits(centred) << 1 == 0 ? 1.0f : 0.0f;
+}
+{% endif %}
