@@ -152,7 +152,7 @@ impl Outline {
         let scorers = [Some(&parts.scorer), parts.frequencies.as_ref()].into_iter().flatten();
         let scorers = scorers.zip(["", "shares_"]).map(|(scorer, prefix)| {
             let mut outline = ScorerOutline { prefix, ..ScorerOutline::new(parts, scorer) };
-            if options.optimize == Optimize::Size {
+            if code.is_empty() {
                 let table = |(name, bytes): (_, &[u8])| Table {
                     name,
                     bytes: bytes.len(),

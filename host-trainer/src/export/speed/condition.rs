@@ -1,0 +1,75 @@
+//! The fewest integer comparisons that tell two sets of words apart.
+
+use super::words::Words;
+
+/// One comparison of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Comparison {
+    AtMost(i32),
+    AtLeast(i32),
+    UnsignedAtMost(u32),
+    UnsignedAtLeast(u32),
+    Equals(i32),
+    /// From the first word up to the second, counting on from `i32::MAX` to `i32::MIN`.
+    Between(i32, i32),
+}
+
+/// Holds if any comparison does or, if `negated`, if none does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Condition {
+    pub(super) any: Vec<Comparison>,
+    pub(super) negated: bool,
+}
+
+impl Condition {
+    /// True on `yes` and false on `no`, which are not empty; anything on other words. Where that
+    /// takes several comparisons, the first settles the words of `yes` that are near `pivot`.
+    pub(super) fn between(yes: &Words, no: &Words, pivot: i32) -> Self {
+        let (direct, inverse) = (cover(yes, no, pivot), cover(no, yes, pivot));
+        let cost = |any: &[Comparison]| {
+            any.len() * 2 + any.iter().filter(|c| matches!(c, Comparison::Between(..))).count()
+        };
+        let negated = cost(&inverse) < cost(&direct);
+        Self { any: if negated { inverse } else { direct }, negated }
+    }
+
+    pub(super) fn not(self) -> Self {
+        Self { negated: !self.negated, ..self }
+    }
+}
+
+/// A comparison for each run of `wanted` that no word of `others` interrupts.
+fn cover(wanted: &Words, others: &Words, pivot: i32) -> Vec<Comparison> {
+    let others = others.ranges();
+    let mut runs = Vec::new();
+    // Words form a ring, so the gap after the last range of `others` ends at the first.
+    for (before, after) in others.iter().zip(others.iter().cycle().skip(1)) {
+        let start = before.1.wrapping_add(1);
+        let place = |word: i32| word.wrapping_sub(start) as u32;
+        let inside = |word: i32| place(word) < place(after.0);
+        let ends = wanted.ranges().iter().flat_map(|&(low, high)| [low, high]);
+        let ends = ends.filter(|&word| inside(word));
+        let Some(low) = ends.clone().min_by_key(|&word| place(word)) else { continue };
+        let high = ends.max_by_key(|&word| place(word)).unwrap_or(low);
+        // A run needs no lower bound if its gap reaches down to where an order starts.
+        let open_below = |first: i32| place(first) <= place(low);
+        let open_above = |last: i32| inside(last) && place(last) >= place(high);
+        let comparison = if open_below(i32::MIN) {
+            Comparison::AtMost(high)
+        } else if open_above(i32::MAX) {
+            Comparison::AtLeast(low)
+        } else if open_below(0) {
+            Comparison::UnsignedAtMost(high as u32)
+        } else if open_above(-1) {
+            Comparison::UnsignedAtLeast(low as u32)
+        } else if low == high {
+            Comparison::Equals(low)
+        } else {
+            Comparison::Between(low, high)
+        };
+        let distance = pivot.abs_diff(low).min(pivot.abs_diff(high));
+        runs.push((distance, comparison));
+    }
+    runs.sort_by_key(|run| run.0);
+    runs.into_iter().map(|run| run.1).collect()
+}

@@ -1,0 +1,147 @@
+//! The first trees of a vote, merged along the paths that rows are likely to take.
+//!
+//! After a leaf of one tree, the merged code goes on with its own copy of the next, from which all
+//! that the path has settled is left out. Votes are known there without counting, so an easy row
+//! gets its class after a few tests. Any other path rejoins the plain trees.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use arbusto_model::spec::Link;
+
+use super::branches::{FUNCTION_HEIGHT, Flow, Forest, Path, knob};
+use super::syntax::Source;
+use super::vote::{Counters, Rule};
+
+/// The most trees that are merged. Each adds a level of nesting.
+const MERGED_TREES: usize = 32;
+/// What counting a tree's vote costs, in tests.
+const VOTE_COST: f64 = 2.0;
+
+/// The merged code.
+pub(super) struct Front {
+    flow: Flow,
+    /// The trees at whose start it can rejoin the plain code, rising.
+    exits: Vec<usize>,
+}
+
+impl Front {
+    /// Gives `None` where merging does not pay.
+    pub(super) fn grow(source: &Source, forest: &Forest<'_>, rule: Rule, counters: Counters) -> Option<Self> {
+        let rows: Vec<_> = forest.rows.iter().map(Vec::as_slice).collect();
+        let remaining = rows.iter().map(|row| (row.as_ptr(), remaining(forest, rule, row))).collect();
+        let price = knob("PRICE", 0.002) * rows.len() as f64;
+        let mut growth = Growth { source, forest, rule, counters, remaining, price, votes: Vec::new(), exits: Vec::new(), depth: 0 };
+        let (flow, _) = growth.best(&mut Path::new(forest.input), forest.trees[0].tree.root, &rows);
+        let mut exits = growth.exits;
+        exits.sort_unstable();
+        exits.dedup();
+        (flow.size() > 0).then_some(Self { flow, exits })
+    }
+
+    /// Writes the merged code, and through `plain` the trees up to its last exit, which it returns.
+    pub(super) fn write(mut self, source: &mut Source, plain: &dyn Fn(&mut Source, Range<usize>)) -> usize {
+        let Some(last) = self.exits.pop() else {
+            self.flow.write(source, None);
+            return usize::MAX;
+        };
+        source.labelled(&label(last), |source| {
+            let next = self.write(source, plain);
+            plain(source, next..last);
+        });
+        last
+    }
+}
+
+fn label(tree: usize) -> String {
+    format!("from_tree_{tree}")
+}
+
+/// What the plain code costs a row from the start of each tree on, in tests.
+fn remaining(forest: &Forest<'_>, rule: Rule, row: &[i32]) -> Vec<f64> {
+    let (mut costs, mut votes) = (Vec::new(), HashMap::<u32, usize>::new());
+    for routes in &forest.trees {
+        let mut cost = VOTE_COST;
+        let class = routes.walk(|at| {
+            cost += 1.0;
+            routes.goes_left(at, row)
+        });
+        costs.push(cost);
+        let count = votes.entry(class).or_default();
+        *count += 1;
+        if *count >= rule.needed(class as usize) {
+            break;
+        }
+    }
+    for tree in (1..costs.len()).rev() {
+        costs[tree - 1] += costs[tree];
+    }
+    costs.truncate(MERGED_TREES + 1);
+    costs
+}
+
+struct Growth<'a> {
+    source: &'a Source,
+    forest: &'a Forest<'a>,
+    rule: Rule,
+    counters: Counters,
+    /// [`remaining`] for each row, by its address.
+    remaining: HashMap<*const i32, Vec<f64>>,
+    /// The tests that one more test in the code must save, over all rows.
+    price: f64,
+    /// The votes on the current path, so also the number of its tree.
+    votes: Vec<u32>,
+    exits: Vec<usize>,
+    depth: usize,
+}
+
+impl Growth<'_> {
+    /// The cheapest code from `link` of the current tree on, and its cost.
+    fn best(&mut self, path: &mut Path<'_>, link: Link, rows: &[&[i32]]) -> (Flow, f64) {
+        let (forest, tree) = (self.forest, self.votes.len());
+        let routes = &forest.trees[tree];
+        let at = match path.settle(routes, link) {
+            Link::Split(at) => at as usize,
+            Link::Leaf(class) => {
+                self.votes.push(class);
+                let best = match self.rule.settled(&self.votes) {
+                    Some(answer) => (Flow::End(format!("return {answer};")), 0.0),
+                    None if tree + 1 == MERGED_TREES => self.rejoin(rows),
+                    None => self.best(path, forest.trees[tree + 1].tree.root, rows),
+                };
+                self.votes.pop();
+                return best;
+            }
+        };
+        // The plain code has no first tree, so the merged code holds all of it, at no price.
+        let optional = tree > 0 || self.depth >= FUNCTION_HEIGHT;
+        if self.depth >= FUNCTION_HEIGHT || (optional && (rows.len() as f64) < self.price.max(knob("LEAST", 8.0))) {
+            return self.rejoin(rows);
+        }
+        let (exits, mut cost) = (self.exits.len(), rows.len() as f64 + self.price);
+        self.depth += 1;
+        let flow = path.fork(routes, at, rows, |path, link, rows| {
+            let (flow, below) = self.best(path, link, rows);
+            cost += below;
+            flow
+        });
+        self.depth -= 1;
+        if optional && cost >= self.plain_cost(rows) {
+            self.exits.truncate(exits);
+            return self.rejoin(rows);
+        }
+        (flow, cost)
+    }
+
+    fn plain_cost(&self, rows: &[&[i32]]) -> f64 {
+        let costs = rows.iter().filter_map(|row| self.remaining[&row.as_ptr()].get(self.votes.len()));
+        costs.map(|cost| cost + 1.0).sum()
+    }
+
+    /// Starts the current tree again in the plain code.
+    fn rejoin(&mut self, rows: &[&[i32]]) -> (Flow, f64) {
+        self.exits.push(self.votes.len());
+        let preset = self.counters.preset(self.source, &self.votes);
+        (Flow::End(preset + &self.source.leave(&label(self.votes.len()))), self.plain_cost(rows))
+    }
+}

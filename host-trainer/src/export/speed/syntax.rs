@@ -1,0 +1,221 @@
+//! Where C and Rust differ. In C, `$` stands for the export's name.
+
+use std::fmt::{Display, Write};
+
+use super::condition::{Comparison, Condition};
+use crate::export::Language;
+
+/// A type of score.
+pub(super) trait Score: Copy {
+    const FLOAT: bool;
+
+    /// The integer itself, or the float's bits.
+    fn word(self) -> i32;
+}
+
+impl Score for i32 {
+    const FLOAT: bool = false;
+
+    fn word(self) -> i32 {
+        self
+    }
+}
+
+impl Score for f32 {
+    const FLOAT: bool = true;
+
+    fn word(self) -> i32 {
+        self.to_bits() as i32
+    }
+}
+
+/// Source code that is being written. Every function has the row `x`, a word `v` for the column
+/// that was read last, and a word `leaf`.
+pub(super) struct Source {
+    language: Language,
+    /// Finished functions and tables, each after those that it uses.
+    finished: String,
+    /// The functions that are open, with their depth of nesting; the last is being written.
+    open: Vec<(String, usize)>,
+    names: usize,
+}
+
+impl Source {
+    pub(super) fn new(language: Language) -> Self {
+        Self { language, finished: String::new(), open: Vec::new(), names: 0 }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.finished.trim_end().to_owned()
+    }
+
+    /// The one of two spellings that suits the language.
+    pub(super) fn pick<T>(&self, c: T, rust: T) -> T {
+        if self.language == Language::C { c } else { rust }
+    }
+
+    pub(super) fn line(&mut self, line: impl Display) {
+        if let Some((text, depth)) = self.open.last_mut() {
+            let _ = writeln!(text, "{:1$}{line}", "", 2 * *depth);
+        }
+    }
+
+    /// Writes the one of two lines that suits the language, unless it is empty.
+    pub(super) fn either(&mut self, c: impl Display, rust: impl Display) {
+        let line = self.pick(&c as &dyn Display, &rust).to_string();
+        if !line.is_empty() {
+            self.line(line);
+        }
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.open.last().map_or(0, |function| function.1)
+    }
+
+    /// Writes `head`, and what `body` writes in braces.
+    pub(super) fn block(&mut self, head: impl Display, body: impl FnOnce(&mut Self)) {
+        self.line(format!("{head} {{").trim_start());
+        self.open.last_mut().into_iter().for_each(|function| function.1 += 1);
+        body(self);
+        self.open.last_mut().into_iter().for_each(|function| function.1 -= 1);
+        self.line("}");
+    }
+
+    pub(super) fn when(&mut self, condition: impl Display, body: impl FnOnce(&mut Self)) {
+        self.block(self.pick(format!("if ({condition})"), format!("if {condition}")), body);
+    }
+
+    /// A name that nothing else has.
+    pub(super) fn name(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("{stem}_{}", self.names)
+    }
+
+    /// Writes a block that [`Source::leave`] jumps to the end of. C warns if nothing does.
+    pub(super) fn labelled(&mut self, label: &str, body: impl FnOnce(&mut Self)) {
+        self.block(self.pick(String::new(), format!("'{label}:")), body);
+        self.either(format_args!("{label}:;"), "");
+    }
+
+    pub(super) fn leave(&self, label: &str) -> String {
+        self.pick(format!("goto {label};"), format!("break '{label};"))
+    }
+
+    fn function(&mut self, head: String, body: impl FnOnce(&mut Self)) {
+        self.open.push((String::new(), 0));
+        self.block(head, |source| {
+            source.either("int32_t v = 0, leaf = 0;", "let (mut v, mut leaf) = (0i32, 0i32);");
+            source.either("(void)x; (void)v; (void)leaf;", "");
+            body(source);
+        });
+        let (text, _) = self.open.pop().unwrap_or_default();
+        let _ = writeln!(self.finished, "{text}");
+    }
+
+    /// Writes a function from a row to a word, and gives the expression that calls it. One that
+    /// stays `apart` is never inlined.
+    pub(super) fn word_function(
+        &mut self,
+        name: &str,
+        apart: bool,
+        body: impl FnOnce(&mut Self),
+    ) -> String {
+        let (c, rust) = if apart { ("$$_APART", "(never)") } else { ("static inline", "") };
+        let c = format!("{c} int32_t $_{name}(const $_feature_t *x)");
+        let rust = format!("#[inline{rust}]\nfn {name}(x: &[Feature; COLUMNS]) -> i32");
+        self.function(self.pick(c, rust), body);
+        format!("{}{name}(x)", self.pick("$_", ""))
+    }
+
+    /// Writes `score`, whose body assigns every element of `scores`.
+    pub(super) fn score_function(&mut self, body: impl FnOnce(&mut Self)) {
+        let c = "static inline void $_score(const $_feature_t *x, $_score_t *scores)";
+        let rust = "#[inline]\nfn score(x: &[Feature; COLUMNS], scores: &mut [Score; SCORES])";
+        self.function(self.pick(c, rust).to_owned(), body);
+    }
+
+    /// Writes a constant table of words, and gives its name.
+    pub(super) fn table(&mut self, stem: &str, words: &[i32]) -> String {
+        let name = self.pick(format!("$_{stem}"), stem.to_uppercase());
+        let line = |words: &[i32]| words.iter().map(|&w| self.integer(w) + ",").collect::<String>();
+        let lines = words.chunks(8).map(line).collect::<Vec<_>>().join("\n  ");
+        let c = format!("static const int32_t {name}[] = {{\n  {lines}\n}};\n\n");
+        let rust = format!("static {name}: [i32; {}] = [\n  {lines}\n];\n\n", words.len());
+        self.finished += &self.pick(c, rust);
+        name
+    }
+
+    /// Declares a variable: a float, or else a word.
+    pub(super) fn declare(&mut self, name: impl Display, float: bool, value: impl Display) {
+        let (c, rust) = if float { ("float", "f32") } else { ("int32_t", "i32") };
+        self.either(format!("{c} {name} = {value};"), format!("let mut {name}: {rust} = {value};"));
+    }
+
+    /// The word in a column.
+    pub(super) fn read(&self, column: impl Display) -> String {
+        self.pick(format!("$_read({column})"), format!("kernel::read(&x[{column}])"))
+    }
+
+    pub(super) fn integer(&self, value: i32) -> String {
+        // In C a minus sign is no part of the number.
+        if value == i32::MIN { "(-2147483647 - 1)".to_owned() } else { value.to_string() }
+    }
+
+    pub(super) fn number<N: Score>(&self, value: N) -> String {
+        let float = f32::from_bits(value.word() as u32);
+        match N::FLOAT {
+            // C compilers warn of a literal that is not a normal number.
+            true if float.is_normal() => format!("{float:?}{}", self.pick("f", "f32")),
+            _ => self.score::<N>(self.integer(value.word())),
+        }
+    }
+
+    /// The score that a word stands for.
+    pub(super) fn score<N: Score>(&self, word: impl Display) -> String {
+        let c = format!("$_float((uint32_t){word})");
+        let rust = format!("f32::from_bits(i32::cast_unsigned({word}))");
+        if N::FLOAT { self.pick(c, rust) } else { word.to_string() }
+    }
+
+    /// A sum that wraps around or is rounded as the evaluator's is.
+    pub(super) fn add<N: Score>(&self, a: impl Display, b: impl Display) -> String {
+        match N::FLOAT {
+            true => self.pick(format!("$_add({a}, {b})"), format!("{a} + {b}")),
+            false => self.pick(format!("$_sum({a}, {b})"), format!("{a}.wrapping_add({b})")),
+        }
+    }
+
+    pub(super) fn multiply<N: Score>(&self, a: impl Display, b: impl Display) -> String {
+        let plain = format!("{a} * {b}");
+        if N::FLOAT { self.pick(format!("$_multiply({a}, {b})"), plain) } else { plain }
+    }
+
+    /// Runs `statement` with `PLACE` standing for the element of `array` at the word `index`,
+    /// which is in range. Rust cannot always see that, and must link no panic.
+    pub(super) fn with_element(&mut self, array: &str, index: &str, statement: &str) {
+        let c = statement.replace("PLACE", &format!("{array}[{index}]"));
+        let rust = statement.replace("PLACE", "(*place)");
+        self.either(c, format!("if let Some(place) = {array}.get_mut(({index}) as usize) {{ {rust} }}"));
+    }
+
+    /// A condition on `v`.
+    pub(super) fn condition(&self, condition: &Condition) -> String {
+        let unsigned = self.pick("(uint32_t)v", "(v as u32)");
+        let hex = |word: u32| format!("{word:#x}{}", self.pick("u", ""));
+        let sign = |plain, negated| if condition.negated { negated } else { plain };
+        let (at_most, at_least) = (sign("<=", ">"), sign(">=", "<"));
+        let text = |comparison: &Comparison| match *comparison {
+            Comparison::AtMost(word) => format!("v {at_most} {}", self.integer(word)),
+            Comparison::AtLeast(word) => format!("v {at_least} {}", self.integer(word)),
+            Comparison::UnsignedAtMost(word) => format!("{unsigned} {at_most} {}", hex(word)),
+            Comparison::UnsignedAtLeast(word) => format!("{unsigned} {at_least} {}", hex(word)),
+            Comparison::Equals(word) => format!("v {} {}", sign("==", "!="), self.integer(word)),
+            Comparison::Between(low, high) => {
+                let (span, low) = (hex(high.wrapping_sub(low) as u32), hex(low as u32));
+                let above = self.pick(format!(" - {low}"), format!(".wrapping_sub({low})"));
+                format!("{unsigned}{above} {at_most} {span}")
+            }
+        };
+        condition.any.iter().map(text).collect::<Vec<_>>().join(sign(" || ", " && "))
+    }
+}

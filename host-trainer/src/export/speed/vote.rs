@@ -1,0 +1,187 @@
+//! `elect`: the winner of a vote, as early as it is certain.
+
+use arbusto_model::spec::Tree;
+
+use super::branches::Forest;
+use super::front::Front;
+use super::syntax::Source;
+use super::words::Input;
+
+/// Up to this many classes, the search for the most votes is unrolled.
+const UNROLLED_CLASSES: usize = 64;
+
+/// The most votes win, of equals the first class, but only with `quorum` votes.
+#[derive(Clone, Copy)]
+pub(super) struct Rule {
+    pub(super) classes: usize,
+    pub(super) trees: usize,
+    pub(super) quorum: usize,
+}
+
+impl Rule {
+    /// The votes that settle it for a class. The first class wins ties, so half are enough for it.
+    pub(super) fn needed(self, class: usize) -> usize {
+        let majority = if class == 0 { self.trees.div_ceil(2) } else { self.trees / 2 + 1 };
+        majority.max(self.quorum)
+    }
+
+    /// The answer if the first `votes` have settled it: a class, or -1 for none.
+    pub(super) fn settled(self, votes: &[u32]) -> Option<i32> {
+        let count = |class: u32| votes.iter().filter(|&&vote| vote == class).count();
+        let left = self.trees - votes.len();
+        let best = votes.iter().copied().min_by_key(|&class| (usize::MAX - count(class), class))?;
+        let safe = |rival: u32| count(best) >= count(rival) + left + usize::from(rival < best);
+        let mut rivals = votes.iter().copied().chain([0, 1]).filter(|&rival| rival != best);
+        if count(best) + left < self.quorum {
+            Some(-1)
+        } else {
+            (count(best) >= self.quorum && rivals.all(safe)).then_some(best as i32)
+        }
+    }
+}
+
+/// Where votes are counted. Each counter starts so that reaching `goal` wins.
+#[derive(Clone, Copy)]
+pub(super) struct Counters {
+    rule: Rule,
+    /// The bits of each counter, if all share the register `votes`. The top one is then the goal.
+    packed: Option<usize>,
+    goal: usize,
+}
+
+impl Counters {
+    fn new(rule: Rule) -> Self {
+        let needed = rule.needed(1);
+        let fits = |&bits: &usize| needed <= 1 << (bits - 1) && bits * rule.classes <= 32;
+        let packed = [4, 8, 16].into_iter().find(fits);
+        Self { rule, packed, goal: packed.map_or(needed, |bits| 1 << (bits - 1)) }
+    }
+
+    fn start(self, class: usize) -> usize {
+        self.goal - self.rule.needed(class)
+    }
+
+    /// A word with `value` in each packed counter.
+    fn each(self, bits: usize, value: impl Fn(usize) -> usize) -> i32 {
+        (0..self.rule.classes).map(|class| value(class) << (bits * class)).sum::<usize>() as i32
+    }
+
+    /// What `leaf` holds for a class: the amount to add where that is a small number, otherwise
+    /// the shift that gives the amount, or the counter's index.
+    fn word(self, class: u32) -> i32 {
+        match self.packed {
+            Some(4) if self.rule.classes <= 2 => 1 << (4 * class),
+            Some(bits) => (bits as u32 * class) as i32,
+            None => class as i32,
+        }
+    }
+
+    fn declare(self, source: &mut Source) {
+        if let Some(bits) = self.packed {
+            let start = source.integer(self.each(bits, |class| self.start(class)));
+            return source.declare("votes", false, start);
+        }
+        // Whole words are cleared faster than counters.
+        let bits = if self.goal <= u8::MAX.into() { 8 } else { 16 };
+        let words = (self.rule.classes * bits).div_ceil(32);
+        let count = words * 32 / bits;
+        source.either(
+            format!("union {{ uint{bits}_t of[{count}]; volatile uint32_t words[{words}]; }} votes;"),
+            format!("#[repr(align(4))] struct Votes {{ of: [u{bits}; {count}] }}"),
+        );
+        source.either("", format!("let mut votes = Votes {{ of: [0; {count}] }};"));
+        if self.rule.classes <= UNROLLED_CLASSES {
+            (0..words).for_each(|word| source.either(format!("votes.words[{word}] = 0;"), ""));
+        } else {
+            source.either(format!("for (v = 0; v < {words}; v++) votes.words[v] = 0;"), "");
+        }
+        source.line(format_args!("votes.of[0] = {};", self.start(0)));
+    }
+
+    /// Statements that count `votes`, the first of the forest.
+    pub(super) fn preset(self, source: &Source, votes: &[u32]) -> String {
+        let count = |class: usize| {
+            self.start(class) + votes.iter().filter(|&&vote| vote as usize == class).count()
+        };
+        if let Some(bits) = self.packed {
+            return format!("votes = {}; ", source.integer(self.each(bits, count)));
+        }
+        let classes: std::collections::BTreeSet<_> = votes.iter().map(|&c| c as usize).collect();
+        classes.into_iter().map(|class| format!("votes.of[{class}] = {}; ", count(class))).collect()
+    }
+
+    /// Counts the vote in `leaf`, which is the vote of `tree`, and returns if it wins.
+    fn count(self, source: &mut Source, tree: usize) {
+        let can_win = tree + 1 >= self.rule.needed(0);
+        let Some(bits) = self.packed else {
+            let test = source.pick(format!("(PLACE == {})", self.goal), format!("PLACE == {}", self.goal));
+            let exit = if can_win { format!(" if {test} {{ return leaf; }}") } else { String::new() };
+            return source.with_element("votes.of", "leaf", &format!("PLACE += 1;{exit}"));
+        };
+        let (amount, class) = match self.word(0) {
+            1 => ("leaf", "leaf >> 4".to_owned()),
+            _ => {
+                (source.pick("(int32_t)1 << leaf", "1 << leaf"), format!("leaf >> {}", bits.ilog2()))
+            }
+        };
+        source.line(format!("votes = {};", source.add::<i32>("votes", amount)));
+        if can_win {
+            let goals = source.integer(self.each(bits, |_| self.goal));
+            let won = format!("(votes & {goals}) != 0");
+            source.when(won, |source| source.line(format_args!("return {class};")));
+        }
+    }
+
+    /// Returns the class with the most votes, after all trees have voted and none has won.
+    fn recount(self, source: &mut Source) {
+        let votes = |source: &Source, class: &str| match self.packed {
+            Some(bits) => format!("((votes >> ({bits} * {class})) & {})", self.goal - 1),
+            None => source.pick(format!("votes.of[{class}]"), format!("(votes.of[{class} as usize] as i32)")),
+        };
+        let consider = |source: &mut Source, class: &str| {
+            let votes = votes(source, class);
+            source.when(format!("{votes} > v"), |source| {
+                source.line(format_args!("v = {votes}; leaf = {class};"));
+            });
+        };
+        let head_start = self.start(0) - self.start(1);
+        source.line(format!("leaf = 0; v = {} - {head_start};", votes(source, "0")));
+        let classes = self.rule.classes;
+        if classes <= UNROLLED_CLASSES {
+            (1..classes).for_each(|class| consider(source, &class.to_string()));
+        } else {
+            let c = format!("for (int32_t i = 1; i < {classes}; i++)");
+            let head = source.pick(c, format!("for i in 1..{classes}"));
+            source.block(head, |source| consider(source, "i"));
+        }
+        if self.rule.quorum > 0 {
+            let short = format!("v < {}", self.rule.quorum + self.start(1));
+            source.when(short, |source| source.line("return -1;"));
+        }
+        source.line("return leaf;");
+    }
+}
+
+pub(super) fn elect(source: &mut Source, input: &Input, trees: &[Tree], rule: Rule) {
+    let forest = Forest::new(input, trees, |class| class);
+    let counters = Counters::new(rule);
+    source.word_function("elect", false, |source| {
+        if rule.trees == 1 && rule.quorum <= 1 {
+            forest.write_tree(source, 0, &|class| class as i32);
+            return source.line("return leaf;");
+        }
+        counters.declare(source);
+        let write = |source: &mut Source, trees: std::ops::Range<usize>| {
+            for tree in trees {
+                forest.write_tree(source, tree, &|class| counters.word(class));
+                counters.count(source, tree);
+            }
+        };
+        let next = match Front::grow(source, &forest, rule, counters) {
+            Some(front) => front.write(source, &write),
+            None => 0,
+        };
+        write(source, next..rule.trees);
+        counters.recount(source);
+    });
+}
