@@ -1,0 +1,163 @@
+//! Every export gives the evaluator's answers.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use arbusto::export::{Language, Optimize};
+use arbusto::{Evaluator, ModelFile};
+use arbusto_model::schema::Number;
+use arbusto_model::spec::{Head, Spec};
+use arbusto_model::{Goal, InputType};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use crate::layouts::{Layouts, named};
+use crate::random::Random;
+use crate::toolchain::{Batch, Core};
+
+/// A model, and rows to try it on.
+pub struct Case {
+    pub file: ModelFile,
+    pub rows: Vec<Vec<f32>>,
+}
+
+impl Case {
+    /// The rows as the words of a C array, and the number in each.
+    fn row_words(&self) -> (String, usize) {
+        let mut evaluator = Evaluator::new(self.file.model());
+        let (mut text, mut length) = (String::new(), 0);
+        for row in &self.rows {
+            let mut bytes = evaluator.load(row.iter().copied()).unwrap().row_bytes();
+            if self.file.model().input() == InputType::F32 {
+                // The evaluator would make every NaN the same.
+                bytes = row.iter().flat_map(|value| value.to_le_bytes()).collect();
+            }
+            length = bytes.len().div_ceil(4);
+            bytes.resize(4 * length, 0);
+            for &word in bytes.as_chunks().0 {
+                write!(text, "{}u,", u32::from_le_bytes(word)).unwrap();
+            }
+        }
+        (text, length)
+    }
+
+    /// Takes this model's part of what the driver has printed, and compares it.
+    fn compare(&self, printed: &mut impl Iterator<Item = u32>, language: Language, what: &str) {
+        let mut evaluator = Evaluator::new(self.file.model());
+        for row in &self.rows {
+            let mut next = || printed.next().unwrap();
+            evaluator.load(row.iter().copied()).unwrap();
+            assert_eq!(next() as i32, evaluator.predict().unwrap().word(), "{what}: {row:?}");
+            let scores = evaluator.scores().unwrap();
+            for &word in scores.words {
+                let float = scores.number == Number::Float;
+                let word = if float { scores.number.to_f32(word).to_bits() } else { word as u32 };
+                assert_eq!(next(), word, "score of {what}: {row:?}");
+            }
+            for &expected in evaluator.probabilities().unwrap() {
+                let found = f32::from_bits(next());
+                let close = language == Language::C && (found - expected).abs() <= 1e-6;
+                let same = found.to_bits() == expected.to_bits();
+                assert!(same || close, "{what}: probability {found}, not {expected}: {row:?}");
+            }
+        }
+    }
+}
+
+/// Builds the cases for each core with its flags, runs them, and compares every answer.
+pub fn check(cases: &[&Case], language: Language, optimize: Optimize, builds: &[(Core, &str)]) {
+    let batch = Batch::new(cases.iter().map(|case| &case.file), language, optimize);
+    let (mut declarations, mut models) = (String::new(), String::new());
+    for (n, case) in cases.iter().enumerate() {
+        let (model, (words, length)) = (case.file.model(), case.row_words());
+        let parts = model.parts();
+        let (scores, classes) = (parts.frequencies.unwrap_or(parts.scorer).outputs, model.classes());
+        let rows = case.rows.len();
+        declarations += &format!(
+            "uint32_t predict_{n}(const void *); void details_{n}(const void *, void *, float *);
+             static const uint32_t rows_{n}[] = {{{words}}};\n"
+        );
+        models += &format!("{{predict_{n}, details_{n}, rows_{n}, {rows}, {length}, {scores}, {classes}}},");
+    }
+    let folder = &batch.folder;
+    folder.write("models.inc", format!("{declarations} static const model_t models[] = {{{models} {{0}}}};"));
+    folder.write("driver.c", include_str!("driver.c"));
+    for &(core, flags) in builds {
+        let sanitize = flags.split(' ').find(|flag| flag.starts_with("-fsanitize")).unwrap_or("");
+        core.link(folder, &format!("-O1 {sanitize} driver.c {}", batch.compile(core, flags)), "reset");
+        let printed = core.execute(folder, &folder.path("program"));
+        let mut words = printed.lines().map(|line| u32::from_str_radix(line, 16).unwrap());
+        for (n, case) in cases.iter().enumerate() {
+            case.compare(&mut words, language, &format!("model {n} on {core:?} with {flags}"));
+        }
+        assert_eq!(words.next(), None);
+    }
+}
+
+/// Random models from the writer, small enough to compile in a moment.
+static WRITTEN: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let case = |seed| {
+        let mut random = Random::new(Xoshiro256PlusPlus::seed_from_u64(seed));
+        let spec: Spec = random.spec();
+        let size = match &spec.head {
+            Head::IntegerLinear(linear) => linear.weights.len(),
+            head => head.trees().iter().map(|tree| tree.splits.len()).sum(),
+        };
+        let goal = if seed % 2 == 0 { Goal::Balanced } else { Goal::Flash };
+        let file = named(spec.encode(goal).ok().filter(|bytes| size < 300 && bytes.len() < 9999)?);
+        Some(Case { file, rows: (0..40).map(|_| random.row(&spec)).collect() })
+    };
+    let first: u64 = std::env::var("ARBUSTO_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    (first..).filter_map(case).take(48).collect()
+});
+
+/// Rows of any values at all.
+pub fn wild_rows(file: &ModelFile, count: usize) -> Vec<Vec<f32>> {
+    let (model, mut rng) = (file.model(), Xoshiro256PlusPlus::seed_from_u64(0));
+    let mut value = |row: usize| match (model.input(), row % 4) {
+        (InputType::U8, _) => f32::from(rng.random::<u8>()),
+        (InputType::I16, 0) => f32::from(rng.random::<i16>()),
+        (InputType::F32, 0) => f32::from_bits(rng.random()),
+        (InputType::F32, 1) => f32::from_bits(rng.random::<u32>() & 0x8000_00ff),
+        (InputType::F32, 2) => rng.random_range(-500.0..500.0),
+        _ => rng.random_range(-500..500) as f32,
+    };
+    (0..count).map(|row| (0..model.columns()).map(|_| value(row)).collect()).collect()
+}
+
+static LAID_OUT: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let mut layouts = Layouts::new(1);
+    let files = std::iter::repeat_with(|| layouts.model());
+    let small = files.filter(|file| file.device_bytes().len() < 9999 && file.model().classes() < 300);
+    small.take(24).map(|file| Case { rows: wild_rows(&file, 12), file }).collect()
+});
+
+/// The M4F gets gcc's default dialect, in which it fuses products with sums.
+pub const C_BUILDS: [(Core, &str); 3] = [
+    (Core::Host, "-std=c99 -O0 -fsanitize=undefined -fno-sanitize-recover=all"),
+    (Core::M0, "-x c++ -std=c++11 -Os"),
+    (Core::M4F, "-O2"),
+];
+pub const RUST_BUILDS: [(Core, &str); 3] =
+    [(Core::Host, "-Copt-level=0"), (Core::M0, "-Copt-level=z"), (Core::M4F, "-Copt-level=s")];
+
+#[test]
+fn c_tables_give_the_evaluators_answers() {
+    let cases: Vec<_> = WRITTEN.iter().chain(&*LAID_OUT).collect();
+    check(&cases, Language::C, Optimize::Size, &C_BUILDS);
+}
+
+#[test]
+fn rust_tables_give_the_evaluators_answers() {
+    let cases: Vec<_> = WRITTEN.iter().take(24).chain(&LAID_OUT[..8]).collect();
+    check(&cases, Language::Rust, Optimize::Size, &RUST_BUILDS);
+}
+
+#[test]
+fn c_code_gives_the_evaluators_answers() {
+    check(&Vec::from_iter(&*WRITTEN), Language::C, Optimize::Speed, &C_BUILDS);
+}
+
+#[test]
+fn rust_code_gives_the_evaluators_answers() {
+    check(&Vec::from_iter(&*WRITTEN), Language::Rust, Optimize::Speed, &RUST_BUILDS);
+}

@@ -1,0 +1,161 @@
+//! Models of every layout that the format allows, built table by table. The writer would choose
+//! the layout itself.
+
+use arbusto::ModelFile;
+use arbusto_model::about::{About, ColumnInfo};
+use arbusto_model::record::{KeyKind, NarrowKey, ScaledKey};
+use arbusto_model::schema::{Answer, Combine, Forest, Keys, Number, Parts, Scorer, Weight, Width};
+use arbusto_model::{InputType, Model, Probability};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+/// Gives a model plain names.
+pub fn named(device: Vec<u8>) -> ModelFile {
+    let model = Model::load(&device).unwrap();
+    let column = |at| ColumnInfo { name: format!("x{at}"), ..ColumnInfo::default() };
+    let columns = (0..model.columns()).map(column).collect();
+    let classes = (0..model.classes()).map(|class| class.to_string()).collect();
+    ModelFile::new(device, About { columns, classes, ..About::default() }).unwrap()
+}
+
+pub struct Layouts {
+    rng: Xoshiro256PlusPlus,
+    /// Whether the model being made may have what most models lack, such as a quorum.
+    rare: bool,
+    large: bool,
+}
+
+impl Layouts {
+    pub fn new(seed: u64) -> Self {
+        Self { rng: Xoshiro256PlusPlus::seed_from_u64(seed), rare: false, large: false }
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.rng.random_range(0..items.len())]
+    }
+
+    fn rarely(&mut self) -> bool {
+        self.rare && self.rng.random_ratio(1, 3)
+    }
+
+    /// Mostly small, since compilers treat the smallest counts specially.
+    fn count(&mut self, usual: usize) -> usize {
+        let most = if self.large { self.pick(&[3, 300]) } else { self.pick(&[2, 4, 12, usual, usual]) };
+        self.rng.random_range(1..=most)
+    }
+
+    fn numbers(&mut self, count: usize, number: Number) -> Vec<u8> {
+        let word = |_| match number {
+            Number::Integer => self.rng.random_range(-9999..9999i32).to_le_bytes(),
+            Number::Float => self.rng.random_range(-4.0..4f32).to_le_bytes(),
+        };
+        (0..count).flat_map(word).collect()
+    }
+
+    fn key_table(&mut self, keys: usize, columns: u16, scaled: bool) -> Vec<u8> {
+        let key = |_| {
+            let column = self.rng.random_range(0..columns);
+            let kind = self.pick(&[KeyKind::Value, KeyKind::Value, KeyKind::Is, KeyKind::Zero]);
+            let (shift, offset) = (self.rng.random_range(-3..4), self.rng.random_range(-400..400));
+            match scaled {
+                true => ScaledKey { column, kind, centre: offset as f32, scale: 0.013, missing: 0.4 }.write().to_vec(),
+                false => NarrowKey { column, kind, shift, offset, missing: 77 }.write().to_vec(),
+            }
+        };
+        (0..keys).flat_map(key).collect()
+    }
+
+    /// The tables of trees that are chains, which some rows leave early.
+    fn chains(&mut self, shape: &Forest<'_>, trees: usize, keys: usize) -> [Vec<u8>; 2] {
+        let (mut sizes, mut nodes) = (Vec::new(), Vec::new());
+        for _ in 0..trees {
+            let size = self.rng.random_range(1..9u32);
+            sizes.extend(&size.to_le_bytes()[..shape.size_bytes()]);
+            for at in 1..=size {
+                let mut links = [(); 2].map(|()| self.rng.random_range(0..shape.leaves));
+                if at < size {
+                    links[self.rng.random_range(0..2)] = shape.leaves;
+                }
+                for field in [self.rng.random_range(0..keys.min(128) as u32), links[0], links[1]] {
+                    nodes.extend(&field.to_le_bytes()[..shape.link.bytes()]);
+                }
+                let threshold: i32 = self.rng.random_range(-0x7f00_0000..0x7f00_0000);
+                nodes.extend(&threshold.to_le_bytes()[..shape.threshold.bytes()]);
+            }
+        }
+        [sizes, nodes]
+    }
+
+    pub fn model(&mut self) -> ModelFile {
+        std::iter::repeat_with(|| self.attempt()).flatten().next().map(named).unwrap()
+    }
+
+    /// Draws each choice on its own, and leaves it to the loader to refuse what does not fit.
+    fn attempt(&mut self) -> Option<Vec<u8>> {
+        self.rare = self.rng.random();
+        self.large = self.rarely();
+        let input = self.pick(&[InputType::U8, InputType::I16, InputType::F32]);
+        let (columns, count) = (self.count(100) as u16, self.count(64));
+        let (stage, head) = (self.pick(&[0, 0, 1, 1, 1, 2, 3, 3]), self.pick(&[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4]));
+        let table = &self.key_table(count, columns, stage == 3);
+        let limit = if head == 4 { self.pick(&[127, 181, 2047, i16::MAX]) } else { i16::MAX };
+        let keys = [Keys::InPlace, Keys::Narrow { table, limit }, Keys::Exact { table }, Keys::Scaled { table }][stage];
+        let reserved = if self.rarely() { self.count(3).min(9) } else { 0 };
+        let missing = &self.numbers(reserved, Number::Integer);
+        let many = 1 + self.count(31);
+        let outputs = if head == 0 { many } else { self.pick(&[1, many]) };
+        let number = if head == 3 || stage == 3 { Number::Float } else { Number::Integer };
+        let bias = &self.numbers(outputs, number);
+
+        let (bits, width) = (self.rng.random_range(0..8), self.pick(&[1, outputs]));
+        let leaves = [outputs, outputs << bits, self.count(250), self.count(250), 1][head];
+        let link = if self.rarely() { self.pick(&[Width::Two, Width::Four]) } else { Width::One };
+        if link == Width::One && leaves > 255 {
+            return None;
+        }
+        let threshold = match keys.key_type(input) {
+            InputType::U8 => Width::One,
+            InputType::I16 => self.pick(&[Width::One, Width::Two]),
+            InputType::F32 => Width::Four,
+        };
+        let shape = Forest { link, threshold, leaves: leaves as u32, sizes: &[], nodes: &[] };
+        let trees = if head == 0 && self.rng.random() { 1 } else { self.count(120) };
+        let [sizes, nodes] = &self.chains(&shape, trees, keys.count(columns));
+        let forest = Forest { sizes, nodes, ..shape };
+        let values = &self.numbers(leaves * width, number);
+
+        let weight = if stage == 3 { Weight::F32 } else { self.pick(&[Weight::I8, Weight::I16]) };
+        let extra = if self.rarely() { self.count(60) } else { 0 };
+        let last = (keys.count(columns) - 1).min(255) as u8;
+        let products = &if stage == 3 { vec![0, 0, last, 0] } else { vec![0, last, 7] }.repeat(extra);
+        let weights = outputs * (keys.count(columns) + extra);
+        let weights = &self.numbers(weights, number)[..weights * weight.bytes()];
+        let quorum = if self.rarely() { self.rng.random_range(1..=trees) as u16 } else { 0 };
+        let combine = match head {
+            0 => Combine::Vote { forest, quorum },
+            1 => Combine::WeightedVote { forest, bits, bias },
+            2 | 3 => Combine::Sum { forest, number, width: width as u16, values, bias },
+            _ => Combine::Dot { products, weight, weights, bias },
+        };
+        let divisor = if self.rarely() { self.pick(&[3.0, 123.456]) } else { self.pick(&[1.0, 64.0, 4096.0]) };
+        let scorer = Scorer { keys, combine, outputs: outputs as u16, divisor };
+
+        let kinds = [Probability::Shares, Probability::Softmax, Probability::Sigmoids];
+        let frequencies = head == 0 && trees == 1 && self.rng.random();
+        let unknown = frequencies && self.rarely();
+        let classes = (outputs.max(2) - usize::from(unknown)) as u16;
+        let shares = &self.numbers(leaves * usize::from(classes), Number::Float);
+        let bias = &vec![0; 4 * usize::from(classes)];
+        let combine = Combine::Sum { forest, number: Number::Float, width: classes, values: shares, bias };
+        let frequencies = frequencies.then_some(Scorer { keys, combine, outputs: classes, divisor: 1.0 });
+        let any_cut = i32::from_le_bytes(*self.numbers(1, number).first_chunk()?);
+        let class = Answer::Class {
+            classes,
+            probability: if head == 0 { kinds[0] } else { self.pick(&kinds) },
+            cut: self.pick(&[0, any_cut]),
+            min_confidence: if self.rarely() { self.pick(&[0.5, 0.9]) } else { 0.0 },
+        };
+        let answer = if outputs == 1 && self.rng.random_ratio(1, 3) { Answer::Value } else { class };
+        let parts = Parts { input, columns, missing, scorer, answer, frequencies };
+        Model::new(parts).ok().map(|_| parts.to_bytes().unwrap())
+    }
+}

@@ -1,0 +1,9 @@
+//! Exports, built with real compilers and run on the host and in QEMU; and the bounds on their cost.
+
+mod answers;
+mod flash;
+mod layouts;
+#[allow(dead_code)]
+#[path = "../../../model-format/tests/properties/random.rs"]
+mod random;
+mod toolchain;
