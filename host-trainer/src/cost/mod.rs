@@ -51,18 +51,7 @@ impl Cost {
 }
 
 fn tables(scorer: &Scorer<'_>) -> u64 {
-    let keys = match scorer.keys {
-        Keys::InPlace => 0,
-        Keys::Narrow { table, .. } | Keys::Exact { table } | Keys::Scaled { table } => table.len(),
-    };
-    let trees = scorer.combine.forest().map_or(0, |forest| forest.nodes.len() + forest.sizes.len());
-    let rest = match scorer.combine {
-        Combine::Vote { .. } => 0,
-        Combine::WeightedVote { bias, .. } => bias.len(),
-        Combine::Sum { values, bias, .. } => values.len() + bias.len(),
-        Combine::Dot { products, weights, bias, .. } => products.len() + weights.len() + bias.len(),
-    };
-    (keys + trees + rest) as u64
+    crate::export::tables(scorer).iter().map(|table| table.1.len() as u64).sum()
 }
 
 /// The nodes on the longest path of each tree, added up.

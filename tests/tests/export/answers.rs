@@ -70,20 +70,30 @@ pub fn check(cases: &[&Case], language: Language, optimize: Optimize, builds: &[
     for (n, case) in cases.iter().enumerate() {
         let (model, (words, length)) = (case.file.model(), case.row_words());
         let parts = model.parts();
-        let (scores, classes) = (parts.frequencies.unwrap_or(parts.scorer).outputs, model.classes());
+        let (scores, classes) =
+            (parts.frequencies.unwrap_or(parts.scorer).outputs, model.classes());
         let rows = case.rows.len();
         declarations += &format!(
             "uint32_t predict_{n}(const void *); void details_{n}(const void *, void *, float *);
              static const uint32_t rows_{n}[] = {{{words}}};\n"
         );
-        models += &format!("{{predict_{n}, details_{n}, rows_{n}, {rows}, {length}, {scores}, {classes}}},");
+        models += &format!(
+            "{{predict_{n}, details_{n}, rows_{n}, {rows}, {length}, {scores}, {classes}}},"
+        );
     }
     let folder = &batch.folder;
-    folder.write("models.inc", format!("{declarations} static const model_t models[] = {{{models} {{0}}}};"));
+    folder.write(
+        "models.inc",
+        format!("{declarations} static const model_t models[] = {{{models} {{0}}}};"),
+    );
     folder.write("driver.c", include_str!("driver.c"));
     for &(core, flags) in builds {
         let sanitize = flags.split(' ').find(|flag| flag.starts_with("-fsanitize")).unwrap_or("");
-        core.link(folder, &format!("-O1 {sanitize} driver.c {}", batch.compile(core, flags)), "reset");
+        core.link(
+            folder,
+            &format!("-O1 {sanitize} driver.c {}", batch.compile(core, flags)),
+            "reset",
+        );
         let printed = core.execute(folder, &folder.path("program"));
         let mut words = printed.lines().map(|line| u32::from_str_radix(line, 16).unwrap());
         for (n, case) in cases.iter().enumerate() {
@@ -127,7 +137,8 @@ pub fn wild_rows(file: &ModelFile, count: usize) -> Vec<Vec<f32>> {
 static LAID_OUT: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let mut layouts = Layouts::new(1);
     let files = std::iter::repeat_with(|| layouts.model());
-    let small = files.filter(|file| file.device_bytes().len() < 9999 && file.model().classes() < 300);
+    let small =
+        files.filter(|file| file.device_bytes().len() < 9999 && file.model().classes() < 300);
     small.take(24).map(|file| Case { rows: wild_rows(&file, 12), file }).collect()
 });
 

@@ -39,7 +39,8 @@ impl Layouts {
 
     /// Mostly small, since compilers treat the smallest counts specially.
     fn count(&mut self, usual: usize) -> usize {
-        let most = if self.large { self.pick(&[3, 300]) } else { self.pick(&[2, 4, 12, usual, usual]) };
+        let most =
+            if self.large { self.pick(&[3, 300]) } else { self.pick(&[2, 4, 12, usual, usual]) };
         self.rng.random_range(1..=most)
     }
 
@@ -57,7 +58,11 @@ impl Layouts {
             let kind = self.pick(&[KeyKind::Value, KeyKind::Value, KeyKind::Is, KeyKind::Zero]);
             let (shift, offset) = (self.rng.random_range(-3..4), self.rng.random_range(-400..400));
             match scaled {
-                true => ScaledKey { column, kind, centre: offset as f32, scale: 0.013, missing: 0.4 }.write().to_vec(),
+                true => {
+                    ScaledKey { column, kind, centre: offset as f32, scale: 0.013, missing: 0.4 }
+                        .write()
+                        .to_vec()
+                }
                 false => NarrowKey { column, kind, shift, offset, missing: 77 }.write().to_vec(),
             }
         };
@@ -95,10 +100,16 @@ impl Layouts {
         self.large = self.rarely();
         let input = self.pick(&[InputType::U8, InputType::I16, InputType::F32]);
         let (columns, count) = (self.count(100) as u16, self.count(64));
-        let (stage, head) = (self.pick(&[0, 0, 1, 1, 1, 2, 3, 3]), self.pick(&[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4]));
+        let (stage, head) =
+            (self.pick(&[0, 0, 1, 1, 1, 2, 3, 3]), self.pick(&[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4]));
         let table = &self.key_table(count, columns, stage == 3);
         let limit = if head == 4 { self.pick(&[127, 181, 2047, i16::MAX]) } else { i16::MAX };
-        let keys = [Keys::InPlace, Keys::Narrow { table, limit }, Keys::Exact { table }, Keys::Scaled { table }][stage];
+        let keys = [
+            Keys::InPlace,
+            Keys::Narrow { table, limit },
+            Keys::Exact { table },
+            Keys::Scaled { table },
+        ][stage];
         let reserved = if self.rarely() { self.count(3).min(9) } else { 0 };
         let missing = &self.numbers(reserved, Number::Integer);
         let many = 1 + self.count(31);
@@ -126,7 +137,8 @@ impl Layouts {
         let weight = if stage == 3 { Weight::F32 } else { self.pick(&[Weight::I8, Weight::I16]) };
         let extra = if self.rarely() { self.count(60) } else { 0 };
         let last = (keys.count(columns) - 1).min(255) as u8;
-        let products = &if stage == 3 { vec![0, 0, last, 0] } else { vec![0, last, 7] }.repeat(extra);
+        let products =
+            &if stage == 3 { vec![0, 0, last, 0] } else { vec![0, last, 7] }.repeat(extra);
         let weights = outputs * (keys.count(columns) + extra);
         let weights = &self.numbers(weights, number)[..weights * weight.bytes()];
         let quorum = if self.rarely() { self.rng.random_range(1..=trees) as u16 } else { 0 };
@@ -136,7 +148,11 @@ impl Layouts {
             2 | 3 => Combine::Sum { forest, number, width: width as u16, values, bias },
             _ => Combine::Dot { products, weight, weights, bias },
         };
-        let divisor = if self.rarely() { self.pick(&[3.0, 123.456]) } else { self.pick(&[1.0, 64.0, 4096.0]) };
+        let divisor = if self.rarely() {
+            self.pick(&[3.0, 123.456])
+        } else {
+            self.pick(&[1.0, 64.0, 4096.0])
+        };
         let scorer = Scorer { keys, combine, outputs: outputs as u16, divisor };
 
         let kinds = [Probability::Shares, Probability::Softmax, Probability::Sigmoids];
@@ -145,8 +161,10 @@ impl Layouts {
         let classes = (outputs.max(2) - usize::from(unknown)) as u16;
         let shares = &self.numbers(leaves * usize::from(classes), Number::Float);
         let bias = &vec![0; 4 * usize::from(classes)];
-        let combine = Combine::Sum { forest, number: Number::Float, width: classes, values: shares, bias };
-        let frequencies = frequencies.then_some(Scorer { keys, combine, outputs: classes, divisor: 1.0 });
+        let combine =
+            Combine::Sum { forest, number: Number::Float, width: classes, values: shares, bias };
+        let frequencies =
+            frequencies.then_some(Scorer { keys, combine, outputs: classes, divisor: 1.0 });
         let any_cut = i32::from_le_bytes(*self.numbers(1, number).first_chunk()?);
         let class = Answer::Class {
             classes,
@@ -154,8 +172,9 @@ impl Layouts {
             cut: self.pick(&[0, any_cut]),
             min_confidence: if self.rarely() { self.pick(&[0.5, 0.9]) } else { 0.0 },
         };
-        let answer = if outputs == 1 && self.rng.random_ratio(1, 3) { Answer::Value } else { class };
-        let parts = Parts { input, columns, missing, scorer, answer, frequencies };
+        let answer =
+            if outputs == 1 && self.rng.random_ratio(1, 3) { Answer::Value } else { class };
+        let parts = Parts { input, columns, missing, window: None, scorer, answer, frequencies };
         Model::new(parts).ok().map(|_| parts.to_bytes().unwrap())
     }
 }

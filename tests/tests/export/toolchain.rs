@@ -44,7 +44,9 @@ impl Core {
         match self {
             Self::Host => "gcc",
             Self::M0 => "arm-none-eabi-gcc -mthumb -mcpu=cortex-m0",
-            Self::M4F => "arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
+            Self::M4F => {
+                "arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"
+            }
         }
     }
 
@@ -63,7 +65,8 @@ impl Core {
             let mut cargo = Command::new(env!("CARGO"));
             cargo.args(["build", "--release", "-p", "arbusto-model", "--message-format=json"]);
             cargo.args(["--config", "profile.release.opt-level='s'", "--target", self.target()]);
-            let messages = succeed(cargo.arg("--target-dir").arg(target_folder()).current_dir(root()));
+            let messages =
+                succeed(cargo.arg("--target-dir").arg(target_folder()).current_dir(root()));
             let artifact = messages.lines().rfind(|line| line.contains("compiler-artifact"));
             let artifact: serde_json::Value = serde_json::from_str(artifact.unwrap()).unwrap();
             artifact["filenames"][0].as_str().unwrap().into()
@@ -160,14 +163,16 @@ impl Batch {
         let without = if details { "WITHOUT_SCORES" } else { "WITHOUT_DETAILS" };
         if self.language == Language::Rust {
             // Each module is then a unit of code generation.
-            let flags = format!("-Copt-level={level} -Ccodegen-units=9999 -Clto=off --cfg {without}");
+            let flags =
+                format!("-Copt-level={level} -Ccodegen-units=9999 -Clto=off --cfg {without}");
             self.compile(core, &flags);
         }
         let flash = |(n, caller): (usize, &String)| {
             let mut inputs = if details { format!("-Wl,-u,details_{n} ") } else { String::new() };
             if self.language == Language::C {
                 self.folder.write("one.c", caller);
-                write!(inputs, "-O{level} -D{without} -ffunction-sections -fdata-sections one.c").unwrap();
+                write!(inputs, "-O{level} -D{without} -ffunction-sections -fdata-sections one.c")
+                    .unwrap();
             } else {
                 inputs += "liblib.a";
             }
@@ -207,7 +212,10 @@ fn c_caller(n: usize, classes: bool) -> String {
 
 fn rust_caller(n: usize, classes: bool) -> String {
     let (word, probabilities) = match classes {
-        true => ("map_or(!0, |class| class as u32)", "p.cast::<[f32; CLASSES]>().write(probabilities(row))"),
+        true => (
+            "map_or(!0, |class| class as u32)",
+            "p.cast::<[f32; CLASSES]>().write(probabilities(row))",
+        ),
         false => ("to_bits()", ""),
     };
     format!(
