@@ -99,14 +99,16 @@ mod tests {
     fn names_that_differ_only_in_punctuation_get_different_constants() {
         let mut constants = Constants::new();
         let texts = ["a b", "a-b", "a_b_2", "names", "温度", "-1", "1"];
-        let names: Vec<_> = (0..).zip(texts).map(|(at, t)| constants.name("CLASS", t, at)).collect();
+        let names: Vec<_> =
+            (0..).zip(texts).map(|(at, t)| constants.name("CLASS", t, at)).collect();
         let ends = ["A_B", "A_B_2", "A_B_2_2", "NAMES_2", "AT_4", "MINUS_1", "1"];
         assert_eq!(names, ends.map(|end| format!("CLASS_{end}")));
     }
 
     #[test]
     fn any_file_name_gives_a_valid_prefix() {
-        for (path, name) in [("src/wake-word.h", "wake_word"), ("3d.h", "model_3d"), ("-", "model")] {
+        for (path, name) in [("src/wake-word.h", "wake_word"), ("3d.h", "model_3d"), ("-", "model")]
+        {
             assert_eq!(name_from_path(Path::new(path)), name);
         }
     }

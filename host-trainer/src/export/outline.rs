@@ -175,7 +175,10 @@ impl Outline {
             missing: table_text(parts.missing, Language::Rust).trim_start().to_owned(),
             keyed: scorers.iter().any(|scorer| scorer.keys != "InPlace"),
             scorers,
-            reported: ScorerOutline::new(parts, parts.frequencies.as_ref().unwrap_or(&parts.scorer)),
+            reported: ScorerOutline::new(
+                parts,
+                parts.frequencies.as_ref().unwrap_or(&parts.scorer),
+            ),
             ..Self::default()
         };
         if let Answer::Class { probability, cut, min_confidence, .. } = parts.answer {

@@ -56,7 +56,8 @@ impl Flow {
             condition = condition.not();
         }
         let mut text = source.condition(&condition);
-        let hint = !swap && rows[0] as f64 > knob("HINT", 2.0) * rows[1] as f64 + knob("HINT0", 2.0);
+        let hint =
+            !swap && rows[0] as f64 > knob("HINT", 2.0) * rows[1] as f64 + knob("HINT0", 2.0);
         if hint {
             text = source.pick(format!("$_likely({text})"), text);
         }
@@ -112,7 +113,8 @@ impl<'a> Path<'a> {
         mut side: impl FnMut(&mut Self, Link, &[&'r [i32]]) -> Flow,
     ) -> Flow {
         let split = routes.tree.splits[at];
-        let (left, right): (Vec<_>, Vec<_>) = rows.iter().partition(|row| routes.goes_left(at, row));
+        let (left, right): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|row| routes.goes_left(at, row));
         let mut words = self.sides(routes, at);
         let before = self.known.remove(&split.column);
         let branches = [(split.left, &left, &words[0]), (split.right, &right, &words[1])];
@@ -167,7 +169,8 @@ impl<'a> Forest<'a> {
         if tree < self.inlined {
             let label = source.name("tree");
             let end = |leaf| format!("leaf = {leaf}; {}", source.leave(&label));
-            let flow = pieces.flow(source, &mut Path::new(self.input), routes.tree.root, &rows, &end);
+            let flow =
+                pieces.flow(source, &mut Path::new(self.input), routes.tree.root, &rows, &end);
             source.labelled(&label, |source| flow.write(source, None));
         } else {
             let call = pieces.function(source, routes.tree.root, &rows);

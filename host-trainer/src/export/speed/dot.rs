@@ -75,7 +75,13 @@ fn unless_missing(source: &Source, column: u16, key: &str, missing: &str) -> Str
 }
 
 /// Computes each of `terms` once, and then the scores.
-fn keyed_sums<N: Score>(source: &mut Source, terms: &[String], weights: &[N], bias: &[N], skip_zeros: bool) {
+fn keyed_sums<N: Score>(
+    source: &mut Source,
+    terms: &[String],
+    weights: &[N],
+    bias: &[N],
+    skip_zeros: bool,
+) {
     for (index, term) in terms.iter().enumerate() {
         source.declare(format_args!("t{index}"), N::FLOAT, term);
         source.either(format_args!("(void)t{index};"), "");
@@ -102,7 +108,8 @@ fn sums<N: Score>(
             }
             for index in 0..terms {
                 let weight = |output: usize| weights[output * terms + index];
-                let used = block.iter().filter(|&&output| !skip_zeros || weight(output).word() != 0);
+                let used =
+                    block.iter().filter(|&&output| !skip_zeros || weight(output).word() != 0);
                 for (place, output) in used.enumerate() {
                     if place == 0 {
                         source.line(format!("term = {};", term(source, index)));

@@ -27,11 +27,27 @@ pub(super) struct Front {
 
 impl Front {
     /// Gives `None` where merging does not pay.
-    pub(super) fn grow(source: &Source, forest: &Forest<'_>, rule: Rule, counters: Counters) -> Option<Self> {
+    pub(super) fn grow(
+        source: &Source,
+        forest: &Forest<'_>,
+        rule: Rule,
+        counters: Counters,
+    ) -> Option<Self> {
         let rows: Vec<_> = forest.rows.iter().map(Vec::as_slice).collect();
-        let remaining = rows.iter().map(|row| (row.as_ptr(), remaining(forest, rule, row))).collect();
+        let remaining =
+            rows.iter().map(|row| (row.as_ptr(), remaining(forest, rule, row))).collect();
         let price = knob("PRICE", 0.002) * rows.len() as f64;
-        let mut growth = Growth { source, forest, rule, counters, remaining, price, votes: Vec::new(), exits: Vec::new(), depth: 0 };
+        let mut growth = Growth {
+            source,
+            forest,
+            rule,
+            counters,
+            remaining,
+            price,
+            votes: Vec::new(),
+            exits: Vec::new(),
+            depth: 0,
+        };
         let (flow, _) = growth.best(&mut Path::new(forest.input), forest.trees[0].tree.root, &rows);
         let mut exits = growth.exits;
         exits.sort_unstable();
@@ -40,7 +56,11 @@ impl Front {
     }
 
     /// Writes the merged code, and through `plain` the trees up to its last exit, which it returns.
-    pub(super) fn write(mut self, source: &mut Source, plain: &dyn Fn(&mut Source, Range<usize>)) -> usize {
+    pub(super) fn write(
+        mut self,
+        source: &mut Source,
+        plain: &dyn Fn(&mut Source, Range<usize>),
+    ) -> usize {
         let Some(last) = self.exits.pop() else {
             self.flow.write(source, None);
             return usize::MAX;
@@ -115,7 +135,9 @@ impl Growth<'_> {
         };
         // The plain code has no first tree, so the merged code holds all of it, at no price.
         let optional = tree > 0 || self.depth >= FUNCTION_HEIGHT;
-        if self.depth >= FUNCTION_HEIGHT || (optional && (rows.len() as f64) < self.price.max(knob("LEAST", 8.0))) {
+        if self.depth >= FUNCTION_HEIGHT
+            || (optional && (rows.len() as f64) < self.price.max(knob("LEAST", 8.0)))
+        {
             return self.rejoin(rows);
         }
         let (exits, mut cost) = (self.exits.len(), rows.len() as f64 + self.price);
@@ -134,7 +156,8 @@ impl Growth<'_> {
     }
 
     fn plain_cost(&self, rows: &[&[i32]]) -> f64 {
-        let costs = rows.iter().filter_map(|row| self.remaining[&row.as_ptr()].get(self.votes.len()));
+        let costs =
+            rows.iter().filter_map(|row| self.remaining[&row.as_ptr()].get(self.votes.len()));
         costs.map(|cost| cost + 1.0).sum()
     }
 

@@ -63,7 +63,11 @@ impl<'a> Routes<'a> {
 }
 
 /// Makes up rows of words. `class` says which leaves agree.
-pub(super) fn rows(input: &Input, forest: &[Routes<'_>], class: impl Fn(u32) -> u32) -> Vec<Vec<i32>> {
+pub(super) fn rows(
+    input: &Input,
+    forest: &[Routes<'_>],
+    class: impl Fn(u32) -> u32,
+) -> Vec<Vec<i32>> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let count = (WORK / (input.columns + 8 * forest.len())).clamp(1, ROWS);
     let shaping = &forest[..forest.len().min(SHAPING_TREES)];

@@ -11,7 +11,10 @@ const UNROLLED_SCORES: usize = 64;
 
 /// The element of a table at the word `index`, which is in range.
 fn element(source: &Source, table: &str, index: &str) -> String {
-    source.pick(format!("{table}[{index}]"), format!("*{table}.get(({index}) as usize).unwrap_or(&0)"))
+    source.pick(
+        format!("{table}[{index}]"),
+        format!("*{table}.get(({index}) as usize).unwrap_or(&0)"),
+    )
 }
 
 fn start<N: Score>(source: &mut Source, bias: &[N]) {
@@ -46,7 +49,13 @@ pub(super) fn votes(source: &mut Source, input: &Input, trees: &[Tree], classes:
     });
 }
 
-pub(super) fn weighted_votes(source: &mut Source, input: &Input, trees: &[Tree], bits: u8, bias: &[i32]) {
+pub(super) fn weighted_votes(
+    source: &mut Source,
+    input: &Input,
+    trees: &[Tree],
+    bits: u8,
+    bias: &[i32],
+) {
     let forest = Forest::new(input, trees, |leaf| leaf >> bits);
     source.score_function(|source| {
         start(source, bias);
@@ -54,7 +63,11 @@ pub(super) fn weighted_votes(source: &mut Source, input: &Input, trees: &[Tree],
             forest.write_tree(source, tree, &|leaf| leaf as i32);
             match bias.len() {
                 1 => add::<i32>(source, "0", "leaf"),
-                _ => add::<i32>(source, &format!("leaf >> {bits}"), &format!("leaf & {}", (1 << bits) - 1)),
+                _ => add::<i32>(
+                    source,
+                    &format!("leaf >> {bits}"),
+                    &format!("leaf & {}", (1 << bits) - 1),
+                ),
             }
         }
     });

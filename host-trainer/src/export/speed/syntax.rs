@@ -195,7 +195,10 @@ impl Source {
     pub(super) fn with_element(&mut self, array: &str, index: &str, statement: &str) {
         let c = statement.replace("PLACE", &format!("{array}[{index}]"));
         let rust = statement.replace("PLACE", "(*place)");
-        self.either(c, format!("if let Some(place) = {array}.get_mut(({index}) as usize) {{ {rust} }}"));
+        self.either(
+            c,
+            format!("if let Some(place) = {array}.get_mut(({index}) as usize) {{ {rust} }}"),
+        );
     }
 
     /// A condition on `v`.

@@ -86,7 +86,9 @@ impl Counters {
         let words = (self.rule.classes * bits).div_ceil(32);
         let count = words * 32 / bits;
         source.either(
-            format!("union {{ uint{bits}_t of[{count}]; volatile uint32_t words[{words}]; }} votes;"),
+            format!(
+                "union {{ uint{bits}_t of[{count}]; volatile uint32_t words[{words}]; }} votes;"
+            ),
             format!("#[repr(align(4))] struct Votes {{ of: [u{bits}; {count}] }}"),
         );
         source.either("", format!("let mut votes = Votes {{ of: [0; {count}] }};"));
@@ -114,15 +116,18 @@ impl Counters {
     fn count(self, source: &mut Source, tree: usize) {
         let can_win = tree + 1 >= self.rule.needed(0);
         let Some(bits) = self.packed else {
-            let test = source.pick(format!("(PLACE == {})", self.goal), format!("PLACE == {}", self.goal));
-            let exit = if can_win { format!(" if {test} {{ return leaf; }}") } else { String::new() };
+            let test =
+                source.pick(format!("(PLACE == {})", self.goal), format!("PLACE == {}", self.goal));
+            let exit =
+                if can_win { format!(" if {test} {{ return leaf; }}") } else { String::new() };
             return source.with_element("votes.of", "leaf", &format!("PLACE += 1;{exit}"));
         };
         let (amount, class) = match self.word(0) {
             1 => ("leaf", "leaf >> 4".to_owned()),
-            _ => {
-                (source.pick("(int32_t)1 << leaf", "1 << leaf"), format!("leaf >> {}", bits.ilog2()))
-            }
+            _ => (
+                source.pick("(int32_t)1 << leaf", "1 << leaf"),
+                format!("leaf >> {}", bits.ilog2()),
+            ),
         };
         source.line(format!("votes = {};", source.add::<i32>("votes", amount)));
         if can_win {
@@ -136,7 +141,8 @@ impl Counters {
     fn recount(self, source: &mut Source) {
         let votes = |source: &Source, class: &str| match self.packed {
             Some(bits) => format!("((votes >> ({bits} * {class})) & {})", self.goal - 1),
-            None => source.pick(format!("votes.of[{class}]"), format!("(votes.of[{class} as usize] as i32)")),
+            None => source
+                .pick(format!("votes.of[{class}]"), format!("(votes.of[{class} as usize] as i32)")),
         };
         let consider = |source: &mut Source, class: &str| {
             let votes = votes(source, class);
