@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use arbusto_model::about::{About, Findings};
-use arbusto_model::spec::Head;
 use serde_json::json;
 
 use super::grid::Grid;
 use super::terminal::Terminal;
-use crate::inspect::{Branch, Inspection, number, outline};
+use crate::inspect::{Branch, Inspection, outline, significant};
 use crate::{Error, ModelFile, Result};
 
 /// Deeper rules are not indented any further, so that the output stays linear in size.
@@ -110,14 +109,7 @@ fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
 
 fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
     let (about, cost, mut grid) = (file.about(), inspection.cost, Grid::new());
-    let Inspection { trees, splits, .. } = inspection;
-    let shape = match &inspection.spec.head {
-        Head::Linear(_) => "float weights".to_owned(),
-        Head::IntegerLinear(_) => "integer weights".to_owned(),
-        _ if *trees == 1 => format!("{splits} splits, {} leaves", inspection.leaves()),
-        _ => format!("{trees} trees, {splits} splits, {} leaves", inspection.leaves()),
-    };
-    grid.fact("model", format_args!("{}: {shape}", about.learner));
+    grid.fact("model", inspection.headline(about));
     let names: Vec<_> = about.columns.iter().map(|column| column.name.clone()).collect();
     let input = file.model().input().name();
     grid.fact("input", format_args!("{} x {input}: {}", names.len(), list(&names)));
@@ -177,13 +169,11 @@ fn weights(about: &About) -> Grid {
         (_, classes) => classes.to_vec(),
     };
     let mut grid = Grid::with_header(std::iter::once("term".to_owned()).chain(outputs));
-    let digits = if weights.len() == 1 { 6 } else { 3 };
+    let digits = if weights.len() == 1 { 7 } else { 4 };
     for (index, term) in
         std::iter::once("(intercept)").chain(terms.iter().map(String::as_str)).enumerate()
     {
-        let rounded = |row: &Vec<f64>| {
-            format!("{:.digits$e}", row[index]).parse().map_or(String::new(), number)
-        };
+        let rounded = |row: &Vec<f64>| significant(row[index], digits);
         grid.row(std::iter::once(term.to_owned()).chain(weights.iter().map(rounded)));
     }
     grid
@@ -223,7 +213,7 @@ fn rules(branches: &[Branch], classes: &[String]) -> Grid {
         shares.extend((branch.shares.len() > MAX_SHARES).then(|| "...".to_owned()));
         let answer = if branch.is_leaf || classes.is_empty() { &branch.answer } else { "" };
         let cells = [
-            Some(indent + &branch.condition),
+            Some(indent + format!("{} {}", branch.column, branch.condition).trim_start()),
             branch.rows.map(|rows| rows.to_string()),
             Some(answer.to_owned()),
             Some(shares.join(", ")),

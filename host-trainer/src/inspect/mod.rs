@@ -1,12 +1,15 @@
 //! What a model is, in the user's terms.
 
+mod numbers;
 mod outline;
 
-use arbusto_model::spec::Spec;
+use arbusto_model::about::About;
+use arbusto_model::spec::{Head, Spec};
 
 use crate::cost::Cost;
 use crate::{ModelFile, Result};
-pub use outline::{Branch, number, outline};
+pub use numbers::{number, significant};
+pub use outline::{Branch, outline};
 
 /// A model's shape and cost.
 #[derive(Clone, Debug)]
@@ -36,6 +39,18 @@ impl Inspection {
         };
         let (file_bytes, cost) = (file.to_bytes()?.len(), Cost::of(&model));
         Ok(Self { trees: trees.len(), splits, file_bytes, cost, spec })
+    }
+
+    /// The learner and the model's size, in a few words.
+    pub fn headline(&self, about: &About) -> String {
+        let Self { trees, splits, .. } = self;
+        let shape = match &self.spec.head {
+            Head::Linear(linear) => format!("{} float weights", linear.weights.len()),
+            Head::IntegerLinear(linear) => format!("{} integer weights", linear.weights.len()),
+            _ if *trees == 1 => format!("{splits} splits, {} leaves", self.leaves()),
+            _ => format!("{trees} trees, {splits} splits, {} leaves", self.leaves()),
+        };
+        format!("{}: {shape}", about.learner)
     }
 
     /// The leaves of all trees.

@@ -4,14 +4,17 @@ use arbusto_model::InputType;
 use arbusto_model::about::{ColumnInfo, Rule};
 use arbusto_model::spec::{Head, Link, Output, Spec, Sum, Test, Tree};
 
+use super::number;
 use crate::ModelFile;
 
 /// A node of a tree.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Branch {
     /// The splits above it.
     pub depth: usize,
-    /// What a row must satisfy to come here from the parent.
+    /// The column that its parent tests; empty for the root.
+    pub column: String,
+    /// What that column must satisfy. A final ` *` says that a missing value comes here too.
     pub condition: String,
     /// Whether it ends here.
     pub is_leaf: bool,
@@ -35,37 +38,29 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
         (Some(stored), []) => words.stored_nodes(stored, tree),
         (Some(_), rules) => rules.iter().map(|rule| words.learned_node(rule)).collect(),
     };
-    let mut open = vec![(0, "all rows".to_owned())];
+    let mut open = vec![(0, "", "all rows".to_owned())];
     let place = |(split, branch): (Option<(u16, Test)>, Branch)| {
-        let (depth, condition) = open.pop().unwrap_or_default();
+        let (depth, name, condition) = open.pop().unwrap_or_default();
         if let Some((column, test)) = split {
-            let [left, right] = conditions(&features[usize::from(column)], test, spec);
-            open.extend([(depth + 1, right), (depth + 1, left)]);
+            let column = &features[usize::from(column)];
+            let [left, right] = conditions(column, test, spec);
+            open.extend([right, left].map(|condition| (depth + 1, &*column.name, condition)));
         }
-        Branch { depth, condition, is_leaf: split.is_none(), ..branch }
+        Branch { depth, column: name.to_owned(), condition, is_leaf: split.is_none(), ..branch }
     };
     nodes.into_iter().map(place).collect()
 }
 
-/// The shortest text that reads back as `value`, with an exponent only where it is far from 1.
-pub fn number(value: f32) -> String {
-    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
-        value.to_string()
-    } else {
-        format!("{value:e}")
-    }
-}
-
+/// What the values on the left and on the right of a test have in common.
 fn conditions(column: &ColumnInfo, test: Test, spec: &Spec) -> [String; 2] {
-    let name = &column.name;
     match test {
         Test::AtMost { threshold: f32::INFINITY, missing_left: false } => {
-            [format!("{name} is present"), format!("{name} is missing")]
+            ["is present", "is missing"].map(String::from)
         }
         Test::AtMost { threshold, missing_left } => {
             let whole = spec.input != InputType::F32;
             let threshold = number(if whole { threshold.floor() } else { threshold });
-            let mut sides = [format!("{name} <= {threshold}"), format!("{name} > {threshold}")];
+            let mut sides = [format!("<= {threshold}"), format!("> {threshold}")];
             if !whole || !spec.missing.is_empty() {
                 sides[usize::from(!missing_left)].push_str(" *");
             }
@@ -74,9 +69,9 @@ fn conditions(column: &ColumnInfo, test: Test, spec: &Spec) -> [String; 2] {
         Test::Is(index) => {
             let category = column.categories.get(usize::from(index));
             let category = category.cloned().unwrap_or_else(|| index.to_string());
-            [format!("{name} is {category}"), format!("{name} is not {category}")]
+            [format!("is {category}"), format!("is not {category}")]
         }
-        Test::IsMissing => [format!("{name} is missing"), format!("{name} is present")],
+        Test::IsMissing => ["is missing", "is present"].map(String::from),
     }
 }
 
@@ -169,6 +164,5 @@ impl Words<'_> {
 }
 
 fn saying(answer: String) -> Branch {
-    let (condition, shares) = (String::new(), Vec::new());
-    Branch { depth: 0, condition, is_leaf: true, rows: None, class: None, answer, shares }
+    Branch { answer, ..Branch::default() }
 }

@@ -1,1 +1,132 @@
-//! Not written yet.
+//! One self-contained HTML page of plots about a model and some labelled rows.
+
+mod diagram;
+mod learning;
+mod page;
+mod plot;
+mod regions;
+mod scores;
+mod survey;
+
+use arbusto_model::about::ColumnInfo;
+
+use crate::inspect::{Inspection, outline};
+use crate::table::{Rows, did_you_mean};
+use crate::{Error, ModelFile, Progress, Result};
+use page::{Page, rounded};
+use survey::Survey;
+
+/// What a report shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct ReportOptions {
+    /// The two columns of the decision regions [default: the two that matter most]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X,Y", value_delimiter = ','))]
+    pub plot: Vec<String>,
+    /// The page's title [default: the name of the model file]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub title: Option<String>,
+}
+
+/// Makes the page for the labelled rows that `rows` has left. Its size does not grow with them.
+pub fn report(
+    file: &ModelFile,
+    rows: &mut Rows<'_>,
+    options: &ReportOptions,
+    progress: &dyn Progress,
+) -> Result<String> {
+    let (model, about, features) = (file.model(), file.about(), file.features());
+    let asked = asked_columns(&options.plot, &features)?;
+    let inspection = Inspection::of(file)?;
+    let survey = Survey::of(file, rows)?;
+    let sensitivity = survey.sensitivity(model)?;
+
+    let plane = asked.unwrap_or_else(|| telling_columns(&sensitivity, &features, &survey));
+    let mut shape =
+        vec![regions::card(model, &inspection.spec.missing, &features, &survey, plane)?];
+    shape.extend(learning::sigmoid(model, &survey)?);
+    shape.extend(learning::importances(about, &features, &sensitivity));
+    shape.extend(learning::weights(about));
+    if inspection.trees > 0 {
+        shape.push(diagram::card(&outline(file, &inspection.spec, 0), inspection.trees));
+    }
+
+    let score = if about.classes.is_empty() { "R²" } else { "accuracy" };
+    let mut cost = learning::trade_off(&about.findings.trade_off, score);
+    let _ = (&mut cost, progress);
+
+    let mut summary = format!("{}, on {} columns.", inspection.headline(about), features.len());
+    if let Some(found) = &about.validation {
+        summary += &format!(
+            " In training its {score} was {:.4} ({}), against a baseline of {:.4}.",
+            found.score, found.method, found.baseline
+        );
+    }
+    let page = Page {
+        title: options.title.clone().unwrap_or_else(|| "Model report".to_owned()),
+        summary,
+        figures: figures(&survey, &inspection),
+        sections: vec![
+            ("Answers", scores::cards(&survey, &about.label)),
+            ("Model", shape),
+            ("Training", learning::training(about)),
+            ("Cost", cost),
+        ],
+    };
+    Ok(page.render())
+}
+
+fn figures(survey: &Survey, inspection: &Inspection) -> Vec<(&'static str, String)> {
+    let tally = &survey.tally;
+    let share = |score: Option<f64>| score.map(|score| format!("{score:.4}"));
+    let figures = [
+        ("rows", Some(tally.rows().to_string())),
+        ("accuracy", share(tally.accuracy())),
+        ("balanced accuracy", share(tally.balanced_accuracy())),
+        ("log loss", share(tally.log_loss())),
+        ("unknown", share(tally.unknown().filter(|&share| share > 0.0))),
+        ("R²", share(tally.r2())),
+        ("RMSE", tally.rmse().map(rounded)),
+        ("flash bytes, at most", Some(inspection.cost.flash_bytes.to_string())),
+        ("RAM bytes, at most", Some(inspection.cost.ram_bytes.to_string())),
+    ];
+    figures.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+fn asked_columns(
+    names: &[String],
+    features: &[ColumnInfo],
+) -> Result<Option<(usize, Option<usize>)>> {
+    let find = |name: &String| {
+        let exact = features.iter().position(|column| column.name == name.trim());
+        let folded = name.trim().to_lowercase();
+        let loose = || features.iter().position(|column| column.name.to_lowercase() == folded);
+        exact.or_else(loose).ok_or_else(|| {
+            let hint = did_you_mean(name, features.iter().map(|column| &column.name));
+            Error::Data(format!("--plot: the model has no column {name:?}{hint}"))
+        })
+    };
+    match names.iter().map(find).collect::<Result<Vec<_>>>()?[..] {
+        [] => Ok(None),
+        [across, up] if across != up => Ok(Some((across, Some(up)))),
+        _ => {
+            Err(Error::Options("--plot takes two different columns, as in --plot x1,x2".to_owned()))
+        }
+    }
+}
+
+/// The two columns that matter most, in their own order. Numbers that vary come first.
+fn telling_columns(
+    sensitivity: &[f64],
+    features: &[ColumnInfo],
+    survey: &Survey,
+) -> (usize, Option<usize>) {
+    let varies = |column: usize| {
+        survey.sample.windows(2).any(|two| two[0].values[column] != two[1].values[column])
+    };
+    let mut order = learning::descending(sensitivity);
+    order.sort_by_cached_key(|&column| (!varies(column), !features[column].categories.is_empty()));
+    order.truncate(2);
+    order.sort_unstable();
+    (order[0], order.get(1).copied())
+}

@@ -1,0 +1,85 @@
+//! One pass over the rows, which keeps what the plots need in bounded memory.
+
+use arbusto_model::{Model, Prediction};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use rayon::prelude::*;
+
+use crate::score::{self, Tally, Truth};
+use crate::table::Rows;
+use crate::{Evaluator, ModelFile, Result};
+
+/// The rows that are drawn as points.
+const SAMPLE_ROWS: usize = 800;
+/// Probabilities are counted in this many steps of their logit, which run from -20 to 20.
+const BINS: usize = 2048;
+/// The classes that get a curve.
+const MAX_CURVES: usize = 512;
+
+/// A labelled row and the model's answer.
+pub(super) struct Example {
+    pub values: Vec<f32>,
+    pub truth: Truth,
+    pub prediction: Prediction,
+}
+
+/// What the rows say about the model.
+pub(super) struct Survey {
+    pub tally: Tally,
+    /// The model's classes, and then the labels that it has never seen.
+    pub classes: Vec<String>,
+    /// A uniform sample of the rows.
+    pub sample: Vec<Example>,
+    /// For each class and step of its probability, the rows without and with that label.
+    pub steps: Vec<Vec<[u64; 2]>>,
+}
+
+impl Survey {
+    pub fn of(file: &ModelFile, rows: &mut Rows<'_>) -> Result<Self> {
+        let model = file.model();
+        let mut steps = vec![vec![[0; 2]; BINS]; model.classes().min(MAX_CURVES)];
+        let (mut sample, mut seen) = (Vec::new(), 0);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let tally =
+            score::evaluate_with(file, rows, bins_of, |values, truth, prediction, bins| {
+                for (class, (steps, bin)) in (0..).zip(steps.iter_mut().zip(bins)) {
+                    steps[usize::from(bin)][usize::from(truth == Truth::Class(class))] += 1;
+                }
+                seen += 1;
+                let example = || Example { values: values.to_vec(), truth, prediction };
+                match rng.random_range(0..seen) {
+                    _ if sample.len() < SAMPLE_ROWS => sample.push(example()),
+                    place @ ..SAMPLE_ROWS => sample[place] = example(),
+                    _ => {}
+                }
+            })?;
+        Ok(Self { tally, classes: rows.classes().to_vec(), sample, steps })
+    }
+
+    /// For each column, how far the score on the sample falls when that column is shuffled.
+    pub fn sensitivity(&self, model: Model<'_>) -> Result<Vec<f64>> {
+        // Each trial converts a whole row, so very wide tables get fewer of them.
+        let rows = (200_000_000 / model.columns().pow(2)).clamp(2, SAMPLE_ROWS);
+        let sample = &self.sample[..rows.min(self.sample.len())];
+        let score = |loss: f64| self.tally.score_of_loss(loss / sample.len() as f64).unwrap_or(0.0);
+        let intact = score(sample.iter().map(|row| row.truth.loss(row.prediction)).sum());
+        let drop = |column: usize| {
+            let (mut evaluator, mut loss) = (Evaluator::new(model), 0.0);
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(column as u64);
+            for row in sample {
+                let other = self.sample[rng.random_range(0..self.sample.len())].values[column];
+                let values = row.values.iter().enumerate();
+                let values = values.map(|(at, &value)| if at == column { other } else { value });
+                loss += row.truth.loss(evaluator.load(values)?.predict()?);
+            }
+            Ok(intact - score(loss))
+        };
+        (0..model.columns()).into_par_iter().map(drop).collect()
+    }
+}
+
+fn bins_of(probabilities: &[f32]) -> Vec<u16> {
+    let bin = |&p: &f32| {
+        (((p / (1.0 - p)).ln() / 40.0 + 0.5) * BINS as f32).min((BINS - 1) as f32) as u16
+    };
+    probabilities.iter().take(MAX_CURVES).map(bin).collect()
+}
