@@ -126,6 +126,8 @@ fn apply<'a>(
         "SVMClassifier" | "SVMRegressor" => "for a linear kernel, train a LinearSVC or LinearSVR",
         "OneHotEncoder" | "LabelEncoder" => "encode categories as numbers before the pipeline",
         "ReduceProd" => "for PolynomialFeatures, use `arbusto train --degree` on the data instead",
+        "Shape" if after_model => "in place of AdaBoost, train gradient boosting",
+        "Div" if after_model => "in place of LightGBM's forest mode, train a RandomForest",
         "Exp" if after_model => "train with a squared-error objective, on logarithms if need be",
         _ => SUPPORTED,
     };

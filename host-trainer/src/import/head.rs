@@ -33,7 +33,7 @@ pub fn choose(ensemble: &Ensemble, output: Output, allowance: &mut Allowance) ->
         };
         return Ok(Head::Frequencies { tree: tree.clone(), shares });
     }
-    Ok(match fixed_point_scale(ensemble, output) {
+    Ok(match fixed_point_scale(ensemble, sum.width, output) {
         Some(scale) => Head::IntegerSum(convert(sum, scale, |value| value.round() as i32)),
         None => Head::FloatSum(convert(sum, 1.0, |value| value as f32)),
     })
@@ -112,9 +112,16 @@ fn convert<N>(sum: Sum<f64>, scale: f64, number: impl Fn(f64) -> N) -> Sum<N> {
 }
 
 /// The greatest power of two at which no sum can leave an `i32`, if that is precise enough.
-fn fixed_point_scale(ensemble: &Ensemble, output: Output) -> Option<f64> {
+fn fixed_point_scale(ensemble: &Ensemble, width: u16, output: Output) -> Option<f64> {
     let greatest = |sums: Vec<f64>| sums.into_iter().fold(0.0, f64::max);
-    let reach = greatest(worst_sums(ensemble, f64::abs));
+    let reach = if width == 1 {
+        greatest(worst_sums(ensemble, f64::abs))
+    } else {
+        // The writer bounds a row by its largest entry, whichever score that is for.
+        let sizes = |tree: &WeightedTree| tree.weights.iter().map(|it| it.1.abs()).collect();
+        let bias = greatest(ensemble.bias.iter().map(|bias| bias.abs()).collect());
+        bias + ensemble.trees.iter().map(sizes).map(greatest).sum::<f64>()
+    };
     // Rounding adds up to a half for each tree and the bias.
     let room = f64::from(i32::MAX) - ensemble.trees.len() as f64 - 1.0;
     let mut scales = (-MAX_EXPONENT..=MAX_EXPONENT).rev().map(|exponent| 2f64.powi(exponent));

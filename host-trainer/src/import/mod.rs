@@ -14,6 +14,8 @@ mod head;
 mod linear;
 mod models;
 mod onnx;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::collections::HashSet;
@@ -143,7 +145,14 @@ pub fn import_bytes(
             Head::Linear(head)
         }
     };
-    let spec = Spec { input: options.input, columns: source.columns as u16, missing, head, output };
+    let spec = Spec {
+        input: options.input,
+        columns: source.columns as u16,
+        missing,
+        window: None,
+        head,
+        output,
+    };
     let file = ModelFile::encode(&spec, Goal::Balanced, about)?;
     if by_position {
         notes.push("the columns have no names, so they match by position; --features names them");
