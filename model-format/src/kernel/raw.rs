@@ -12,7 +12,7 @@ use crate::schema::{Forest, InputType};
 pub(super) struct Walk<'a, K, const LINK: usize, const THRESHOLD: usize> {
     root: *const u8,
     sizes: slice::Iter<'a, u8>,
-    leaves: u32,
+    last_leaf: usize,
     keys: *const K,
     borrows: PhantomData<&'a [K]>,
 }
@@ -46,19 +46,20 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
         Self {
             root: forest.nodes.as_ptr(),
             sizes: forest.sizes.iter(),
-            leaves: forest.leaves,
+            // The last node of a tree cannot jump, so there is a leaf.
+            last_leaf: forest.leaves.wrapping_sub(1) as usize,
             keys: keys.as_ptr(),
             borrows: PhantomData,
         }
     }
 
-    /// Whether a walk goes right at `node`.
+    /// 0 if a walk goes left at `node`, and 1 if it goes right.
     ///
     /// # Safety
     ///
     /// `node` must point at a node of the forest.
     #[inline(always)]
-    unsafe fn goes_right(&self, node: *const u8) -> bool {
+    unsafe fn side(&self, node: *const u8) -> usize {
         let missing_bit = if K::TYPE == InputType::F32 { 1 << (8 * LINK - 1) } else { 0 };
         // SAFETY: both fields lie inside the node, and the check has found its key index to be
         // below the number of keys.
@@ -67,11 +68,12 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
             let key = self.keys.add((index & !missing_bit) as usize).read();
             (index, key.word(), field::<THRESHOLD>(node.add(3 * LINK)) as i32)
         };
+        // The sign of a difference takes a Cortex-M0 no branch.
         match THRESHOLD {
-            1 => key > threshold,
-            2 => key > i32::from(threshold as i16),
-            _ if is_nan(key) => index & missing_bit == 0,
-            _ => ordered(key) > threshold,
+            1 => ((threshold - key) as u32 >> 31) as usize,
+            2 => ((i32::from(threshold as i16) - key) as u32 >> 31) as usize,
+            _ if is_nan(key) => (index & missing_bit == 0).into(),
+            _ => (ordered(key) > threshold).into(),
         }
     }
 }
@@ -98,16 +100,18 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
             self.sizes = sizes.get_unchecked(bytes..).iter();
             self.root = node.add(size as usize * Self::NODE_BYTES);
         }
+        // Measured from the last leaf, a link is a jump exactly if it is above zero.
+        let mut jump = 0;
         loop {
             // SAFETY: `node` is a root, or was reached by a jump that the check has found to land
             // on a later node of the same tree. Both links lie inside the node.
-            unsafe {
-                let side = usize::from(self.goes_right(node));
-                let link = field::<LINK>(node.add(LINK + side * LINK));
-                match link.checked_sub(self.leaves) {
-                    Some(jump) => node = node.add((jump as usize + 1) * Self::NODE_BYTES),
-                    None => return Some(link as usize),
-                }
+            let link = unsafe {
+                node = node.add(jump * Self::NODE_BYTES);
+                field::<LINK>(node.add(LINK + self.side(node) * LINK)) as usize
+            };
+            jump = link.wrapping_sub(self.last_leaf);
+            if link <= self.last_leaf {
+                return Some(link);
             }
         }
     }
