@@ -67,11 +67,11 @@ def link(inputs: Sequence[object], core: str, elf: Path) -> Path:
 @cache
 def evaluator(core: str) -> list[str]:
     """Builds `arbusto-model`, and gives the flags with which rustc finds it."""
-    command = "cargo build -q --release -p arbusto-model --message-format=json --target"
-    words = [*command.split(), CORES[core].rust, "--config", "profile.release.opt-level='s'"]
+    command = "cargo build -q --profile firmware -p arbusto-model --message-format=json --target"
+    words = [*command.split(), CORES[core].rust]
     lines = subprocess.check_output(words, cwd=ROOT, text=True).splitlines()
     library = Path([m for m in map(json.loads, lines) if "filenames" in m][-1]["filenames"][0])
-    folders = (library.parent / "deps", library.parents[2] / "release" / "deps")
+    folders = (library.parent / "deps", library.parents[2] / "firmware" / "deps")
     return [f"--extern=arbusto_model={library}", *(f"-L{folder}" for folder in folders)]
 
 

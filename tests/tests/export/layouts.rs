@@ -148,11 +148,7 @@ impl Layouts {
             2 | 3 => Combine::Sum { forest, number, width: width as u16, values, bias },
             _ => Combine::Dot { products, weight, weights, bias },
         };
-        let divisor = if self.rarely() {
-            self.pick(&[3.0, 123.456])
-        } else {
-            self.pick(&[1.0, 64.0, 4096.0])
-        };
+        let divisor = self.pick(&[1.0, 64.0, 4096.0, 3.0, 123.456]);
         let scorer = Scorer { keys, combine, outputs: outputs as u16, divisor };
 
         let kinds = [Probability::Shares, Probability::Softmax, Probability::Sigmoids];
