@@ -163,7 +163,9 @@ fn join<'a>(
     };
     Ok(match (&**first, form, axis) {
         (Scorer::Trees(_), Probabilities(Shares), 0) => Some(Members(members, *form, axis)),
-        (Scorer::Trees(_), Raw, 1) if first.scores() == 1 => Some(Members(members, *form, axis)),
+        (Scorer::Trees(_), Raw, 0 | 1) if first.scores() == 1 => {
+            Some(Members(members, *form, axis))
+        }
         (Scorer::Linear(affine), Raw | Sigmoid, 1) => {
             allowance.spend(members.iter().map(|member| member.size()).sum())?;
             let mut joined = affine.clone();
