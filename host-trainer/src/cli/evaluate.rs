@@ -67,7 +67,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         0 => Ok(()),
         1..=MATRIX_CLASSES => {
             terminal.heading("Confusion matrix: a row for each label, a column for each answer")?;
-            terminal.print(matrix(&tally, names))
+            terminal.print(matrix(&tally, names, file.about().classes.len()))
         }
         _ => {
             terminal.heading("The most frequent mistakes (--json has all)")?;
@@ -92,10 +92,12 @@ fn answer_name(answer: Option<u16>, names: &[String]) -> &str {
     answer.map_or("(unknown)", |class| &names[usize::from(class)])
 }
 
-fn matrix(tally: &Tally, names: &[String]) -> Grid {
+/// The first `known` of `names` are the model's classes, and only these can be answers.
+fn matrix(tally: &Tally, names: &[String], known: usize) -> Grid {
     let classes = tally.classes();
     let cells: BTreeMap<_, _> = tally.confusion().map(|(a, b, rows)| ((a, b), rows)).collect();
-    let mut answers: Vec<_> = classes.keys().map(|&class| u16::try_from(class).ok()).collect();
+    let answerable = classes.keys().filter(|&&class| (class as usize) < known);
+    let mut answers: Vec<_> = answerable.map(|&class| Some(class as u16)).collect();
     answers.extend(unknown(tally).map(|_| None));
     let titles = answers.iter().map(|&answer| answer_name(answer, names));
     let mut grid = Grid::with_header([""].into_iter().chain(titles).chain(["right"]));

@@ -94,6 +94,7 @@ impl Args {
                     test.display()
                 )));
             }
+            self.options.always_explain = true;
             if self.columns.group.is_none() {
                 self.options.validate.get_or_insert(Validate::None);
             }

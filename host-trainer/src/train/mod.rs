@@ -22,6 +22,7 @@
 //! ```
 
 pub mod folds;
+mod given;
 mod held_out;
 mod options;
 mod test_file;
@@ -30,6 +31,7 @@ mod validate;
 
 use arbusto_model::about::About;
 
+pub use given::from_weights;
 pub use held_out::{HeldOut, baseline};
 pub use options::{ClassWeight, TrainOptions, Validate};
 pub use test_file::TestFile;
@@ -90,6 +92,9 @@ fn train_on_features(
         progress.note(&format!("There is no validation score, because {excuse}."));
     }
     let Estimate { tally, validation } = estimate.unwrap_or_default();
+    if let Some(note) = validate::unscored_classes(&tally, data) {
+        progress.note(&note);
+    }
     window::weights_in_user_units(data, &mut findings);
     let (learner, rows) = (learner.name().to_owned(), rows.len() as u64);
     let about = About { learner, rows, validation, findings, ..about };

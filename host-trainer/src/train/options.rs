@@ -60,6 +60,10 @@ pub struct TrainOptions {
     /// How to estimate the score on unseen rows [default: blocks]
     #[cfg_attr(feature = "cli", arg(long, value_name = "HOW", help_heading = "Validation"))]
     pub validate: Option<Validate>,
+    /// Work out a forest's out-of-bag curve and importances even with [`Validate::None`], which
+    /// otherwise saves that time.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub always_explain: bool,
     /// What the chip has to spare.
     #[cfg_attr(feature = "cli", command(flatten))]
     pub budget: Budget,

@@ -70,13 +70,17 @@ impl<'a> Trainer<'a> {
             explain: purpose == Purpose::Keep,
             progress,
         };
-        let validates = training.explain && options.validate != Some(Validate::None);
+        let thorough = options.always_explain || options.validate != Some(Validate::None);
         let mut estimate = None;
         let fit = match &self.method {
             Method::Linear => linear::fit(training, &options.linear)?,
-            Method::Trees(kind, ranked) if kind.bootstraps() && validates => {
-                let (fit, answers) =
+            Method::Trees(kind, ranked) if kind.bootstraps() && training.explain && thorough => {
+                let (mut fit, answers) =
                     tree::fit_with_out_of_bag(training, ranked, *kind, &options.tree)?;
+                // A row out of the bag would have near copies in it, so the curve would flatter.
+                if data.groups.is_some() || data.overlap > 0 {
+                    fit.findings.out_of_bag_curve.clear();
+                }
                 if options.validate == Some(Validate::Oob) {
                     estimate = Some(Estimate::new(&self.out_of_bag(rows, &answers), data, options));
                 }

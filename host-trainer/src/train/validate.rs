@@ -82,3 +82,16 @@ pub(super) fn cross_validate(
     }
     Ok(Estimate::new(&held_out, data, options))
 }
+
+/// A note on the classes that `tally` says nothing about, because they have too few rows.
+pub(super) fn unscored_classes(tally: &Tally, data: &Dataset) -> Option<String> {
+    let scored = tally.classes();
+    let is_scored = |class: &u32| scored.get(class).is_some_and(|class| class.rows > 0);
+    let mut others = (0..data.classes().len() as u32).filter(|class| !is_scored(class));
+    let first = &data.classes()[others.next().filter(|_| tally.rows() > 0)? as usize];
+    let which = match others.count() {
+        0 => format!("The class `{first}` has"),
+        more => format!("`{first}` and {more} more of the classes have"),
+    };
+    Some(format!("{which} too few rows to be held out, and no part in the score."))
+}

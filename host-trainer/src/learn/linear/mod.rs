@@ -12,14 +12,15 @@ mod options;
 mod solve;
 mod terms;
 
+use std::collections::BTreeSet;
+
 use arbusto_model::Probability;
-use arbusto_model::about::ColumnInfo;
 use arbusto_model::spec::Head;
 
 pub use options::{LinearOptions, MAX_DEGREE, MAX_TERMS, MAX_WEIGHTS, Solver};
 
 use super::{Fit, Training};
-use crate::dataset::Column;
+use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use basis::{Basis, Centring};
 use loss::Problem;
@@ -45,15 +46,19 @@ pub fn fit(training: Training<'_>, options: &LinearOptions) -> Result<Fit> {
     if rows.is_empty() {
         return Err(Error::Data("there are no rows to learn from".to_owned()));
     }
-    let has_gaps = |column: &Column| {
-        column.is_categorical() && rows.iter().any(|&row| column.values[row as usize].is_nan())
-    };
-    let vocabulary = Vocabulary {
-        columns: data.columns.iter().map(|column| &column.info).collect(),
-        has_gaps: data.columns.iter().map(has_gaps).collect(),
-    };
+    let vocabulary = Vocabulary::new(data, rows);
     let terms = vocabulary.terms(options)?;
     check_size(terms.len(), data.classes().len())?;
+
+    let used: BTreeSet<_> = terms.iter().flatten().map(|factor| factor.column).collect();
+    if used.len() < data.columns.len() && data.window.is_none() {
+        progress.note(&format!(
+            "--terms uses {} of the {} columns. The model is still given all of them: leave the \
+             others out with --features.",
+            used.len(),
+            data.columns.len()
+        ));
+    }
 
     let descends = options.solver == Some(Solver::Gd);
     let centring = match (options.no_scale, descends) {
@@ -81,18 +86,14 @@ pub fn fit(training: Training<'_>, options: &LinearOptions) -> Result<Fit> {
     Ok(fit)
 }
 
-/// A model with given `weights`: a row for each score, with the intercept and then a weight for
-/// each of `terms`, which is written as for `--terms`. A missing value counts as 0.
-pub fn with_weights(columns: &[ColumnInfo], terms: &str, weights: &[Vec<f64>]) -> Result<Fit> {
-    let vocabulary =
-        Vocabulary { columns: columns.iter().collect(), has_gaps: vec![false; columns.len()] };
-    let options = LinearOptions { terms: Some(terms.to_owned()), ..LinearOptions::default() };
-    let basis = Basis::plain(vocabulary.terms(&options)?);
-    let width = basis.terms.len() + 1;
-    if let Some(row) = weights.iter().find(|row| row.len() != width) {
+/// A model with given `weights`, for rows like those of `data`; see [`crate::train::from_weights`].
+pub(crate) fn with_weights(data: &Dataset, terms: &str, weights: &[Vec<f64>]) -> Result<Fit> {
+    let vocabulary = Vocabulary::new(data, &[]);
+    let basis = Basis::plain(vocabulary.parse(terms)?);
+    let (scores, width) = (loss::scores(data.classes().len()), basis.terms.len() + 1);
+    if weights.len() != scores || weights.iter().any(|row| row.len() != width) {
         return Err(Error::Options(format!(
-            "the intercept and `{terms}` need {width} weights in a row, not {}",
-            row.len()
+            "the weights must be {scores} by {width}: for each score, the intercept and `{terms}`"
         )));
     }
     assemble(&vocabulary, &basis, weights)
@@ -139,7 +140,7 @@ fn pose<'a>(
 fn assemble(vocabulary: &Vocabulary<'_>, basis: &Basis, weights: &[Vec<f64>]) -> Result<Fit> {
     if !weights.iter().flatten().all(|&weight| (weight as f32).is_finite()) {
         return Err(Error::Data(
-            "a weight does not fit a 32-bit float: give the label in a larger unit".to_owned(),
+            "a weight does not fit a 32-bit float: the label's values are too large".to_owned(),
         ));
     }
     let mut fit = Fit::new(Head::Linear(basis.head(weights)), Probability::Softmax);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use arbusto_model::about::ColumnInfo;
 
 use super::options::{LinearOptions, MAX_DEGREE, MAX_TERMS};
+use crate::dataset::{Column, Dataset};
 use crate::error::{Error, Result};
 use crate::table::did_you_mean;
 
@@ -31,12 +32,23 @@ pub(super) type Term = Vec<Factor>;
 
 /// The columns that terms are made from.
 pub(super) struct Vocabulary<'a> {
-    pub columns: Vec<&'a ColumnInfo>,
+    columns: Vec<&'a ColumnInfo>,
     /// For each column, whether "missing" is one of its categories.
-    pub has_gaps: Vec<bool>,
+    has_gaps: Vec<bool>,
 }
 
-impl Vocabulary<'_> {
+impl<'a> Vocabulary<'a> {
+    /// The columns of `data`, as far as `rows` show them.
+    pub fn new(data: &'a Dataset, rows: &[u32]) -> Self {
+        let has_gaps = |column: &Column| {
+            column.is_categorical() && rows.iter().any(|&row| column.values[row as usize].is_nan())
+        };
+        Self {
+            columns: data.columns.iter().map(|column| &column.info).collect(),
+            has_gaps: data.columns.iter().map(has_gaps).collect(),
+        }
+    }
+
     /// The terms that `options` ask for.
     pub fn terms(&self, options: &LinearOptions) -> Result<Vec<Term>> {
         match &options.terms {
@@ -93,7 +105,8 @@ impl Vocabulary<'_> {
         Ok(terms)
     }
 
-    fn parse(&self, list: &str) -> Result<Vec<Term>> {
+    /// The terms of a list such as `x1,x2^2,x1*x2`.
+    pub fn parse(&self, list: &str) -> Result<Vec<Term>> {
         let (mut terms, mut seen) = (Vec::new(), BTreeSet::new());
         for text in list.split(',').map(str::trim) {
             // The intercept is always there, but texts often list it.
