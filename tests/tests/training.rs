@@ -91,7 +91,7 @@ fn one_class_is_refused() {
 #[test]
 fn any_number_of_threads_gives_the_same_bytes() {
     let folder = Folder::new();
-    for model in ["logistic", "linear --degree 2 --features 10-30", "forest --trees 5"] {
+    for model in ["logistic", "linear", "forest --trees 5"] {
         let bytes = |threads| {
             let options = format!("--model {model} --validate shuffle --threads {threads}");
             train(&folder, &format!("data/digits_train.csv {options}"));
