@@ -40,7 +40,7 @@ impl<'a> Slicer<'a> {
 
     /// The windows that marked `samples` complete, if any. Each has its last sample's label and line.
     pub fn cut(&mut self, samples: &Batch) -> Result<Option<Batch>> {
-        let width = self.stream.window().totals.features.into();
+        let width = self.stream.window().features.into();
         let mut windows = Batch { width, ..Batch::default() };
         let mut starts = samples.starts.iter().peekable();
         for (row, sample) in samples.rows().enumerate() {

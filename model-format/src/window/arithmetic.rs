@@ -5,36 +5,53 @@
 
 use super::LOG_BITS;
 
-/// `sqrt(n << 26) / 2` for `n` from 16 to 64, rounded.
+/// `sqrt(n << 26)` for `n` from 16 to 64, rounded down and limited to 16 bits.
 pub const ROOTS: [u16; 49] = {
-    let (mut roots, mut at) = ([0; 49], 0);
-    while at < roots.len() {
-        roots[at] = ((at as u64 + 16) << 26).isqrt().div_ceil(2) as u16;
+    let (mut roots, mut at) = ([u16::MAX; 49], 0);
+    while at < roots.len() - 1 {
+        roots[at] = ((at as u32 + 16) << 26).isqrt() as u16;
         at += 1;
     }
     roots
 };
 
-/// `dividend / divisor`, for a divisor from 1 to 2³¹ and a quotient that fits.
+/// The quotient, which must fit 16 bits, and above it the remainder. The divisor is at most 2¹⁵.
 #[inline(never)]
-pub(super) fn divide(mut dividend: u64, mut divisor: u32) -> u32 {
-    // Most windows are a power of two long, and then these shifts are the whole division.
-    for _ in 0..31 {
-        if divisor & 1 != 0 {
-            break;
-        }
-        (dividend, divisor) = (dividend >> 1, divisor >> 1);
-    }
-    if divisor > 1 {
-        // The quotient's bits enter at the bottom as the dividend's leave at the top.
-        for _ in 0..32 {
-            dividend <<= 1;
-            if let Some(rest) = ((dividend >> 32) as u32).checked_sub(divisor) {
-                dividend = u64::from(rest) << 32 | u64::from(dividend as u32 | 1);
-            }
+pub(super) fn divide(mut dividend: u32, divisor: u32) -> u32 {
+    // The quotient's bits enter at the bottom as the dividend's leave at the top.
+    let step = (divisor << 16).wrapping_sub(1);
+    for _ in 0..16 {
+        dividend <<= 1;
+        if dividend > step {
+            dividend -= step;
         }
     }
-    dividend as u32
+    dividend
+}
+
+/// A sum of up to 2¹⁵ numbers of 32 bits, without the carries that would cost a register.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Total {
+    /// The sum's low 32 bits.
+    wrapped: u32,
+    /// The sum of the numbers' high halves.
+    highs: u32,
+}
+
+impl Total {
+    #[inline(always)]
+    pub(super) fn add(&mut self, value: u32) {
+        self.wrapped = self.wrapped.wrapping_add(value);
+        self.highs += value >> 16;
+    }
+
+    /// The sum over `count`, rounded down, which must fit 32 bits.
+    #[inline(never)]
+    pub(super) fn over(self, count: u32) -> u32 {
+        let lows = self.wrapped.wrapping_sub(self.highs << 16);
+        let high = divide(self.highs + (lows >> 16), count);
+        high << 16 | divide(high & 0xffff_0000 | lows & 0xffff, count) & 0xffff
+    }
 }
 
 /// The square root, rounded down and limited to 32,767.
@@ -50,22 +67,17 @@ pub(super) fn root(square: u32) -> i16 {
     root as i16
 }
 
-/// Half the square root of at most `3 << 30`, to within a step and one part in 8,000.
-///
-/// It runs for every sample, where [`root`] would take four times as long.
+/// The square root, to within two steps and one part in 8,000, by a straight line between two
+/// [`ROOTS`]. It runs for every sample, where [`root`] would take five times as long.
 #[inline(always)]
-pub(super) fn half_root(mut square: u32) -> i16 {
-    let mut places = 0;
-    for step in [8, 4, 2, 1] {
-        if square >> (32 - 2 * step) == 0 {
-            square <<= 2 * step;
-            places += step;
-        }
+pub(super) fn rough_root(square: u32) -> u16 {
+    let (mut square, mut places) = (square | 1, 16u32);
+    while square < 1 << 30 {
+        (square, places) = (square << 2, places + 1);
     }
-    let at = ((square >> 26) as usize).wrapping_sub(16);
-    let Some(&[below, above, ..]) = ROOTS.get(at..) else { return 0 };
-    let rise = u32::from(above.wrapping_sub(below)).wrapping_mul(square << 6 >> 16) >> 16;
-    ((u32::from(below) + rise) >> places) as i16
+    let at = (square >> 26) as usize - 16;
+    let (below, above) = (u32::from(ROOTS[at]), u32::from(ROOTS[at + 1]));
+    ((below << 16) + (above - below) * (square << 6 >> 16)).wrapping_shr(places) as u16
 }
 
 /// `log2(value + 1) << LOG_BITS` for a value below 2⁴⁸, to within 0.012 before the shift.
@@ -97,18 +109,18 @@ mod tests {
         })]
 
         #[test]
-        fn division_is_exact(quotient: u32, divisor in 1..=1u32 << 31, less in 0..32u32, rest: u32) {
-            let divisor = (divisor >> less).max(1);
-            let dividend = u64::from(quotient) * u64::from(divisor) + u64::from(rest % divisor);
-            prop_assert_eq!(divide(dividend, divisor), quotient);
+        fn division_is_exact(quotient: u16, divisor in 1..=1u32 << 15, less in 0..16u32, rest: u32) {
+            let (divisor, quotient) = ((divisor >> less).max(1), u32::from(quotient));
+            let rest = rest % divisor;
+            prop_assert_eq!(divide(quotient * divisor + rest, divisor), rest << 16 | quotient);
         }
 
         #[test]
-        fn roots_are_as_close_as_they_say(square in 0..=3u32 << 30, less in 0..32u32) {
+        fn roots_are_as_close_as_they_say(square: u32, less in 0..32u32) {
             let square = square >> less;
             prop_assert_eq!(root(square) as u32, square.isqrt().min(32767));
-            let half = f64::from(square).sqrt() / 2.0;
-            prop_assert!((f64::from(half_root(square)) - half).abs() <= 1.0 + half / 8000.0);
+            let exact = f64::from(square).sqrt();
+            prop_assert!((f64::from(rough_root(square)) - exact).abs() <= 2.0 + exact / 8000.0);
         }
 
         #[test]

@@ -1,166 +1,206 @@
 //! From full rings to a row of features.
 //!
+//! Rings hold each value plus 32,768, without a sign: a Cortex-M0 loads such numbers faster, and
+//! the product of two fits 32 bits.
+//!
 //! Most features ignore the order of samples, or only ask which are neighbours. Their passes run
 //! straight through a ring as if it were a circle, and then take back the seam between the newest
 //! sample and the oldest. No sum can overflow for up to [`MAX_LENGTH`](super::MAX_LENGTH) samples.
 
-use super::arithmetic::{divide, logarithm, root};
-use super::{CORRELATION_BITS, PARTNERS, Statistic, Uses, Window};
+use super::arithmetic::{Total, divide, logarithm, root, rough_root};
+use super::{CORRELATION_BITS, Pass, Statistic, Step, Window};
 
-const STATISTICS: usize = Statistic::ALL.len();
-const MEAN: usize = Statistic::Mean as usize;
-const DEVIATION: usize = Statistic::Deviation as usize;
+/// The places in front of a ring's samples, for what one pass tells the next: the lifted mean, how
+/// far the sum exceeds that mean's multiple, and the deviation.
+pub(super) const SUMMARY: usize = 3;
 
 /// A channel's places in the row, up to its bands.
-type Statistics = [i16; STATISTICS];
+type Statistics = [i16; Statistic::ALL.len()];
+
+/// Adds 32,768 to a value, or takes it away again.
+#[inline(always)]
+pub(super) fn lift(value: i32) -> i16 {
+    value as i16 ^ i16::MIN
+}
+
+#[inline(always)]
+fn unsigned(lifted: i16) -> u32 {
+    (lifted as u16).into()
+}
 
 impl Window<'_> {
-    /// Fills the places of `row` that the model reads. Each ring starts at `oldest`.
-    #[inline(always)]
-    pub(super) fn compute(&self, rings: &[i16], oldest: usize, row: &mut [i16]) -> Option<()> {
-        let mut rest = rings;
-        let mut places = &mut *row;
-        for uses in self.channels() {
-            let (statistics, later) = places.split_first_chunk_mut()?;
-            let bands;
-            (bands, places) = later.split_at_mut_checked(self.bands.into())?;
-            if uses.flags == 0 {
+    /// Takes every step. The oldest sample of each ring follows the first `newer`, round the end.
+    #[inline]
+    pub(super) fn compute(&self, rings: &mut [i16], newer: usize, row: &mut [i16]) -> Option<()> {
+        let stride = self.stride();
+        for Step { pass, detail, ring, place } in self.program() {
+            let is = |wanted| self.makes(wanted) && pass == wanted;
+            if is(Pass::Magnitude) {
+                let (axes, last) = rings.split_at_mut_checked(self.kept.len() * stride)?;
+                let axis = |ring: u8| axes.get(usize::from(ring) * stride + SUMMARY..);
+                let [y, z] = place.to_le_bytes();
+                magnitudes(last.get_mut(SUMMARY..stride)?, axis(ring)?, axis(y)?, axis(z)?);
                 continue;
             }
-            let ring;
-            (ring, rest) = rest.split_at_checked(self.length.into())?;
-            let flags = uses.flags & self.totals.flags;
-            if flags & Uses::LEVEL != 0 {
-                level(ring, oldest, statistics);
+            let rings = rings.get_mut(usize::from(ring) * stride..)?;
+            let places = row.get_mut(place.into()..)?;
+            if is(Pass::Level) {
+                level(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
+            } else if is(Pass::Spread) {
+                spread(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
+            } else if is(Pass::Correlation) {
+                let other = rings.get(usize::from(detail) * stride..)?;
+                *places.first_mut()? = correlation(rings.get(..stride)?, other)?;
+            } else if is(Pass::Band) {
+                *places.first_mut()? = band(rings.get(SUMMARY..stride)?, newer, detail.into());
             }
-            if flags & Uses::SPREAD != 0 {
-                spread(ring, oldest, statistics);
-            }
-            if flags & Uses::BANDS != 0 {
-                for (octave, place) in (0..).zip(bands) {
-                    if uses.bands.wrapping_shr(octave) & 1 != 0 {
-                        *place = band(ring, oldest, octave);
-                    }
-                }
-            }
-        }
-        if self.totals.flags & Uses::CORRELATIONS != 0 { self.correlate(rings, row) } else { None }
-    }
-
-    #[inline(always)]
-    fn correlate(&self, mut rings: &[i16], row: &mut [i16]) -> Option<()> {
-        let (length, stride) = (usize::from(self.length), STATISTICS + usize::from(self.bands));
-        let channels = self.uses.as_chunks().0;
-        let (mut statistics, places) = row.split_at_mut_checked(channels.len() * stride)?;
-        let (mut axes, mut places) = (channels.get(..self.axes.into())?, places.iter_mut());
-        while let [first, partners @ ..] = axes {
-            let Uses { flags, mut correlations, .. } = Uses::read(first);
-            let (mut ring, mut at) = (length, stride);
-            for partner in partners.iter().take(PARTNERS) {
-                let place = places.next()?;
-                if correlations & 1 != 0 {
-                    *place = correlation(
-                        [rings.get(..length)?, rings.get(ring..)?],
-                        [statistics.first_chunk()?, statistics.get(at..)?.first_chunk()?],
-                    );
-                }
-                if Uses::read(partner).flags != 0 {
-                    ring += length;
-                }
-                (correlations, at) = (correlations >> 1, at + stride);
-            }
-            if flags != 0 {
-                rings = rings.get(length..)?;
-            }
-            (axes, statistics) = (partners, statistics.get_mut(stride..)?);
         }
         Some(())
     }
 }
 
+/// Visits each sample, four to a turn of the loop, whose own instructions are a third of a pass.
+#[inline(always)]
+fn each(samples: &[i16], mut visit: impl FnMut(u32)) {
+    let (fours, rest) = samples.as_chunks();
+    for [a, b, c, d] in fours {
+        visit(unsigned(*a));
+        visit(unsigned(*b));
+        visit(unsigned(*c));
+        visit(unsigned(*d));
+    }
+    rest.iter().for_each(|&value| visit(unsigned(value)));
+}
+
 /// The newest sample and the oldest.
 #[inline(always)]
-fn seam(ring: &[i16], oldest: usize) -> Option<(i32, i32)> {
-    let newest = ring.get(oldest.wrapping_sub(1)).or(ring.last())?;
-    Some((i32::from(*newest), i32::from(*ring.get(oldest)?)))
+fn seam(samples: &[i16], newer: usize) -> Option<[u32; 2]> {
+    let oldest = samples.get(newer).or(samples.first())?;
+    Some([unsigned(*samples.get(newer.wrapping_sub(1))?), unsigned(*oldest)])
 }
 
 #[inline(never)]
-fn level(ring: &[i16], oldest: usize, statistics: &mut Statistics) -> Option<()> {
-    let mut previous = i32::from(*ring.last()?);
-    let (mut sum, mut rises, mut least, mut greatest) = (0i32, 0i32, previous, previous);
-    for &value in ring {
-        let value = i32::from(value);
-        sum = sum.wrapping_add(value);
-        if value > previous {
-            rises = rises.wrapping_add(value - previous);
-            greatest = greatest.max(value);
-        } else {
-            least = least.min(value);
-        }
-        previous = value;
+fn magnitudes(out: &mut [i16], x: &[i16], y: &[i16], z: &[i16]) -> Option<()> {
+    let square = |lifted: i16| (unsigned(lifted) as i32 - 32768).pow(2) as u32;
+    let (x, y, z) = (x.get(..out.len())?, y.get(..out.len())?, z.get(..out.len())?);
+    // Counting down leaves a register free.
+    for at in (0..out.len()).rev() {
+        out[at] = rough_root(square(x[at]) + square(y[at]) + square(z[at])) as i16;
     }
-    // Round a circle, the falls add up to as much as the rises.
-    let (length, (newest, oldest)) = (ring.len() as u32, seam(ring, oldest)?);
-    let travel = (2 * rises as u32).wrapping_sub(newest.abs_diff(oldest));
-    let lifted = (sum as u32).wrapping_add((length << 15) + length / 2);
-    let [mean, _, minimum, maximum, difference, _] = statistics;
-    (*minimum, *maximum) = (least as i16, greatest as i16);
-    *mean = divide(lifted.into(), length) as i16 ^ i16::MIN;
-    *difference = divide(travel.into(), length - 1) as i16 ^ i16::MIN;
     Some(())
 }
 
 #[inline(never)]
-fn spread(ring: &[i16], oldest: usize, statistics: &mut Statistics) -> Option<()> {
-    let [mean, deviation, .., crossings] = statistics;
-    let mean = i32::from(*mean);
-    let (mut previous, mut count, mut squares) = (i32::from(*ring.last()?) - mean, 0u32, 0u64);
-    for &value in ring {
-        let value = i32::from(value) - mean;
-        count += (value ^ previous) as u32 >> 31;
-        squares += u64::from(value.wrapping_mul(value) as u32);
+fn level(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> {
+    let ([lifted_mean, excess, _], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
+    let (length, last) = (samples.len() as u32, unsigned(*samples.last()?));
+    let mut extremes = [last; 2];
+    let (sum, rises) = climb(samples, last, &mut extremes);
+    let [mean, _, minimum, maximum, difference, _] = places;
+    (*minimum, *maximum) = (lift(extremes[0] as i32), lift(extremes[1] as i32));
+    let divided = divide(sum + length / 2, length);
+    (*mean, *lifted_mean) = (lift(divided as i32), divided as i16);
+    *excess = (divided >> 16).wrapping_sub(length / 2) as i16;
+    // Round a circle, the falls add up to as much as the rises.
+    let [newest, oldest] = seam(samples, newer)?;
+    *difference = lift(divide(2 * rises - newest.abs_diff(oldest), length - 1) as i32);
+    Some(())
+}
+
+/// The sum of the samples, and that of the rises from one to the next.
+#[inline(never)]
+fn climb(samples: &[i16], mut previous: u32, [least, greatest]: &mut [u32; 2]) -> (u32, u32) {
+    let (mut sum, mut rises) = (0, 0);
+    each(samples, |value| {
+        sum += value;
+        if value > previous {
+            rises += value - previous;
+            if value > *greatest {
+                *greatest = value;
+            }
+        } else if value < *least {
+            *least = value;
+        }
         previous = value;
-    }
-    let (newest, oldest) = seam(ring, oldest)?;
-    *crossings = count.wrapping_sub(((newest - mean) ^ (oldest - mean)) as u32 >> 31) as i16;
-    *deviation = root(divide(squares, ring.len() as u32));
+    });
+    (sum, rises)
+}
+
+#[inline(never)]
+fn spread(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> {
+    let ([mean, _, kept], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
+    let centred = |value: u32| value.wrapping_sub(unsigned(*mean));
+    let [newest, oldest] = seam(samples, newer)?;
+    let mut count = ((centred(newest) ^ centred(oldest)) >> 31).wrapping_neg();
+    let (mut previous, mut squares) = (centred(unsigned(*samples.last()?)), Total::default());
+    each(samples, |value| {
+        let value = centred(value);
+        count = count.wrapping_add((value ^ previous) >> 31);
+        squares.add(value.wrapping_mul(value));
+        previous = value;
+    });
+    let [_, deviation, .., crossings] = places;
+    *crossings = count as i16;
+    *deviation = root(squares.over(samples.len() as u32));
+    *kept = *deviation;
     Some(())
 }
 
 /// The covariance over the product of the deviations, each of which is first raised by a step. So
 /// a still axis gives 0, and one that flickers by a step cannot swing between -1 and 1.
 #[inline(never)]
-fn correlation([first, second]: [&[i16]; 2], [of_first, of_second]: [&Statistics; 2]) -> i16 {
-    let (first_mean, second_mean) = (i32::from(of_first[MEAN]), i32::from(of_second[MEAN]));
-    let mut sum = 0i64;
-    for (&first, &second) in first.iter().zip(second) {
-        // Halving one factor lets the product fit 32 bits.
-        let half = (i32::from(first) - first_mean) >> 1;
-        sum += i64::from(half.wrapping_mul(i32::from(second) - second_mean));
+fn correlation(first: &[i16], second: &[i16]) -> Option<i16> {
+    let (&[mean, excess, deviation], first) = first.split_first_chunk::<SUMMARY>()?;
+    let (&[other_mean, other_excess, other_deviation], second) = second.split_first_chunk()?;
+    let length = first.len() as u32;
+    // The loop multiplies the samples as they are, and the means' share comes off outside it.
+    // Meanwhile 2¹⁶ for each sample keeps the sum from going below zero.
+    let cross = |mean, excess: i16| unsigned(mean).wrapping_mul(excess as u32);
+    let crosses = cross(mean, other_excess).wrapping_add(cross(other_mean, excess));
+    let mut total = products(first, second.get(..first.len())?);
+    total.add((length << 16).wrapping_sub(crosses));
+    let means = unsigned(mean) * unsigned(other_mean) + (1 << 16);
+    let covariance = total.over(length).wrapping_sub(means) as i32;
+
+    let mut size = covariance.unsigned_abs();
+    let mut most = (unsigned(deviation) + 1).wrapping_mul(unsigned(other_deviation) + 1);
+    while most >> 15 != 0 {
+        (size, most) = (size >> 1, most >> 1);
     }
-    let covariance = divide(sum.unsigned_abs() << 1, first.len() as u32);
-    let raised = |statistics: &Statistics| u32::from(statistics[DEVIATION] as u16) + 1;
-    let deviations = raised(of_first).wrapping_mul(raised(of_second));
-    let size = divide(u64::from(covariance) << CORRELATION_BITS, deviations) as i16;
-    if sum < 0 { size.wrapping_neg() } else { size }
+    let size = divide(size << CORRELATION_BITS, most) as i16;
+    Some(if covariance < 0 { size.wrapping_neg() } else { size })
+}
+
+#[inline(never)]
+fn products(mut first: &[i16], mut second: &[i16]) -> Total {
+    let mut total = Total::default();
+    let mut add = |first: &i16, second: &i16| total.add(unsigned(*first) * unsigned(*second));
+    while let ([a, b, c, d, later @ ..], [e, f, g, h, others @ ..]) = (first, second) {
+        add(a, e);
+        add(b, f);
+        add(c, g);
+        add(d, h);
+        (first, second) = (later, others);
+    }
+    first.iter().zip(second).for_each(|(first, second)| add(first, second));
+    total
 }
 
 /// The logarithm of the energy in one octave of a Haar transform: cuts the window into blocks of
 /// `2^octave` samples, and adds up the squared differences between the means of neighbours.
 #[inline(never)]
-fn band(ring: &[i16], oldest: usize, octave: u32) -> i16 {
-    let (mut at, mut previous, mut energy) = (oldest, None, 0u64);
-    for _ in 0..ring.len().wrapping_shr(octave) {
-        let mut sum = 0i32;
-        for _ in 0..1u32.wrapping_shl(octave) {
-            if at >= ring.len() {
+fn band(samples: &[i16], newer: usize, octave: u32) -> i16 {
+    let (mut at, mut previous, mut energy) = (newer, None, 0u64);
+    for _ in 0..samples.len() >> octave {
+        let mut sum = 0u32;
+        for _ in 0..1u32 << octave {
+            if at >= samples.len() {
                 at = 0;
             }
-            sum = sum.wrapping_add(ring.get(at).map_or(0, |&value| value.into()));
+            sum += samples.get(at).map_or(0, |&value| unsigned(value));
             at += 1;
         }
-        let difference = sum.wrapping_sub(previous.unwrap_or(sum)).wrapping_shr(octave);
+        let difference = sum.wrapping_sub(previous.unwrap_or(sum)) as i32 >> octave;
         energy += u64::from(difference.wrapping_mul(difference) as u32);
         previous = Some(sum);
     }

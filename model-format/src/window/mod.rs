@@ -1,13 +1,14 @@
 //! From raw samples to a row of features, one sample at a time and all in integers.
 //!
 //! ```text
-//! sample ─▶ i16 for each axis, and magnitudes ─▶ rings ─(at each hop)─▶ row of i16 features
+//! sample ─▶ i16 ─▶ a ring for each axis ─(at each hop: steps)─▶ row of i16 features
 //! ```
 //!
 //! A *channel* is an axis or the magnitude of three axes. The row has a place for every feature
 //! that training could choose from: for each channel its [`Statistic`]s and then its bands, and
 //! after all channels, for each axis, its correlation with each of the next [`PARTNERS`] axes.
-//! Only what the model reads is computed, and only the channels that this needs are kept.
+//! The writer lists the [`Step`]s that fill the places which the model reads, and the axes that
+//! these need. Nothing else is computed or kept.
 //!
 //! ```
 //! use arbusto_model::window::{Axis, Plan};
@@ -49,6 +50,8 @@ mod check;
 mod features;
 #[cfg(feature = "alloc")]
 mod plan;
+#[cfg(feature = "alloc")]
+mod program;
 mod record;
 mod stream;
 
@@ -57,7 +60,7 @@ use serde::{Deserialize, Serialize};
 pub use arithmetic::ROOTS;
 #[cfg(feature = "alloc")]
 pub use plan::{Feature, Plan, Tables};
-pub use record::{Axis, Statistic, Uses};
+pub use record::{Axis, Pass, Statistic, Step};
 pub use stream::restart;
 
 use crate::schema::InputType;
@@ -91,25 +94,16 @@ pub struct Window<'a> {
     pub scales: &'a [u8],
     /// Sample values that mean "missing", besides NaN: 4 bytes each, an `i32` or an `f32`'s bits.
     pub missing: &'a [u8],
-    /// The three axes of each magnitude.
+    /// The three axes of each magnitude. With `bands`, this says what the places in the row mean.
     pub triples: &'a [u8],
-    /// A [`Uses`] for each channel: the axes and then the magnitudes.
-    pub uses: &'a [u8],
-    /// What the tables add up to. A compiler cannot be relied on to work it out from them.
-    pub totals: Totals,
-}
-
-/// The sizes and the needs of a [`Window`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Totals {
+    /// The axis whose samples each ring keeps, ascending. Magnitudes share one more ring, the last.
+    pub kept: &'a [u8],
+    /// The [`Step`]s that fill the row.
+    pub steps: &'a [u8],
+    /// The [`Pass::bit`] of every step. Where this is a constant, no other pass is linked.
+    pub passes: u8,
     /// The places in the row.
     pub features: u16,
-    /// The channels whose samples are kept.
-    pub rings: u16,
-    /// Every [`Uses::flags`] together. Code for the other features is not linked.
-    pub flags: u8,
-    /// Whether a magnitude is kept.
-    pub magnitudes: bool,
 }
 
 /// The most bands that windows of `length` samples can have: the slowest needs four blocks.
@@ -118,8 +112,21 @@ pub const fn max_bands(length: u16) -> u8 {
 }
 
 impl Window<'_> {
-    /// What each channel computes.
-    pub fn channels(&self) -> impl Iterator<Item = Uses> {
-        self.uses.as_chunks().0.iter().map(Uses::read)
+    /// Whether any step makes this pass.
+    #[inline(always)]
+    pub const fn makes(&self, pass: Pass) -> bool {
+        self.passes & pass.bit() != 0
+    }
+
+    /// The number of rings.
+    #[inline(always)]
+    pub const fn rings(&self) -> usize {
+        self.kept.len() + self.makes(Pass::Magnitude) as usize
+    }
+
+    /// The steps, in order.
+    #[inline(always)]
+    pub fn program(&self) -> impl Iterator<Item = Step> {
+        self.steps.as_chunks().0.iter().map(Step::read)
     }
 }

@@ -1,9 +1,10 @@
 //! A window as training describes it, and the meaning of each place in its row.
 
-use alloc::{format, string::String, vec, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use super::max_bands;
-use super::{Axis, CORRELATION_BITS, LOG_BITS, PARTNERS, Statistic, Totals, Uses, Window};
+use super::program::Program;
+use super::{Axis, CORRELATION_BITS, LOG_BITS, PARTNERS, Statistic, Step, Window};
 use crate::{InputType, SpecError};
 
 /// How samples become rows, before it is known which features a model reads.
@@ -27,8 +28,8 @@ pub struct Plan {
     pub bands: u8,
 }
 
-/// One place in the row. Channels count the axes and then the magnitudes, which are halved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// One place in the row. Channels count the axes and then the magnitudes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
     /// A statistic of a channel.
     Statistic(usize, Statistic),
@@ -41,20 +42,20 @@ pub enum Feature {
 /// The tables that a [`Window`] borrows.
 #[derive(Clone, Debug)]
 pub struct Tables {
-    /// The window without its tables and totals.
+    /// The window without its tables.
     frame: Window<'static>,
     scales: Vec<u8>,
     missing: Vec<u8>,
     triples: Vec<u8>,
-    uses: Vec<u8>,
+    kept: Vec<u8>,
+    steps: Vec<u8>,
 }
 
 impl Tables {
     /// The window.
     pub fn window(&self) -> Window<'_> {
-        let Self { frame, scales, missing, triples, uses } = self;
-        let window = Window { scales, missing, triples, uses, ..*frame };
-        Window { totals: window.add_up(), ..window }
+        let Self { frame, scales, missing, triples, kept, steps } = self;
+        Window { scales, missing, triples, kept, steps, ..*frame }
     }
 }
 
@@ -97,15 +98,14 @@ impl Plan {
         if !self.axes.iter().all(|axis| Axis::OFFSETS.contains(&axis.offset)) {
             return Err(SpecError("the offset of an axis is out of range"));
         }
-        let mut uses = vec![Uses::default(); self.axes.len() + self.triples.len()];
-        for (_, feature) in self.features().enumerate().filter(|&(place, _)| reads(place)) {
-            feature.ask(&mut uses);
+        if self.triples.as_flattened().iter().any(|&axis| axis >= axes) {
+            return Err(SpecError("a magnitude names an axis that does not exist"));
         }
+        let Program { kept, steps } = Program::new(self, reads);
         let unchanged = input == InputType::I16
             && self.missing.is_empty()
             && self.axes.iter().all(|axis| (axis.shift, axis.offset) == (0, 0));
         let scaled = if unchanged { &[] } else { &self.axes[..] };
-        let (scales, missing, triples, totals) = (&[], &[], &[], Totals::default());
         Ok(Tables {
             frame: Window {
                 input,
@@ -114,16 +114,19 @@ impl Plan {
                 hop,
                 millihertz,
                 bands,
-                scales,
-                missing,
-                triples,
-                uses: &[],
-                totals,
+                scales: &[],
+                missing: &[],
+                triples: &[],
+                kept: &[],
+                steps: &[],
+                passes: steps.iter().fold(0, |passes, step| passes | step.pass.bit()),
+                features: self.features().count() as u16,
             },
             scales: scaled.iter().flat_map(Axis::write).collect(),
             missing: crate::write::reserved_table(input, &self.missing)?,
             triples: self.triples.concat(),
-            uses: uses.iter().flat_map(Uses::write).collect(),
+            kept,
+            steps: steps.iter().flat_map(Step::write).collect(),
         })
     }
 
@@ -149,7 +152,7 @@ impl Plan {
     /// count, a correlation from -1 to 1, or for a band the base-2 logarithm of a mean square.
     pub fn unit(&self, feature: Feature) -> (f64, f64) {
         let scale = |channel: usize| match self.triple(channel) {
-            Some([x, ..]) => (i32::from(self.axes[usize::from(x)].shift) + 1, 0),
+            Some([x, ..]) => (i32::from(self.axes[usize::from(x)].shift), 32768),
             None => (self.axes[channel].shift.into(), self.axes[channel].offset),
         };
         match feature {
@@ -173,7 +176,7 @@ impl Plan {
     }
 
     /// The axes of a channel that is a magnitude.
-    fn triple(&self, channel: usize) -> Option<[u8; 3]> {
+    pub(super) fn triple(&self, channel: usize) -> Option<[u8; 3]> {
         self.triples.get(channel.checked_sub(self.axes.len())?).copied()
     }
 }
@@ -185,25 +188,4 @@ fn magnitude_name([x, y, z]: [&str; 3]) -> String {
         name.extend([x, y, z].into_iter().take(if x == y { 1 } else { 3 }));
     }
     name
-}
-
-impl Feature {
-    /// Adds the passes that this needs.
-    fn ask(self, uses: &mut [Uses]) {
-        match self {
-            Self::Statistic(channel, Statistic::Deviation | Statistic::Crossings) => {
-                uses[channel].flags |= Uses::LEVEL | Uses::SPREAD;
-            }
-            Self::Statistic(channel, _) => uses[channel].flags |= Uses::LEVEL,
-            Self::Band(channel, octave) => {
-                uses[channel].flags |= Uses::BANDS;
-                uses[channel].bands |= 1 << octave;
-            }
-            Self::Correlation(first, second) => {
-                uses[first].flags |= Uses::LEVEL | Uses::SPREAD | Uses::CORRELATIONS;
-                uses[first].correlations |= 1 << (second - first - 1);
-                uses[second].flags |= Uses::LEVEL | Uses::SPREAD;
-            }
-        }
-    }
 }

@@ -34,7 +34,7 @@ impl Axis {
 }
 
 /// The features that every channel has, in the order of their places in the row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Statistic {
     /// The mean, to the nearest step.
     Mean,
@@ -62,38 +62,62 @@ impl Statistic {
     ];
 }
 
-/// What is computed for one channel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Uses {
-    /// The passes over its samples. Without any, the samples are not kept.
-    pub flags: u8,
-    /// Bit `n` asks for its correlation with the axis `n + 1` places on.
-    pub correlations: u8,
-    /// Bit `n` asks for the band of blocks of `2^n` samples.
-    pub bands: u16,
+/// A run over the samples of one, two or three rings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// Fills the last ring with the magnitudes of three others, less 32,768 so that they fit.
+    Magnitude,
+    /// Gives all of a ring's [`Statistic`]s but deviation and crossings. The place is its mean's.
+    Level,
+    /// Gives those two, after [`Pass::Level`]. The place is again the mean's.
+    Spread,
+    /// Gives the correlation with the ring `detail` places on, after the spread of both.
+    Correlation,
+    /// Gives the band of blocks of `2^detail` samples.
+    Band,
 }
 
-impl Uses {
+impl Pass {
+    /// Its bit in [`Window::passes`](super::Window::passes).
+    #[inline(always)]
+    pub const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+/// One step of the work on a full window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// What it does.
+    pub pass: Pass,
+    /// A number below 32 whose meaning depends on the pass.
+    pub detail: u8,
+    /// The ring that it reads.
+    pub ring: u8,
+    /// The place in the row that it fills. For a magnitude, its two bytes are the other rings.
+    pub place: u16,
+}
+
+impl Step {
     /// The bytes in a record.
     pub const BYTES: usize = 4;
-    /// The pass that gives mean, minimum, maximum and difference.
-    pub const LEVEL: u8 = 1;
-    /// The pass that gives deviation and crossings. It needs [`Uses::LEVEL`].
-    pub const SPREAD: u8 = 2;
-    /// A pass for each of `correlations`. Both axes need [`Uses::SPREAD`].
-    pub const CORRELATIONS: u8 = 4;
-    /// A pass for each of `bands`.
-    pub const BANDS: u8 = 8;
 
     /// Reads a record.
     #[inline(always)]
-    pub const fn read(&[flags, correlations, b0, b1]: &[u8; Self::BYTES]) -> Self {
-        Self { flags, correlations, bands: u16::from_le_bytes([b0, b1]) }
+    pub const fn read(&[code, ring, p0, p1]: &[u8; Self::BYTES]) -> Self {
+        let pass = match code & 7 {
+            0 => Pass::Magnitude,
+            1 => Pass::Level,
+            2 => Pass::Spread,
+            3 => Pass::Correlation,
+            _ => Pass::Band,
+        };
+        Self { pass, detail: code >> 3, ring, place: u16::from_le_bytes([p0, p1]) }
     }
 
     /// Writes a record.
     pub const fn write(&self) -> [u8; Self::BYTES] {
-        let [b0, b1] = self.bands.to_le_bytes();
-        [self.flags, self.correlations, b0, b1]
+        let [p0, p1] = self.place.to_le_bytes();
+        [self.detail << 3 | self.pass as u8, self.ring, p0, p1]
     }
 }

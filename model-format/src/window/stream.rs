@@ -1,16 +1,15 @@
 //! Takes samples one at a time, in memory that the caller owns.
 //!
-//! The state is a header, the latest value of each axis, the row, and a ring for each channel
-//! that is kept. Whatever it holds, no call panics or leaves it.
+//! The state is a header, the row and the rings. Whatever it holds, no call panics or leaves it.
 
-use super::arithmetic::half_root;
-use super::{Axis, Uses, Window};
+use super::features::{SUMMARY, lift};
+use super::{Axis, Window};
 use crate::kernel::keys::{present, step};
 use crate::{CallError, InputType, Model, Prediction, Value};
 
-/// The place in the rings for the next sample, the samples gathered towards the next window
-/// (negative while a long hop skips some), and whether the recording has had a sample.
-const HEADER: usize = 3;
+/// How far into the rings the newest sample ends (0 before the first), and the samples gathered
+/// towards the next window (negative while a long hop skips some).
+const HEADER: usize = 2;
 
 /// Starts a new recording: the next prediction comes after a whole window of new samples.
 #[inline]
@@ -24,8 +23,7 @@ impl Window<'_> {
     /// The length of the state.
     #[inline(always)]
     pub const fn state_len(&self) -> usize {
-        let rings = self.totals.rings as usize * self.length as usize;
-        (HEADER + self.axes as usize + self.totals.features as usize).saturating_add(rings)
+        HEADER + self.features as usize + self.rings() * self.stride()
     }
 
     /// Takes a sample. If it completes a window, gives the row for [`Model::predict`] and
@@ -48,74 +46,65 @@ impl Window<'_> {
     /// The row that [`Window::push`] gave last.
     #[inline(always)]
     pub fn features<'s>(&self, state: &'s [i16]) -> &'s [i16] {
-        let start = HEADER + usize::from(self.axes);
-        state.get(start..start + usize::from(self.totals.features)).unwrap_or(&[])
+        state.get(HEADER..HEADER + usize::from(self.features)).unwrap_or(&[])
+    }
+
+    /// The places that a ring takes in the state.
+    #[inline(always)]
+    pub const fn stride(&self) -> usize {
+        SUMMARY + self.length as usize
     }
 
     #[inline(always)]
     fn advance<'s, T: Value>(&self, sample: &[T], state: &'s mut [i16]) -> Option<&'s [i16]> {
-        let ([position, gathered, started], rest) = state.split_first_chunk_mut::<HEADER>()?;
-        let (latest, rest) = rest.split_at_mut_checked(sample.len())?;
-        let (row, rings) = rest.split_at_mut_checked(self.totals.features.into())?;
-        let at = usize::from(*position as u16);
-        self.store(sample, latest, *started != 0, rings, at)?;
-        let oldest = if at + 1 < self.length.into() { at + 1 } else { 0 };
-        (*position, *gathered, *started) = (oldest as i16, gathered.wrapping_add(1), 1);
+        let ([filled, gathered], rest) = state.split_first_chunk_mut::<HEADER>()?;
+        let (row, rings) = rest.split_at_mut_checked(self.features.into())?;
+        let before = usize::from(*filled as u16);
+        let at = if before < self.length.into() { before } else { 0 };
+        (*filled, *gathered) = ((at + 1) as i16, gathered.wrapping_add(1));
+        self.store(sample, rings, at, before)?;
         if *gathered < self.length as i16 {
             return None;
         }
+        core::hint::cold_path();
         *gathered = self.length.wrapping_sub(self.hop) as i16;
-        self.compute(rings, oldest, row);
+        self.compute(rings, at + 1, row);
         Some(row)
     }
 
-    /// Puts each kept channel's value into its ring.
+    /// Puts a value into each axis's ring, after `at` others. The last one came after `before - 1`.
     #[inline(always)]
     fn store<T: Value>(
         &self,
         sample: &[T],
-        latest: &mut [i16],
-        started: bool,
         rings: &mut [i16],
-        mut at: usize,
+        at: usize,
+        before: usize,
     ) -> Option<()> {
+        let mut ring = SUMMARY;
         let unchanged = T::TYPE == InputType::I16 && self.scales.is_empty();
-        if !unchanged {
-            self.scale(sample, latest, started);
+        // An accelerometer's counts are the usual case, and the loop would double their cost.
+        if let (true, [x, y, z], [_, _, _]) = (unchanged, sample, self.kept) {
+            *rings.get_mut(ring + at + 2 * self.stride())? = lift(z.word());
+            *rings.get_mut(ring + at + self.stride())? = lift(y.word());
+            *rings.get_mut(ring + at)? = lift(x.word());
+            return Some(());
         }
-        let value = |axis: usize| match unchanged {
-            true => sample.get(axis).map(|value| value.word()),
-            false => latest.get(axis).map(|&value| i32::from(value)),
-        };
-        let (axes, magnitudes) = self.uses.as_chunks().0.split_at_checked(sample.len())?;
-        for (axis, uses) in axes.iter().enumerate() {
-            if Uses::read(uses).flags != 0 {
-                *rings.get_mut(at)? = value(axis)? as i16;
-                at += usize::from(self.length);
-            }
-        }
-        if self.totals.magnitudes {
-            for (&[x, y, z], uses) in self.triples.as_chunks().0.iter().zip(magnitudes) {
-                if Uses::read(uses).flags != 0 {
-                    let square = |axis: u8| value(axis.into()).map(|value| (value * value) as u32);
-                    *rings.get_mut(at)? = half_root(square(x)? + square(y)? + square(z)?);
-                    at += usize::from(self.length);
+        for &axis in self.kept {
+            *rings.get_mut(ring + at)? = if unchanged {
+                lift(sample.get(usize::from(axis))?.word())
+            } else {
+                let scale =
+                    Axis::read(self.scales.get(usize::from(axis) * Axis::BYTES..)?.first_chunk()?);
+                match present(sample, axis.into(), self.missing) {
+                    Some(value) => lift(scale.steps(value).clamp(-32768, 32767)),
+                    None if before == 0 => lift(scale.first.into()),
+                    None => *rings.get(ring + before - 1)?,
                 }
-            }
+            };
+            ring += self.stride();
         }
         Some(())
-    }
-
-    #[inline(always)]
-    fn scale<T: Value>(&self, sample: &[T], latest: &mut [i16], started: bool) {
-        for (at, (record, latest)) in (0..).zip(self.scales.as_chunks().0.iter().zip(latest)) {
-            let axis = Axis::read(record);
-            match present(sample, at, self.missing) {
-                Some(value) => *latest = saturate(axis.steps(value)),
-                None if !started => *latest = axis.first,
-                None => {}
-            }
-        }
     }
 }
 
@@ -125,11 +114,6 @@ impl Axis {
     pub fn steps<T: Value>(&self, value: T) -> i32 {
         step(value, self.shift).wrapping_sub(self.offset)
     }
-}
-
-#[inline(always)]
-fn saturate(steps: i32) -> i16 {
-    steps.clamp(i16::MIN.into(), i16::MAX.into()) as i16
 }
 
 impl<'a> Model<'a> {
