@@ -117,6 +117,7 @@ pub enum Combine<'a> {
         /// The numbers in a row of `values`; it divides the number of scores.
         width: u16,
         /// A row for each leaf.
+        #[serde(serialize_with = "whole")]
         values: &'a [u8],
         /// The starting value of each score.
         bias: &'a [u8],
@@ -148,6 +149,7 @@ pub struct Forest<'a> {
     /// The number of nodes in each tree: a `u32` where links have four bytes, otherwise a `u16`.
     pub sizes: &'a [u8],
     /// The nodes, tree after tree, each tree's root first.
+    #[serde(serialize_with = "whole")]
     pub nodes: &'a [u8],
 }
 
@@ -213,6 +215,11 @@ pub enum Probability {
     Softmax,
     /// The sigmoid of each, scaled so that they add up to 1 (one against the rest).
     Sigmoids,
+}
+
+/// Writes a large table in one piece. postcard gives the same bytes as it does one by one.
+fn whole<S: serde::Serializer>(table: &&[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(table)
 }
 
 impl InputType {

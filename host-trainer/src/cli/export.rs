@@ -32,8 +32,15 @@ pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
     output::write(&args.output, export(&file, &args.options)?.as_bytes())?;
 
     let model = file.model();
-    let (path, columns, input) = (args.output.display(), model.columns(), model.input().name());
+    let (path, columns, input) =
+        (args.output.display(), model.sample_len(), model.sample_type().name());
     let function = match args.options.language {
+        Language::C if model.window().is_some() => {
+            format!("include it, call {name}_init(&state), then {name}_push(&state, x)")
+        }
+        Language::Rust if model.window().is_some() => {
+            "add it as a module, depend on arbusto-model and call State::push(&x)".into()
+        }
         Language::C => format!("include it and call {name}_predict(x)"),
         Language::Rust => "add it as a module, depend on arbusto-model and call predict(&x)".into(),
     };

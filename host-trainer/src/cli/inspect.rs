@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use arbusto_model::about::{About, Findings};
+use arbusto_model::window::Window;
 use serde_json::json;
 
 use super::grid::Grid;
@@ -85,7 +86,15 @@ fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
         "features": about.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
         "classes": about.classes,
         "categories": categories.collect::<serde_json::Map<_, _>>(),
-        "input": file.model().input().name(),
+        "input": file.model().sample_type().name(),
+        "window": file.model().window().map(|window| json!({
+            "length": window.length,
+            "hop": window.hop,
+            "sample_rate": sample_rate(window),
+            "state_bytes": 2 * window.state_len(),
+            "features": file.features().iter().map(|feature| &feature.name).collect::<Vec<_>>(),
+            "used_features": used_features(file, inspection),
+        })),
         "rows": about.rows,
         "validation_score": about.validation.as_ref().map(|validation| validation.score),
         "trees": inspection.trees,
@@ -111,12 +120,20 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
     let (about, cost, mut grid) = (file.about(), inspection.cost, Grid::new());
     grid.fact("model", inspection.headline(about));
     let names: Vec<_> = about.columns.iter().map(|column| column.name.clone()).collect();
-    let input = file.model().input().name();
+    let input = file.model().sample_type().name();
     grid.fact("input", format_args!("{} x {input}: {}", names.len(), list(&names)));
     for column in about.columns.iter().filter(|column| !column.categories.is_empty()) {
         let codes =
             column.categories.iter().enumerate().map(|(code, name)| format!("{name} = {code}"));
         grid.fact("", format_args!("{}: {}", column.name, list(&codes.collect::<Vec<_>>())));
+    }
+    if let Some(window) = file.model().window() {
+        let Window { length, hop, features, .. } = window;
+        let rate = sample_rate(window).map_or(String::new(), |rate| format!(" at {rate} Hz"));
+        grid.fact("window", format_args!("{length} samples{rate}, a prediction every {hop}"));
+        let used = used_features(file, inspection);
+        grid.fact("features", format_args!("{} of {features}: {}", used.len(), list(&used)));
+        grid.fact("state", format_args!("{} bytes of the RAM below", 2 * window.state_len()));
     }
     if !about.missing.is_empty() {
         grid.fact("missing", list(&about.missing));
@@ -126,7 +143,8 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         count => grid.fact("classes", format_args!("{count}: {}", list(&about.classes))),
     };
     if about.rows > 0 {
-        grid.fact("trained on", format_args!("{} rows", about.rows));
+        let rows = if inspection.spec.window.is_some() { "windows" } else { "rows" };
+        grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
     if let Some(validation) = &about.validation {
         let name = if about.classes.is_empty() { "R²" } else { "accuracy" };
@@ -145,6 +163,16 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         format_args!("{} bytes, {device} of them for the chip", inspection.file_bytes),
     );
     grid
+}
+
+fn sample_rate(window: &Window<'_>) -> Option<f64> {
+    (window.millihertz > 0).then(|| f64::from(window.millihertz) / 1000.0)
+}
+
+/// The names of the features that the model reads.
+fn used_features(file: &ModelFile, Inspection { spec, .. }: &Inspection) -> Vec<String> {
+    let features = file.features().into_iter().zip(spec.head.reads(spec.columns));
+    features.filter_map(|(feature, read)| read.then_some(feature.name)).collect()
 }
 
 /// Each name with a pointer and a length or terminator.

@@ -7,6 +7,7 @@
 mod names;
 mod outline;
 mod speed;
+mod window;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -59,12 +60,18 @@ pub struct ExportOptions {
 const C_TEMPLATES: &[(&str, &str)] = &[
     ("header.h", include_str!("templates/header.h")),
     ("numbers.h", include_str!("templates/numbers.h")),
+    ("values.h", include_str!("templates/values.h")),
     ("keys.h", include_str!("templates/keys.h")),
     ("scorer.h", include_str!("templates/scorer.h")),
     ("speed.h", include_str!("templates/speed.h")),
     ("answer.h", include_str!("templates/answer.h")),
+    ("window-api.h", include_str!("templates/window-api.h")),
+    ("window.h", include_str!("templates/window.h")),
 ];
-const RUST_TEMPLATES: &[(&str, &str)] = &[("module.rs", include_str!("templates/module.rs.jinja"))];
+const RUST_TEMPLATES: &[(&str, &str)] = &[
+    ("module.rs", include_str!("templates/module.rs.jinja")),
+    ("window.rs", include_str!("templates/window.rs.jinja")),
+];
 
 /// Writes a model as source code. Without a name, C names start with `model`.
 pub fn export(file: &ModelFile, options: &ExportOptions) -> Result<String> {
@@ -78,7 +85,7 @@ pub fn export(file: &ModelFile, options: &ExportOptions) -> Result<String> {
         Optimize::Size => String::new(),
         Optimize::Speed => named(&speed::code(&model, options.language)?),
     };
-    let outline = Outline::new(&model, file.about(), options, code);
+    let outline = Outline::new(file, options, code);
     let templates = match options.language {
         Language::C => C_TEMPLATES,
         Language::Rust => RUST_TEMPLATES,

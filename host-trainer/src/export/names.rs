@@ -49,7 +49,9 @@ pub(super) struct Constants {
 
 impl Constants {
     pub(super) fn new() -> Self {
-        let taken = ["COLUMN_NAMES", "CATEGORY_NAMES", "CLASS_NAMES"].map(String::from).into();
+        let taken = ["COLUMN_NAMES", "CATEGORY_NAMES", "CLASS_NAMES", "AXIS_NAMES"]
+            .map(String::from)
+            .into();
         Self { taken, wanted: HashMap::new() }
     }
 

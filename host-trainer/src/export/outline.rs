@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use arbusto_model::Model;
-use arbusto_model::about::About;
 use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts, Probability, Scorer};
 use serde::Serialize;
 
 use super::names::{Constants, literal};
+use super::window::WindowOutline;
 use super::{ExportOptions, Language, Optimize};
+use crate::ModelFile;
 
 /// A model's constants and names. Every text in it is ready to stand in source code.
 #[derive(Default, Serialize)]
@@ -34,6 +34,9 @@ pub(super) struct Outline {
     probability: Option<Probability>,
     cut: u32,
     min_confidence: Option<String>,
+    window: Option<WindowOutline>,
+    /// The columns of a sample, if there is a window.
+    axes: Vec<Name>,
 }
 
 #[derive(Serialize)]
@@ -111,7 +114,7 @@ pub(crate) fn tables<'a>(scorer: &Scorer<'a>) -> Vec<(&'static str, &'a [u8])> {
 }
 
 /// The inside of a C array or of a Rust byte string.
-fn table_text(bytes: &[u8], language: Language) -> String {
+pub(super) fn table_text(bytes: &[u8], language: Language) -> String {
     let (start, end, between) = match language {
         // C has no empty arrays.
         Language::C if bytes.is_empty() => return "    0".to_owned(),
@@ -127,13 +130,14 @@ fn table_text(bytes: &[u8], language: Language) -> String {
     bytes.chunks(16).map(line).collect::<Vec<_>>().join(between)
 }
 
+/// The words of a table of values that mean "missing", as C numbers.
+pub(super) fn reserved_words(table: &[u8]) -> Vec<String> {
+    table.as_chunks().0.iter().map(|&word| format!("{:#x}u", u32::from_le_bytes(word))).collect()
+}
+
 impl Outline {
-    pub(super) fn new(
-        model: &Model<'_>,
-        about: &About,
-        options: &ExportOptions,
-        code: String,
-    ) -> Self {
+    pub(super) fn new(file: &ModelFile, options: &ExportOptions, code: String) -> Self {
+        let (model, about, features) = (file.model(), file.about(), file.features());
         let (parts, language) = (model.parts(), options.language);
         let mut constants = Constants::new();
         let mut names = |prefix: &str, texts: &mut dyn Iterator<Item = &String>| -> Vec<Name> {
@@ -144,8 +148,8 @@ impl Outline {
             };
             texts.enumerate().map(name).collect()
         };
-        let mut columns = names("COLUMN", &mut about.columns.iter().map(|column| &column.name));
-        for (name, column) in columns.iter_mut().zip(&about.columns) {
+        let mut columns = names("COLUMN", &mut features.iter().map(|column| &column.name));
+        for (name, column) in columns.iter_mut().zip(&features) {
             let prefix = name.constant.replacen("COLUMN", "CATEGORY", 1);
             name.categories = names(&prefix, &mut column.categories.iter());
         }
@@ -163,15 +167,23 @@ impl Outline {
             outline
         });
         let scorers: Vec<_> = scorers.collect();
-        let words = parts.missing.as_chunks().0.iter();
         let mut outline = Self {
             optimize: options.optimize,
             code,
             types: [("u8", "uint8_t"), ("i16", "int16_t"), ("f32", "float")].into(),
             input: parts.input.name(),
             columns,
+            window: model.window().map(|window| WindowOutline::new(window, language)),
+            axes: names(
+                "AXIS",
+                &mut about
+                    .columns
+                    .iter()
+                    .map(|axis| &axis.name)
+                    .filter(|_| model.window().is_some()),
+            ),
             classes: names("CLASS", &mut about.classes.iter()),
-            reserved: words.map(|&word| format!("{:#x}u", u32::from_le_bytes(word))).collect(),
+            reserved: reserved_words(parts.missing),
             missing: table_text(parts.missing, Language::Rust).trim_start().to_owned(),
             keyed: scorers.iter().any(|scorer| scorer.keys != "InPlace"),
             scorers,

@@ -38,12 +38,14 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
         (Some(stored), []) => words.stored_nodes(stored, tree),
         (Some(_), rules) => rules.iter().map(|rule| words.learned_node(rule)).collect(),
     };
+    let plans = spec.window.iter();
+    let units: Vec<_> = plans.flat_map(|plan| plan.features().map(|at| plan.unit(at))).collect();
     let mut open = vec![(0, "", "all rows".to_owned())];
     let place = |(split, branch): (Option<(u16, Test)>, Branch)| {
         let (depth, name, condition) = open.pop().unwrap_or_default();
         if let Some((column, test)) = split {
-            let column = &features[usize::from(column)];
-            let [left, right] = conditions(column, test, spec);
+            let (column, unit) = (&features[usize::from(column)], units.get(usize::from(column)));
+            let [left, right] = conditions(column, test, spec, unit);
             open.extend([right, left].map(|condition| (depth + 1, &*column.name, condition)));
         }
         Branch { depth, column: name.to_owned(), condition, is_leaf: split.is_none(), ..branch }
@@ -52,14 +54,23 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
 }
 
 /// What the values on the left and on the right of a test have in common.
-fn conditions(column: &ColumnInfo, test: Test, spec: &Spec) -> [String; 2] {
+/// `unit` is the factor and the constant that take a window's feature to the user's units.
+fn conditions(
+    column: &ColumnInfo,
+    test: Test,
+    spec: &Spec,
+    unit: Option<&(f64, f64)>,
+) -> [String; 2] {
     match test {
         Test::AtMost { threshold: f32::INFINITY, missing_left: false } => {
             ["is present", "is missing"].map(String::from)
         }
         Test::AtMost { threshold, missing_left } => {
             let whole = spec.input != InputType::F32;
-            let threshold = number(if whole { threshold.floor() } else { threshold });
+            let threshold = if whole { threshold.floor() } else { threshold };
+            let threshold = number(unit.map_or(threshold, |(factor, constant)| {
+                (f64::from(threshold) * factor + constant) as f32
+            }));
             let mut sides = [format!("<= {threshold}"), format!("> {threshold}")];
             if !whole || !spec.missing.is_empty() {
                 sides[usize::from(!missing_left)].push_str(" *");

@@ -95,39 +95,45 @@ pub(super) fn logarithm(value: u64) -> i16 {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 5000,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+    /// Numbers of every size up to `bits` bits, with the ends of each.
+    fn numbers(bits: u32) -> impl Iterator<Item = u64> {
+        let patterns = (0..300u64).map(|at| at.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let patterns = patterns.chain([1 << 63, u64::MAX]);
+        patterns.flat_map(move |pattern| (1..=bits).map(move |size| pattern >> (64 - size)))
+    }
 
-        #[test]
-        fn division_is_exact(quotient: u16, divisor in 1..=1u32 << 15, less in 0..16u32, rest: u32) {
-            let (divisor, quotient) = ((divisor >> less).max(1), u32::from(quotient));
-            let rest = rest % divisor;
-            prop_assert_eq!(divide(quotient * divisor + rest, divisor), rest << 16 | quotient);
+    #[test]
+    fn division_gives_the_quotient_and_the_remainder() {
+        for divisor in numbers(15).map(|number| number as u32 + 1) {
+            for (quotient, rest) in [(0, 0), (1, divisor / 2), (40_001, 0), (65_535, divisor - 1)] {
+                assert_eq!(divide(quotient * divisor + rest, divisor), rest << 16 | quotient);
+            }
         }
+    }
 
-        #[test]
-        fn roots_are_as_close_as_they_say(square: u32, less in 0..32u32) {
-            let square = square >> less;
-            prop_assert_eq!(root(square) as u32, square.isqrt().min(32767));
+    #[test]
+    fn a_total_of_the_largest_numbers_does_not_overflow() {
+        let mut total = Total::default();
+        (0..1 << 15).for_each(|_| total.add(u32::MAX));
+        assert_eq!(total.over(1 << 15), u32::MAX);
+    }
+
+    #[test]
+    fn roots_are_as_close_as_they_say() {
+        for square in numbers(32).map(|number| number as u32) {
+            assert_eq!(root(square) as u32, square.isqrt().min(32767));
             let exact = f64::from(square).sqrt();
-            prop_assert!((f64::from(rough_root(square)) - exact).abs() <= 2.0 + exact / 8000.0);
+            assert!((f64::from(rough_root(square)) - exact).abs() <= 2.0 + exact / 8000.0);
         }
+    }
 
-        #[test]
-        fn logarithms_are_as_close_as_they_say(value in 0..1u64 << 48, less in 0..49u32) {
-            let value = value >> less;
+    #[test]
+    fn logarithms_are_as_close_as_they_say() {
+        for value in numbers(48) {
             let found = f64::from(logarithm(value)) / 512.0;
-            prop_assert!((found - (value as f64 + 1.0).log2()).abs() <= 0.012);
+            assert!((found - (value as f64 + 1.0).log2()).abs() <= 0.012, "{value}");
         }
     }
 }

@@ -48,6 +48,10 @@ static inline float $_predict(const $_feature_t *x);
 /* Writes the $$_SCORES scores of a row. */
 static inline void $_scores(const $_feature_t *x, $_score_t *scores);
 
+{% if window %}
+{% include "window-api.h" %}
+
+{% endif %}
 {% macro names(function, list) %}
 static inline const char *$_{{ function }}(int32_t index) {
     switch (index) {
@@ -97,5 +101,9 @@ static inline const char *$_category_name(int32_t column, int32_t category) {
 {% endfor %}
 {% endif %}
 {% include "answer.h" %}
+{% if window %}
+
+{% include "window.h" %}
+{% endif %}
 
 #endif
