@@ -54,7 +54,7 @@ impl Basis {
                 let mut values: Vec<_> = rows.iter().map(|&row| column[row as usize]).collect();
                 values.retain(|value| !value.is_nan());
                 if centring != Centring::None {
-                    standardise(key, &values, !pinned.contains(factor));
+                    normalise(key, &values, !pinned.contains(factor));
                 }
                 key.missing = key.apply(median(&mut values));
             },
@@ -160,18 +160,19 @@ fn pinned(terms: &[Term], centring: Centring) -> BTreeSet<Factor> {
     pinned
 }
 
-/// Brings `values` to a size near 1, by a power of two so that the scaling rounds nothing.
-fn standardise(key: &mut ScaledKey, values: &[f32], may_centre: bool) {
-    let mean = |of: &dyn Fn(f64) -> f64| {
-        values.iter().map(|&value| of(value.into())).sum::<f64>() / values.len().max(1) as f64
-    };
-    let centre = mean(&|value| value) as f32;
-    if may_centre && values.iter().all(|value| (value - centre).is_finite()) {
-        key.centre = centre;
+/// Brings `values` near the range -1 to 1, by a power of two so that the scaling rounds nothing.
+fn normalise(key: &mut ScaledKey, values: &[f32], may_centre: bool) {
+    let Some(&first) = values.first() else { return };
+    let (low, high, sum) = values.iter().fold((first, first, 0.0), |(low, high, sum), &value| {
+        let low = if value < low { value } else { low };
+        (low, if value > high { value } else { high }, sum + f64::from(value))
+    });
+    if may_centre && (high - low).is_finite() {
+        key.centre = (sum / values.len() as f64) as f32;
     }
-    let size = mean(&|value| (value - f64::from(key.centre)).powi(2)).sqrt();
+    let size = (high - key.centre).max(key.centre - low);
     if size > 0.0 {
-        key.scale = 2f32.powi(-(size.log2().round() as i32).clamp(-126, 126));
+        key.scale = 2f32.powi(-(size.log2() as i32).clamp(-126, 126));
     }
 }
 

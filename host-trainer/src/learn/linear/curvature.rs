@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::lbfgs::add_scaled;
-use super::loss::{Problem, Stripe, multiply};
+use super::loss::{Problem, Stripe, multiply, vectorised};
 use super::matrix::EXPONENTIAL_WORK;
 use crate::dataset::Target;
 
@@ -26,7 +26,7 @@ const DRAWS: usize = 16;
 const FEWEST_DRAWS: usize = 4;
 
 /// L-BFGS alone seldom needs more passes over the rows than this, so no estimate may cost more.
-const MAX_PRICE: usize = 100;
+const MAX_PRICE: usize = 60;
 
 /// How a problem's Hessian is estimated.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +58,7 @@ impl Plan {
             let (count, side) = if coupled { (1, scores * width) } else { (scores, width) };
             let factorising = count * side * side * (side / 4 + 100);
             let work = drawn * (width * width + 2000) + factorising;
-            let price = 3 + work / pass;
+            let price = 5 + work / pass;
             let fits = count * side * side <= MAX_VALUES && price <= MAX_PRICE;
             (fits && draws >= FEWEST_DRAWS * width).then_some(Self { draws, coupled, price })
         };
@@ -159,7 +159,7 @@ impl View {
     fn load(&mut self, problem: &Problem<'_>, stripe: &mut Stripe, block: usize, weights: &[f64]) {
         let rows = &problem.matrix.rows[problem.matrix.span(block)];
         self.lengths = vec![0.0; rows.len()];
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 problem.score(stripe, block, weights);

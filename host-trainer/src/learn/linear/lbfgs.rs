@@ -131,7 +131,7 @@ fn step(
 }
 
 /// The dot product, in eight running sums so that it vectorises.
-fn dot(left: &[f64], right: &[f64]) -> f64 {
+pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
     let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (left, right) in left.iter().zip(right) {

@@ -99,7 +99,7 @@ impl Problem<'_> {
     /// The cost of `weights`. Its gradient goes into `gradient`.
     pub fn cost(&self, stripes: &mut [Stripe], weights: &[f64], gradient: &mut [f64]) -> f64 {
         let pass = |stripe: &mut Stripe| {
-            pulp::Arch::new().dispatch(
+            vectorised(
                 #[inline(always)]
                 || self.pass(stripe, weights),
             );
@@ -173,7 +173,7 @@ impl Stripe {
         answers.col_as_slice(0).clone_into(tops);
         for class in 1..answers.ncols() {
             for (top, &score) in tops.iter_mut().zip(answers.col_as_slice(class)) {
-                *top = if score > *top { score } else { *top };
+                *top = top.max(score);
             }
         }
         totals.clear();
@@ -230,6 +230,12 @@ impl Stripe {
         }
         loss
     }
+}
+
+/// Runs `work`, which must be inlined with all that it calls, with the widest vector instructions
+/// that the processor has. Loops that are merely vectorised give the same bits either way.
+pub(super) fn vectorised(work: impl FnOnce()) {
+    pulp::Arch::new().dispatch(work);
 }
 
 /// Sets `out` to `left` times `right`, or adds that, on the calling thread.

@@ -14,7 +14,7 @@ use crate::dataset::Dataset;
 
 /// The values in a block, as far as [`BLOCK_ROWS`] allows.
 const BLOCK_VALUES: usize = 32_768;
-const BLOCK_ROWS: Range<usize> = 32..256;
+const BLOCK_ROWS: Range<usize> = 64..256;
 
 /// The values that are kept between passes (256 MiB). The rest are computed again each time.
 const KEPT_VALUES: usize = 64 << 20;
@@ -61,6 +61,11 @@ impl<'a> Matrix<'a> {
         let kept = 0..matrix.blocks().min(KEPT_VALUES / (terms * block_rows));
         matrix.kept = kept.into_par_iter().map(|block| matrix.terms(block).into_owned()).collect();
         matrix
+    }
+
+    /// The same terms, scaled alike, for other rows.
+    pub fn for_rows<'r>(&'r self, rows: &'r [u32]) -> Matrix<'r> {
+        Matrix { scaling: self.scaling.clone(), ..Matrix::new(self.basis, self.data, rows) }
     }
 
     /// Gives each term a mean of 0 and a deviation of 1. A constant one becomes 0.

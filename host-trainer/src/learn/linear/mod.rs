@@ -6,6 +6,7 @@
 mod basis;
 mod curvature;
 pub(crate) mod lbfgs;
+mod least_squares;
 mod loss;
 mod matrix;
 mod options;

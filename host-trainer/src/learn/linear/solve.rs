@@ -1,24 +1,18 @@
-//! The three ways to find weights: in closed form, by quasi-Newton steps, and by plain descent.
-
-use faer::{Accum, Mat, Side};
-use rayon::prelude::*;
+//! Finding the weights: their optimum, or where plain gradient descent gets to.
 
 use super::curvature::{Curvature, Plan};
 use super::lbfgs::{Objective, add_scaled, minimise};
-use super::loss::{Problem, Stripe, multiply};
-use super::matrix::Block;
+use super::least_squares::least_squares;
+use super::loss::{Problem, Stripe};
+use crate::dataset::Target;
 use crate::error::{Error, Result};
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 
 /// The most steps towards the optimum. Ordinary data needs 10 to 100.
 const MAX_STEPS: usize = 2000;
 
-/// Up to this many terms, least squares is solved in closed form, whose time grows with their cube.
-const CLOSED_FORM_TERMS: usize = 1500;
-
-/// A mix of standardised terms with less variance than this is only rounding: the terms are
-/// collinear, and it gets no weight.
-const COLLINEAR: f64 = 1e-10;
+/// The rows of each class, for each term, that are enough to get near the optimum.
+const SAMPLE_ROWS_A_TERM: usize = 30;
 
 /// The units of the progress bar.
 const TICKS: u64 = 1000;
@@ -33,14 +27,15 @@ pub(super) struct Solution {
 /// The weights with the least cost, to within a share `tolerance` of it. The terms are standardised.
 pub(super) fn optimum(problem: &Problem<'_>, tolerance: f64, progress: &dyn Progress) -> Solution {
     progress.start("solving", TICKS);
-    let closed = problem.classes() == 0 && problem.matrix.width() <= CLOSED_FORM_TERMS;
-    if let Some(solution) = closed.then(|| least_squares(problem)).flatten() {
+    if let Some(solution) = least_squares(problem) {
         return solution;
     }
-    let (mut weights, stripes, plan) =
-        (problem.intercepts(), problem.stripes(), Plan::new(problem));
-    let mut search =
-        Search { problem, stripes, plan, curvature: None, passes: 0, progress, ticks: 0 };
+    let head_start = head_start(problem);
+    let mut weights = head_start.clone().unwrap_or_else(|| problem.intercepts());
+    let mut search = Search::new(problem, progress);
+    if head_start.is_some() {
+        search.estimate_curvature(&weights);
+    }
     let descent = minimise(&mut search, &mut weights, MAX_STEPS, tolerance);
     if !descent.converged {
         progress.note(&format!(
@@ -51,6 +46,36 @@ pub(super) fn optimum(problem: &Problem<'_>, tolerance: f64, progress: &dyn Prog
     let last = descent.costs.len() as u64 - 1;
     let curve = (0..).zip(descent.costs).filter(|&(step, _)| is_on_curve(step, last)).collect();
     Solution { weights, curve }
+}
+
+/// Weights near the optimum of a long table, from an even sample of each class whose rows are
+/// weighted to stand for the rest. Most steps are then taken on the sample.
+fn head_start(problem: &Problem<'_>) -> Option<Vec<f64>> {
+    let Target::Classes { labels, .. } = problem.target else { return None };
+    let class = |row: u32| usize::from(labels[row as usize]);
+    let (all, mut counts) = (problem.matrix.rows, vec![0usize; problem.classes()]);
+    all.iter().for_each(|&row| counts[class(row)] += 1);
+    let wanted = (SAMPLE_ROWS_A_TERM * problem.matrix.width()).max(all.len() / 32 / counts.len());
+    let strides: Vec<_> = counts.iter().map(|count| count.div_ceil(wanted)).collect();
+    let mut rows = all.to_vec();
+    rows.retain(|&row| {
+        counts[class(row)] -= 1;
+        counts[class(row)].is_multiple_of(strides[class(row)])
+    });
+    let share = rows.len() as f64 / all.len() as f64;
+    if share > 0.25 {
+        return None;
+    }
+    let class_weights = problem.class_weights.iter().zip(strides);
+    let sample = Problem {
+        matrix: problem.matrix.for_rows(&rows),
+        target: problem.target,
+        class_weights: class_weights.map(|(own, stride)| own * stride as f64 * share).collect(),
+        penalties: problem.penalties.clone(),
+    };
+    let mut weights = sample.intercepts();
+    minimise(&mut Search::new(&sample, &Silent), &mut weights, MAX_STEPS, 1e-4);
+    Some(weights)
 }
 
 /// Full-batch gradient descent from zero.
@@ -94,41 +119,6 @@ fn is_on_curve(step: u64, last: u64) -> bool {
     step == last || step.is_multiple_of(10u64.pow(step.max(10).ilog10() - 1))
 }
 
-/// One exact Newton step. Of equally good weights, it takes the smallest.
-fn least_squares(problem: &Problem<'_>) -> Option<Solution> {
-    let (matrix, width) = (&problem.matrix, problem.matrix.width());
-    let parts = matrix.stripes(width.div_ceil(2)).into_par_iter().map(|blocks| {
-        let (mut block, mut sum) = (Block::new(), Mat::<f64>::zeros(width, width));
-        for index in blocks {
-            matrix.load(index, &mut block);
-            multiply(sum.as_mut(), Accum::Add, block.values.transpose(), block.values.as_ref());
-        }
-        sum
-    });
-    let sum = parts.collect::<Vec<_>>().into_iter().reduce(|sum, part| sum + part)?;
-    // A diagonal of ones keeps a heavily penalised term from drowning the others.
-    let units: Vec<_> = problem.penalties.iter().map(|own| (1.0 + own).sqrt().recip()).collect();
-    let hessian = Mat::from_fn(width, width, |down, across| {
-        let penalty = if down == across { problem.penalties[down] } else { 0.0 };
-        (sum[(down, across)] / matrix.rows.len() as f64 + penalty) * units[down] * units[across]
-    });
-    let eigen = hessian.self_adjoint_eigen(Side::Lower).ok()?;
-
-    let (mut weights, mut stripes) = (problem.intercepts(), problem.stripes());
-    let mut gradient = vec![0.0; width];
-    let before = problem.cost(&mut stripes, &weights, &mut gradient);
-    gradient.iter_mut().zip(&units).for_each(|(slope, unit)| *slope *= unit);
-    for (mix, &variance) in eigen.U().col_iter().zip(eigen.S().column_vector().iter()) {
-        if variance > COLLINEAR {
-            let length = mix.iter().zip(&gradient).map(|(a, b)| a * b).sum::<f64>() / variance;
-            let steps = mix.iter().zip(&units).map(|(share, unit)| length * share * unit);
-            weights.iter_mut().zip(steps).for_each(|(weight, step)| *weight -= step);
-        }
-    }
-    let after = problem.cost(&mut stripes, &weights, &mut gradient);
-    Some(Solution { weights, curve: vec![(0, before), (1, after)] })
-}
-
 /// A problem as L-BFGS sees it.
 struct Search<'a> {
     problem: &'a Problem<'a>,
@@ -139,6 +129,20 @@ struct Search<'a> {
     passes: usize,
     progress: &'a dyn Progress,
     ticks: u64,
+}
+
+impl<'a> Search<'a> {
+    fn new(problem: &'a Problem<'a>, progress: &'a dyn Progress) -> Self {
+        let (stripes, plan) = (problem.stripes(), Plan::new(problem));
+        Self { problem, stripes, plan, curvature: None, passes: 0, progress, ticks: 0 }
+    }
+
+    fn estimate_curvature(&mut self, weights: &[f64]) {
+        // The old estimate goes first, so that two are never in memory.
+        (self.passes, self.curvature) = (0, None);
+        let estimate = |plan: Plan| plan.estimate(self.problem, &mut self.stripes, weights);
+        self.curvature = self.plan.and_then(estimate);
+    }
 }
 
 impl Objective for Search<'_> {
@@ -169,9 +173,10 @@ impl Objective for Search<'_> {
     fn arrive(&mut self, weights: &[f64], done: f64) -> bool {
         let ticks = ((done * TICKS as f64) as u64).clamp(self.ticks, TICKS);
         self.progress.advance(ticks - std::mem::replace(&mut self.ticks, ticks));
-        let Some(plan) = self.plan.filter(|plan| self.passes >= plan.price) else { return false };
-        (self.passes, self.curvature) = (0, None);
-        self.curvature = plan.estimate(self.problem, &mut self.stripes, weights);
-        true
+        let is_due = self.plan.is_some_and(|plan| self.passes >= plan.price);
+        if is_due {
+            self.estimate_curvature(weights);
+        }
+        is_due
     }
 }
