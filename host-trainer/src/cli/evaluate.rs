@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::grid::Grid;
 use super::terminal::Terminal;
+use crate::inspect::significant;
 use crate::score::{self, Tally};
 use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
 use crate::{ModelFile, Result};
@@ -56,7 +57,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         ("log loss", share(tally.log_loss())),
         ("unknown", unknown(&tally)),
         ("R²", share(tally.r2())),
-        ("RMSE", tally.rmse().map(quantity)),
+        ("RMSE", tally.rmse().map(|rmse| significant(rmse, 5))),
     ];
     let mut facts = Grid::new();
     for (name, value) in scores {
@@ -74,11 +75,6 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             terminal.print(mistakes(&tally, names))
         }
     }
-}
-
-/// A number in the label's units, to as many digits as the device has.
-pub fn quantity(value: f64) -> String {
-    format!("{:?}", value as f32)
 }
 
 /// How often the answer was "unknown", if it ever was.

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::grid::Grid;
 use super::terminal::{Terminal, printable, shell_word};
 use crate::cost::Cost;
+use crate::inspect::significant;
 use crate::learn::Learner;
 use crate::table::{self, ColumnOptions, ReadOptions, Table, Task};
 use crate::train::{TestFile, TrainOptions, Trained, Validate, train};
@@ -133,7 +134,7 @@ fn scores(Trained { model, held_out }: &Trained, facts: &mut Grid) {
         facts.fact("  balanced", format_args!("{balanced:.4} with every class counting the same"));
     }
     if let Some(rmse) = held_out.rmse() {
-        facts.fact("  RMSE", super::evaluate::quantity(rmse));
+        facts.fact("  RMSE", significant(rmse, 5));
     }
     if let Some(unknown) = super::evaluate::unknown(held_out) {
         facts.fact("  unknown", unknown);

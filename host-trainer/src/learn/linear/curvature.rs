@@ -25,8 +25,8 @@ const MAX_VALUES: usize = 8 << 20;
 const DRAWS: usize = 16;
 const FEWEST_DRAWS: usize = 4;
 
-/// L-BFGS alone seldom needs more passes over the rows than this, so no estimate may cost more.
-const MAX_PRICE: usize = 60;
+/// The blocks between classes are left out if they make an estimate this many times dearer.
+const COUPLING_WORTH: usize = 4;
 
 /// How a problem's Hessian is estimated.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ pub(super) struct Curvature(Vec<Llt<f64>>);
 type Sample = BTreeMap<[usize; 2], Vec<f64>>;
 
 impl Plan {
-    /// The best plan that is worth its price.
+    /// The best plan that fits in memory; none for regression.
     pub fn new(problem: &Problem<'_>) -> Option<Self> {
         let (rows, width) = (problem.matrix.rows.len(), problem.matrix.width());
         let (classes, scores) = (problem.classes(), problem.scores());
@@ -58,11 +58,12 @@ impl Plan {
             let (count, side) = if coupled { (1, scores * width) } else { (scores, width) };
             let factorising = count * side * side * (side / 4 + 100);
             let work = drawn * (width * width + 2000) + factorising;
-            let price = 5 + work / pass;
-            let fits = count * side * side <= MAX_VALUES && price <= MAX_PRICE;
+            let price = 5 + work / pass / 2;
+            let fits = count * side * side <= MAX_VALUES;
             (fits && draws >= FEWEST_DRAWS * width).then_some(Self { draws, coupled, price })
         };
-        plan(true).or_else(|| plan(false))
+        let apart = plan(false)?;
+        Some(plan(true).filter(|all| all.price <= COUPLING_WORTH * apart.price).unwrap_or(apart))
     }
 
     /// The estimate at `weights`, unless rounding has spoilt it.
