@@ -1,14 +1,13 @@
 //! Scoring splits of rows that have classes. The work grows with the classes in a node, not with
 //! those in the data.
 
-use std::ops::Range;
-
 use super::impurity::Impurity;
-use super::measure::{Measure, Sample, Summary, for_each_binned};
+use super::leader::higher;
+use super::measure::{GROUP, LANES, Measure, Sample, Summary};
 use super::ranked::BINS;
 
 /// The counters of one class. The padding keeps classes from sharing the same few cache sets.
-const STRIDE: usize = BINS + 16;
+const STRIDE: usize = LANES * BINS + 16;
 
 /// The weight of each class in a node, and on either side of a split.
 #[derive(Debug)]
@@ -18,7 +17,7 @@ pub(super) struct Classes<I> {
     totals: Vec<u32>,
     /// Each class's weight on the left and on the right.
     sides: Vec<[u32; 2]>,
-    /// Each class's weight in each bin; all zero between histograms.
+    /// Each class's weight in each bin of each lane; all zero between histograms.
     counts: Vec<u32>,
     weight: u32,
     whole: I,
@@ -120,9 +119,9 @@ impl<I: Impurity> Measure for Classes<I> {
     }
 
     fn start_at(&mut self, borders: &Borders<I>, border: usize) -> Sides<I> {
-        for (&class, before) in self.present.iter().zip(borders.before.chunks(borders.sides.len()))
-        {
-            self.sides[class] = [before[border], self.totals[class] - before[border]];
+        for (slot, &class) in self.present.iter().enumerate() {
+            let left = borders.before[slot * borders.sides.len() + border];
+            self.sides[class] = [left, self.totals[class] - left];
         }
         borders.sides[border]
     }
@@ -144,32 +143,58 @@ impl<I: Impurity> Measure for Classes<I> {
         sweep.left.score(sweep.left_weight) + sweep.right.score(self.weight - sweep.left_weight)
     }
 
-    #[inline]
-    fn count(&mut self, samples: &[Sample], bin: impl Fn(u32) -> u8) -> Range<usize> {
+    #[inline(always)]
+    fn count<const N: usize>(&mut self, samples: &[Sample], bins: impl Fn(u32) -> [u8; N]) {
         let counts = self.counts.as_chunks_mut::<STRIDE>().0;
-        for_each_binned(samples, bin, |sample, bin| {
-            counts[sample.target as usize][bin] += sample.weight;
-        })
+        for &Sample { row, weight, target } in samples {
+            let counts = &mut counts[target as usize];
+            for (lane, bin) in bins(row).into_iter().enumerate() {
+                counts[lane * BINS + usize::from(bin)] += weight;
+            }
+        }
     }
 
-    fn accumulate(&mut self, bins: Range<usize>, borders: &mut Borders<I>, scores: &mut [f64]) {
-        let count = bins.len() + 1;
+    #[inline]
+    fn weigh(&self, lane: usize, weights: &mut [[u32; GROUP]]) {
+        for (at, weights) in weights.iter_mut().enumerate() {
+            let mut sums = [0; GROUP];
+            for &class in &self.present {
+                let counts = &self.counts[class * STRIDE + lane * BINS + GROUP * at..][..GROUP];
+                sums = std::array::from_fn(|bin| sums[bin] + counts[bin]);
+            }
+            *weights = sums;
+        }
+    }
+
+    fn accumulate(
+        &mut self,
+        lane: usize,
+        occupied: &[u8],
+        weights: &[u32; BINS],
+        borders: &mut Borders<I>,
+        scores: &mut [f64],
+    ) {
+        let count = occupied.len() + 1;
+        let mut left_weight = 0;
         borders.sides.clear();
-        borders.sides.resize(count, Sides::default());
-        borders.sides[0].right = self.whole;
+        borders.sides.push(Sides { right: self.whole, ..Sides::default() });
+        borders.sides.extend(occupied.iter().map(|&bin| {
+            left_weight += weights[usize::from(bin)];
+            Sides { left_weight, ..Sides::default() }
+        }));
         if borders.before.len() < count * self.present.len() {
             borders.before.resize(count * self.present.len(), 0);
         }
-        for (&class, before) in self.present.iter().zip(borders.before.chunks_mut(count)) {
+        for (slot, &class) in self.present.iter().enumerate() {
             let (total, mut left) = (self.totals[class], 0);
-            let cells = &mut self.counts[class * STRIDE..][bins.clone()];
+            let cells = &mut self.counts[class * STRIDE + lane * BINS..][..BINS];
+            let before = &mut borders.before[slot * count..][..count];
             before[0] = 0;
-            for ((cell, before), sides) in
-                cells.iter_mut().zip(&mut before[1..]).zip(&mut borders.sides[1..])
+            for ((&bin, before), sides) in
+                occupied.iter().zip(&mut before[1..]).zip(&mut borders.sides[1..])
             {
-                left += std::mem::take(cell);
+                left += std::mem::take(&mut cells[usize::from(bin)]);
                 *before = left;
-                sides.left_weight += left;
                 sides.left.raise(0, left);
                 sides.right.raise(0, total - left);
             }
@@ -196,11 +221,11 @@ impl<I: Impurity> Measure for Classes<I> {
         let to_left = I::slope(left, start, inside);
         let to_right = I::slope(right, self.weight - end, inside);
         let mut reach = left + right;
-        for (&class, before) in self.present.iter().zip(borders.before.chunks(borders.sides.len()))
-        {
-            let (start, end) = (before[border], before[border + 1]);
+        for (slot, &class) in self.present.iter().enumerate() {
+            let before = &borders.before[slot * borders.sides.len() + border..][..2];
+            let (start, end) = (before[0], before[1]);
             reach +=
-                f64::from(end - start) * to_left(start).max(to_right(self.totals[class] - end));
+                f64::from(end - start) * higher(to_left(start), to_right(self.totals[class] - end));
         }
         reach > bar
     }

@@ -1,10 +1,15 @@
 //! Carrying out a split: moving the rows, and turning ranks back into a test on values.
 
+use std::hint::select_unpredictable;
+
 use arbusto_model::spec::Test;
 
 use super::leader::Cut;
 use super::measure::Sample;
-use super::ranked::{RankedColumn, with_rank};
+use super::ranked::{Order, RankedColumn, with_rank};
+
+/// From this many rows, a node was searched by bins, and its ranks are not in the cache.
+const MANY: usize = 48;
 
 /// A node's rows after a split.
 pub(super) struct Division {
@@ -15,21 +20,28 @@ pub(super) struct Division {
     pub between: [f32; 2],
 }
 
-/// Moves the rows that go left to the front. Each side stays in the order of its rows, so that
-/// columns are always read forwards. `drawn` says that the cut's own rank is the threshold.
+/// Moves the rows that go left to the front.
 pub(super) fn divide(
     column: &RankedColumn,
     cut: Cut,
-    drawn: bool,
     samples: &mut [Sample],
     spare: &mut [Sample],
 ) -> Division {
     let missing_first = cut.view.missing_first;
-    let first = if column.categorical { cut.rank } else { 0 };
-    let (left_rows, nearest) = with_rank!(column.order(missing_first), rank => {
-        partition(samples, spare, cut.rank - first, |row| rank(row).wrapping_sub(first))
-    });
-    let ranks = if drawn || column.categorical { [cut.rank, cut.rank + 1] } else { nearest };
+    let order = column.order(missing_first);
+    let left_rows = if column.categorical {
+        with_rank!(order, rank => partition(samples, spare, |row| rank(row) == cut.rank))
+    } else if order.is_coarse() && samples.len() >= MANY {
+        let (bins, ranks) = (&order.bins[..], &order.ranks[..]);
+        let parted = order.last_ranks.partition_point(|&last| last < cut.rank) as u8;
+        partition(samples, spare, |row| match bins[row as usize] {
+            bin if bin == parted => ranks[row as usize] <= cut.rank,
+            bin => bin < parted,
+        })
+    } else {
+        with_rank!(order, rank => partition(samples, spare, |row| rank(row) <= cut.rank))
+    };
+    let ranks = cut.next.map_or_else(|| nearest(order, cut.rank, samples), |next| [cut.rank, next]);
     let [low, high] = ranks.map(|rank| column.value(rank, missing_first));
     let between = [low.unwrap_or(f32::NAN), high.unwrap_or(f32::INFINITY)];
     let test = match low {
@@ -45,30 +57,38 @@ pub(super) fn divide(
     Division { left_rows, test, between }
 }
 
-/// Returns the number of rows with a rank up to `last`, and the ranks nearest to that cut.
+/// Returns the number of rows that go left. The others end up reversed, so every node's rows rise
+/// or fall, and columns are read in one direction.
 #[inline]
-fn partition(
-    samples: &mut [Sample],
-    spare: &mut [Sample],
-    last: u32,
-    rank: impl Fn(u32) -> u32,
-) -> (usize, [u32; 2]) {
+fn partition(samples: &mut [Sample], spare: &mut [Sample], is_left: impl Fn(u32) -> bool) -> usize {
     let spare = &mut spare[..samples.len()];
-    let (mut left, mut below, mut above) = (0, 0, u32::MAX);
-    for index in 0..samples.len() {
-        let sample = samples[index];
-        // Writing to both sides and keeping one costs less than a mispredicted branch.
-        samples[left] = sample;
-        spare[index - left] = sample;
-        let rank = rank(sample.row);
-        left += usize::from(rank <= last);
-        // Ranks on the left wrap around to the largest distances.
-        let distance = rank.wrapping_sub(last + 1);
-        (below, above) = (below.max(distance), above.min(distance));
+    let mut left = 0;
+    for (remaining, sample) in (0..samples.len()).rev().zip(samples.iter()) {
+        let is_left = is_left(sample.row);
+        spare[left + select_unpredictable(is_left, 0, remaining)] = *sample;
+        left += usize::from(is_left);
     }
-    let right = samples.len() - left;
-    samples[left..].copy_from_slice(&spare[..right]);
-    (left, [below, above].map(|distance| distance.wrapping_add(last + 1)))
+    samples.copy_from_slice(spare);
+    left
+}
+
+/// The highest rank up to `last` that a row has, and the lowest above it.
+fn nearest(order: &Order, last: u32, samples: &[Sample]) -> [u32; 2] {
+    // Only the nearest occupied bins are worth a look at the ranks.
+    let border = order.last_ranks.partition_point(|&rank| rank <= last) as u32;
+    let bin = |sample: &Sample| u32::from(order.bins[sample.row as usize]);
+    let bins = around(border, samples.iter().map(bin));
+    let near = samples.iter().filter(|sample| bins.contains(&bin(sample)));
+    around(last + 1, near.map(|sample| order.ranks[sample.row as usize]))
+}
+
+/// The highest of the numbers below `border`, and the lowest of the others.
+#[inline]
+fn around(border: u32, numbers: impl Iterator<Item = u32>) -> [u32; 2] {
+    // Those below wrap around to the largest distances.
+    let distances = numbers.map(|number| number.wrapping_sub(border));
+    let extremes = distances.fold([0, u32::MAX], |[most, least], d| [most.max(d), least.min(d)]);
+    extremes.map(|distance| distance.wrapping_add(border))
 }
 
 /// A threshold that `low` is at most and `high` is above, as near to halfway as an `f32` gets.

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::mean::{mean_of, with_values};
+use super::measure::Sample;
 use super::options::{DEFAULT_TREES, Kind, TreeOptions};
 use super::{Goal, Grower, Growth, Random, Ranked};
 use crate::error::{Error, Result};
@@ -53,7 +54,7 @@ pub(super) fn grow(
     let count = options.trees.unwrap_or(DEFAULT_TREES) as usize;
     let mut seeds = Random::seed_from_u64(training.seed);
     let seeds: Vec<u64> = (0..count).map(|_| seeds.random()).collect();
-    let weights: Vec<f32> = rows.iter().map(|&row| super::weight(training, row)).collect();
+    let samples: Vec<Sample> = rows.iter().map(|&row| goal.sample(row, 1.0, 1.0)).collect();
     if explain {
         progress.start("Growing trees", count as u64);
     }
@@ -65,8 +66,13 @@ pub(super) fn grow(
         if kind.bootstraps() {
             bootstrap(draws, &mut random);
         }
-        let weights = weights.iter().zip(&*draws).map(|(weight, &drawn)| weight * f32::from(drawn));
-        let grown = grower.grow(goal, rows.iter().copied().zip(weights), &growth, random.random());
+        let grown = if training.class_weights.is_some() {
+            let weight = |row, drawn| super::weight(training, row) * f32::from(drawn);
+            let rows = rows.iter().zip(&*draws).map(|(&row, &drawn)| (row, weight(row, drawn)));
+            grower.grow(goal, rows, &growth, random.random())
+        } else {
+            grower.grow_samples(goal, in_bag(&samples, draws), 1.0, &growth, random.random())
+        };
         let (tree, values) = match goal {
             Goal::Classes { .. } => (grown.to_tree(|_, leaf| leaf.value as u32), Vec::new()),
             _ => with_values(&grown),
@@ -107,11 +113,32 @@ pub(super) fn grow(
 
 /// Draws as many rows as there are, with replacement, and counts how often each comes up.
 fn bootstrap(draws: &mut [u8], random: &mut Random) {
-    let rows = draws.len() as u128;
-    for _ in 0..draws.len() {
-        let drawn = &mut draws[((u128::from(random.random::<u64>()) * rows) >> 64) as usize];
+    let rows = draws.len() as u64;
+    let mut draw = |bits: u64| {
+        let drawn = &mut draws[((bits * rows) >> 32) as usize];
         *drawn = drawn.saturating_add(1);
+    };
+    for _ in 0..rows / 2 {
+        let bits: u64 = random.random();
+        draw(bits >> 32);
+        draw(bits & u64::from(u32::MAX));
     }
+    if rows % 2 == 1 {
+        draw(random.random::<u32>().into());
+    }
+}
+
+/// The samples that were drawn, each weighing as much as it was drawn.
+fn in_bag(samples: &[Sample], draws: &[u8]) -> Vec<Sample> {
+    let mut bag = vec![Sample::default(); draws.iter().filter(|&&drawn| drawn > 0).count() + 1];
+    let mut kept = 0;
+    // A random third is left out, which a branch could not predict.
+    for (sample, &drawn) in samples.iter().zip(draws) {
+        bag[kept] = Sample { weight: drawn.into(), ..*sample };
+        kept += usize::from(drawn > 0);
+    }
+    bag.truncate(kept);
+    bag
 }
 
 /// Refuses an ensemble of `count` trees like its first one, if that would exhaust memory.

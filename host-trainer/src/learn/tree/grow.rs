@@ -46,6 +46,21 @@ impl<'a> Goal<'a> {
             Target::Values(values) => Self::Values(values),
         }
     }
+
+    /// A row whose weight is multiplied by `scale`, and rounded.
+    #[inline]
+    pub(super) fn sample(self, row: u32, weight: f32, scale: f64) -> Sample {
+        let weight = ((f64::from(weight) * scale + 0.5) as u32).max(1);
+        let target = match self {
+            Self::Classes { labels, .. } => u32::from(labels[row as usize]),
+            Self::Values(values) => values[row as usize].to_bits(),
+            Self::Gradients { gradients, .. } => {
+                let step = -f64::from(gradients[row as usize]) * scale / f64::from(weight);
+                (step as f32).to_bits()
+            }
+        };
+        Sample { row, weight, target }
+    }
 }
 
 /// Grows trees, one after another, reusing its memory. Use one for each thread.
@@ -53,12 +68,14 @@ impl<'a> Goal<'a> {
 pub struct Grower<'a> {
     ranked: &'a Ranked,
     scratch: Scratch,
+    /// Room for the next tree's nodes, which is probably much like the last.
+    nodes: usize,
 }
 
 impl<'a> Grower<'a> {
     /// A grower for these columns.
     pub fn new(ranked: &'a Ranked) -> Self {
-        Self { ranked, scratch: Scratch::default() }
+        Self { ranked, scratch: Scratch::default(), nodes: 0 }
     }
 
     /// Grows a tree on `rows`, each with a finite weight. Those of weight 0 take no part.
@@ -72,45 +89,24 @@ impl<'a> Grower<'a> {
         growth: &Growth,
         seed: u64,
     ) -> Grown {
-        let rows = rows.into_iter();
-        let mut samples = vec![Sample::default(); rows.size_hint().0];
-        let mut kept = 0;
-        for (row, weight) in rows {
-            if kept == samples.len() {
-                samples.push(Sample::default());
-            }
-            // A bootstrap leaves out a random third, which a branch here could not predict.
-            samples[kept] = Sample { row, weight: weight.to_bits(), target: 0 };
-            kept += usize::from(weight > 0.0);
-        }
-        samples.truncate(kept);
-        self.grow_samples(goal, samples, growth, seed)
+        let rows: Vec<_> = rows.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
+        let scale = weight_scale(&rows);
+        let samples = rows.into_iter().map(|(row, weight)| goal.sample(row, weight, scale));
+        self.grow_samples(goal, samples.collect(), scale, growth, seed)
     }
 
-    /// Goes on from samples that have no targets yet, and the bits of an `f32` for a weight.
-    fn grow_samples(
+    /// Grows a tree on samples whose weights were multiplied by `scale`.
+    pub(super) fn grow_samples(
         &mut self,
         goal: Goal<'_>,
-        mut samples: Vec<Sample>,
+        samples: Vec<Sample>,
+        scale: f64,
         growth: &Growth,
         seed: u64,
     ) -> Grown {
-        let scale = weight_scale(&samples);
-        for sample in &mut samples {
-            let row = sample.row as usize;
-            let scaled = f64::from(f32::from_bits(sample.weight)) * scale;
-            sample.weight = ((scaled + 0.5) as u32).max(1);
-            sample.target = match goal {
-                Goal::Classes { labels, .. } => u32::from(labels[row]),
-                Goal::Values(values) => values[row].to_bits(),
-                Goal::Gradients { gradients, .. } => {
-                    let step = -f64::from(gradients[row]) * scale / f64::from(sample.weight);
-                    (step as f32).to_bits()
-                }
-            };
-        }
         self.scratch.reserve(samples.len());
-        let mut tree = Grown { nodes: Vec::new(), samples, unit: scale.recip() };
+        let mut tree =
+            Grown { nodes: Vec::with_capacity(self.nodes), samples, unit: scale.recip() };
         let into = &mut tree;
         match (goal, growth.criterion) {
             (Goal::Classes { classes, .. }, Criterion::Gini) => {
@@ -127,6 +123,7 @@ impl<'a> Grower<'a> {
                 self.build(Squares::new(l2 * scale), into, growth, seed);
             }
         }
+        self.nodes = tree.nodes.len() * 9 / 8;
         tree
     }
 
@@ -152,12 +149,12 @@ impl<'a> Grower<'a> {
 }
 
 /// What to multiply weights by, so that they are whole and their squared sum fits an `i64`.
-fn weight_scale(samples: &[Sample]) -> f64 {
+fn weight_scale(rows: &[(u32, f32)]) -> f64 {
     const ROOM: f64 = (1 << 30) as f64;
     let (mut total, mut whole) = (0.0, true);
-    for weight in samples.iter().map(|sample| f32::from_bits(sample.weight)) {
+    for &(_, weight) in rows {
         total += f64::from(weight);
-        whole &= weight as i32 as f32 == weight;
+        whole = whole && weight as i32 as f32 == weight;
     }
     if whole && total <= ROOM { 1.0 } else { (ROOM / total).log2().floor().exp2() }
 }
@@ -209,7 +206,7 @@ impl<M: Measure> Builder<'_, M> {
 
         let (column, spare) = (cut.view.column, &mut self.search.scratch.samples);
         let ranked = &self.ranked.columns[usize::from(column)];
-        let division = divide(ranked, cut, growth.random_thresholds, samples, spare);
+        let division = divide(ranked, cut, samples, spare);
         let fork = Fork { column, test: division.test, between: division.between, gain, left: 0 };
         if growth.max_splits.is_some() {
             self.by_gain.push(((gain * cut.view.preference).to_bits(), !self.plans.len()));

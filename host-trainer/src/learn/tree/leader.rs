@@ -18,6 +18,8 @@ pub(super) struct View {
 pub(super) struct Cut {
     pub view: View,
     pub rank: u32,
+    /// The lowest rank on the right, if the search saw it. Then `rank` is the highest on the left.
+    pub next: Option<u32>,
     /// Its score less the node's, times the view's preference.
     pub merit: f64,
 }
@@ -47,16 +49,23 @@ impl Leader {
         self.unsplit + self.cut.merit / view.preference + margin
     }
 
-    /// Considers splits by rising rank, of which the highest score is `top`.
+    /// Considers splits by rising rank, of which the highest score is `top`. `ranks` gives a
+    /// split's [`Cut::rank`] and [`Cut::next`].
     #[inline(always)]
-    pub fn offer(&mut self, view: View, scores: &[f64], top: f64, rank: impl Fn(usize) -> u32) {
+    pub fn offer(
+        &mut self,
+        view: View,
+        scores: &[f64],
+        top: f64,
+        ranks: impl Fn(usize) -> (u32, Option<u32>),
+    ) {
         if top > self.bar(view)
             && let Some(at) = scores.iter().position(|&score| score >= top - self.tolerance)
         {
-            let (merit, rank, cut) = ((top - self.unsplit) * view.preference, rank(at), self.cut);
-            let earlier = (view.turn, rank) < (cut.view.turn, cut.rank);
-            if earlier || merit > cut.merit + self.tolerance * view.preference {
-                self.cut = Cut { view, rank, merit };
+            let (merit, (rank, next)) = ((top - self.unsplit) * view.preference, ranks(at));
+            let earlier = (view.turn, rank) < (self.cut.view.turn, self.cut.rank);
+            if earlier || merit > self.cut.merit + self.tolerance * view.preference {
+                self.cut = Cut { view, rank, next, merit };
             }
         }
     }

@@ -4,7 +4,12 @@
 //! impurity. The best split has the highest sum of its two sides' scores. Total impurity never
 //! falls when a row joins a set, which is what lets a histogram bound the splits inside a bin.
 
-use std::ops::Range;
+use super::ranked::BINS;
+
+/// The histograms that one pass over the rows fills. They share the cost of reading each row.
+pub(super) const LANES: usize = 4;
+/// The bins that are weighed together, in vector registers.
+pub(super) const GROUP: usize = 16;
 
 /// A row as a tree sees it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,7 +41,7 @@ pub(super) struct Summary {
 pub(super) trait Measure {
     /// Running totals of the rows that have moved to the left.
     type Sweep;
-    /// Totals for each border between bins. Border 0 lies before the first occupied bin.
+    /// Totals for each border between occupied bins. Border 0 lies before the first.
     type Histogram: Default;
 
     /// Starts on a node, which has at least one row.
@@ -57,33 +62,22 @@ pub(super) trait Measure {
     /// The score of the two sides, neither of which is empty.
     fn score(&self, sweep: &Self::Sweep) -> f64;
 
-    /// Adds up the rows by the `bin` of each, and returns the bins from first to last occupied.
-    fn count(&mut self, samples: &[Sample], bin: impl Fn(u32) -> u8) -> Range<usize>;
+    /// Adds up the rows by their `bins`, one in each of the first lanes.
+    fn count<const N: usize>(&mut self, samples: &[Sample], bins: impl Fn(u32) -> [u8; N]);
 
-    /// Moves those counts into `histogram`, and gives the score of each inner border.
+    /// Gives the weight in each of the first bins of a lane.
+    fn weigh(&self, lane: usize, weights: &mut [[u32; GROUP]]);
+
+    /// Moves a lane's counts into `histogram`, and gives the score of each inner border.
     fn accumulate(
         &mut self,
-        bins: Range<usize>,
+        lane: usize,
+        occupied: &[u8],
+        weights: &[u32; BINS],
         histogram: &mut Self::Histogram,
         scores: &mut [f64],
     );
 
     /// Whether a split between a border and the next could score above `bar`.
     fn could_beat(&self, histogram: &Self::Histogram, border: usize, bar: f64) -> bool;
-}
-
-/// Calls `add` with each sample and its bin. Returns the bins from first to last occupied.
-#[inline(always)]
-pub(super) fn for_each_binned(
-    samples: &[Sample],
-    bin: impl Fn(u32) -> u8,
-    mut add: impl FnMut(&Sample, usize),
-) -> Range<usize> {
-    let (mut first, mut last) = (usize::MAX, 0);
-    for sample in samples {
-        let bin = usize::from(bin(sample.row));
-        (first, last) = (first.min(bin), last.max(bin));
-        add(sample, bin);
-    }
-    first..last + 1
 }

@@ -3,6 +3,7 @@
 //! [`fit`] trains a whole learner. Learners that weigh rows or choose targets of their own build
 //! on [`Grower`]. Both start from [`Ranked`] columns, which serve any number of fits.
 
+mod binned;
 mod classes;
 mod divide;
 mod ensemble;

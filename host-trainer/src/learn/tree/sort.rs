@@ -1,6 +1,7 @@
 //! Sorting a node's rows by rank, without branches that depend on the data.
 
 use super::measure::Sample;
+use super::ranked::{Order, with_rank};
 
 /// Up to this many rows, comparing all pairs in vector registers beats a radix sort.
 const FEW: usize = 64;
@@ -32,9 +33,15 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    /// The samples by rising `rank` of their rows, which is at most `last_rank`.
+    /// The samples by rising rank.
     #[inline]
-    pub fn sort(
+    pub fn sort(&mut self, order: &Order, samples: &[Sample]) -> &[Entry] {
+        let last_rank = order.last_ranks[order.last_ranks.len() - 1];
+        with_rank!(order, rank => self.sort_by(samples, last_rank, rank))
+    }
+
+    #[inline]
+    fn sort_by(
         &mut self,
         samples: &[Sample],
         last_rank: u32,
@@ -78,13 +85,15 @@ fn sort_by_comparing(samples: &[Sample], rank: impl Fn(u32) -> u32, sorted: &mut
     }
 }
 
-/// For each lane, how many keys are below it. Inlined, this is no longer vectorised.
-#[inline(never)]
+/// For each lane, how many keys are below it.
+#[inline(always)]
 fn count_smaller(lanes: &[i32; LANES], keys: &[i32]) -> [u32; LANES] {
     let mut counts = [0; LANES];
     for key in keys {
+        // This makes the compiler vectorise across the lanes, not across the keys.
+        let key = *std::hint::black_box(key);
         for (count, lane) in counts.iter_mut().zip(lanes) {
-            *count += u32::from(key < lane);
+            *count += u32::from(key < *lane);
         }
     }
     counts

@@ -1,8 +1,6 @@
 //! Scoring splits of rows that have values, by squared error.
 
-use std::ops::Range;
-
-use super::measure::{Measure, Sample, Summary, for_each_binned};
+use super::measure::{GROUP, LANES, Measure, Sample, Summary};
 use super::ranked::BINS;
 
 /// The weighted sums of a node's values.
@@ -13,8 +11,8 @@ pub(super) struct Squares {
     /// Subtracted from every value, so that a large mean costs no digits.
     centre: f64,
     whole: Sums,
-    /// The sums in each bin; all zero between histograms.
-    counts: Box<[Sums; BINS]>,
+    /// The sums in each bin of each lane; all zero between histograms.
+    counts: Box<[[Sums; BINS]; LANES]>,
 }
 
 /// Sums of `w`, `w y` and `w y²`.
@@ -41,7 +39,7 @@ fn value(target: u32) -> f64 {
 
 impl Squares {
     pub fn new(penalty: f64) -> Self {
-        let counts = Box::new([Sums::default(); BINS]);
+        let counts = Box::new([[Sums::default(); BINS]; LANES]);
         Self { penalty, centre: 0.0, whole: Sums::default(), counts }
     }
 
@@ -103,20 +101,36 @@ impl Measure for Squares {
             + self.side(self.whole.moment - left.moment, self.whole.weight - left.weight)
     }
 
-    #[inline]
-    fn count(&mut self, samples: &[Sample], bin: impl Fn(u32) -> u8) -> Range<usize> {
+    #[inline(always)]
+    fn count<const N: usize>(&mut self, samples: &[Sample], bins: impl Fn(u32) -> [u8; N]) {
         let (counts, centre) = (&mut *self.counts, self.centre);
-        for_each_binned(samples, bin, |sample, bin| {
-            counts[bin].add(value(sample.target) - centre, sample.weight);
-        })
+        for &Sample { row, weight, target } in samples {
+            for (counts, bin) in counts.iter_mut().zip(bins(row)) {
+                counts[usize::from(bin)].add(value(target) - centre, weight);
+            }
+        }
     }
 
-    fn accumulate(&mut self, bins: Range<usize>, borders: &mut Vec<Sums>, scores: &mut [f64]) {
-        let mut left = Sums::default();
+    #[inline]
+    fn weigh(&self, lane: usize, weights: &mut [[u32; GROUP]]) {
+        for (weight, sums) in weights.as_flattened_mut().iter_mut().zip(&self.counts[lane]) {
+            *weight = sums.weight;
+        }
+    }
+
+    fn accumulate(
+        &mut self,
+        lane: usize,
+        occupied: &[u8],
+        _: &[u32; BINS],
+        borders: &mut Vec<Sums>,
+        scores: &mut [f64],
+    ) {
+        let (cells, mut left) = (&mut self.counts[lane], Sums::default());
         borders.clear();
         borders.push(left);
-        borders.extend(self.counts[bins].iter_mut().map(|cell| {
-            let Sums { moment, square, weight } = std::mem::take(cell);
+        borders.extend(occupied.iter().map(|&bin| {
+            let Sums { moment, square, weight } = std::mem::take(&mut cells[usize::from(bin)]);
             left.weight += weight;
             left.moment += moment;
             left.square += square;
