@@ -11,11 +11,13 @@ use super::search::{Scratch, Search, try_entries};
 /// The histograms that wait for a higher bar before their bins are looked into.
 const MAX_WAITING: usize = 16;
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-} // TUNE
-static T: std::sync::LazyLock<[usize; 4]> =
-    std::sync::LazyLock::new(|| [tune("T0", 16), tune("T1", 14), tune("T2", 8), tune("T3", 3)]); // TUNE
+// Measured costs, in units of one class in one bin. They change the speed, not the best split.
+/// What a bin costs besides its classes.
+const BIN_COST: usize = 4;
+/// What a row costs more when it is sorted than when it is counted.
+const SORT_COST: usize = 16;
+/// With fewer bins than this, most of a node's rows would be sorted anyway.
+const FEWEST_BINS: usize = 12;
 
 /// How the rows of one view are put into bins.
 #[derive(Clone, Copy)]
@@ -73,14 +75,15 @@ impl<'a, M: Measure> Search<'a, M> {
     /// Takes on the thresholds of a view, unless sorting a node of this size is cheaper.
     #[inline]
     pub fn try_by_histogram(&mut self, view: View, order: &'a Order, samples: &[Sample]) -> bool {
-        let bin_cost = self.measure.width() + T[3];
+        let bin_cost = self.measure.width() + BIN_COST;
         let merge = if order.is_coarse() {
-            let budget = samples.len() * T[1] / 8;
-            if budget < T[2] * bin_cost {
+            // Finer bins leave less to sort, but beyond this they cost more than they save.
+            let budget = samples.len() * 7 / 4;
+            if budget < FEWEST_BINS * bin_cost {
                 return false;
             }
             BINS.ilog2().saturating_sub((budget / bin_cost).ilog2())
-        } else if order.last_ranks.len() * bin_cost <= T[0] * samples.len() {
+        } else if order.last_ranks.len() * bin_cost <= SORT_COST * samples.len() {
             0
         } else {
             return false;

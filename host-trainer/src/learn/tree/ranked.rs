@@ -142,29 +142,29 @@ impl Order {
 
 /// The distinct values and each row's rank, if the values are whole numbers in a short range.
 fn rank_by_counting(values: &[f32]) -> Option<(Vec<f32>, Vec<u32>)> {
-    let (mut low, mut high) = (i32::MAX, i32::MIN);
+    let mut wholes = Vec::with_capacity(values.len());
     for &value in values {
         let whole = value as i32;
         if whole as f32 != value || whole == i32::MAX {
             return None;
         }
-        (low, high) = (low.min(whole), high.max(whole));
+        wholes.push(whole);
     }
-    let span = usize::try_from(i64::from(high) - i64::from(low)).ok()?;
-    if span > 4 * values.len() {
+    let (low, high) = (wholes.iter().copied().min()?, wholes.iter().copied().max()?);
+    let slot = |whole: i32| whole.wrapping_sub(low) as u32 as usize;
+    if slot(high) > 4 * values.len() {
         return None;
     }
-    let slot = |value: f32| (value as i32).abs_diff(low) as usize;
-    let mut rank_of_slot = vec![0; span + 1];
-    for &value in values {
-        rank_of_slot[slot(value)] = 1;
+    let mut rank_of_slot = vec![0; slot(high) + 1];
+    for &whole in &wholes {
+        rank_of_slot[slot(whole)] = 1;
     }
     let mut distinct = Vec::new();
     for (whole, rank) in (low..=high).zip(&mut rank_of_slot).filter(|(_, seen)| **seen == 1) {
         *rank = distinct.len() as u32;
         distinct.push(whole as f32);
     }
-    Some((distinct, values.iter().map(|&value| rank_of_slot[slot(value)]).collect()))
+    Some((distinct, wholes.into_iter().map(|whole| rank_of_slot[slot(whole)]).collect()))
 }
 
 /// The distinct values and each row's rank.
@@ -180,15 +180,16 @@ fn rank_by_sorting(values: &[f32]) -> (Vec<f32>, Vec<u32>) {
     let mut spare = vec![(0, 0); order.len()];
     let order = sort_by_radix(&mut order, &mut spare, &mut Vec::new(), u32::BITS, |pair| pair.0);
 
-    let runs = || order.chunk_by(|a, b| a.0 == b.0);
-    let mut distinct = Vec::with_capacity(runs().count());
-    let mut ranks = vec![runs().count() as u32; values.len()];
-    for (run, rank) in runs().zip(0..) {
-        let key = run[0].0;
-        distinct.push(f32::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN }));
-        for &(_, row) in run {
-            ranks[row as usize] = rank;
-        }
+    let (mut keys, mut found) = (vec![0; order.len()], 0);
+    let mut ranks = vec![u32::MAX; values.len()];
+    // No number has a key of 0.
+    let mut previous = 0;
+    for &(key, row) in order {
+        found += usize::from(std::mem::replace(&mut previous, key) != key);
+        keys[found - 1] = key;
+        ranks[row as usize] = found as u32 - 1;
     }
-    (distinct, ranks)
+    ranks.iter_mut().for_each(|rank| *rank = (found as u32).min(*rank));
+    let value = |&key: &u32| f32::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN });
+    (keys[..found].iter().map(value).collect(), ranks)
 }

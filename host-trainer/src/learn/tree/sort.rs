@@ -78,7 +78,7 @@ fn sort_by_comparing(samples: &[Sample], rank: impl Fn(u32) -> u32, sorted: &mut
         *key = (rank(sample.row) * FEW as u32 + index as u32) as i32;
     }
     for (lanes, block) in keys.as_chunks::<LANES>().0.iter().zip(samples.chunks(LANES)) {
-        let places = count_smaller(lanes, &keys[..samples.len()]);
+        let places = count_smaller(*lanes, &keys[..samples.len()]);
         for ((sample, key), place) in block.iter().zip(lanes).zip(places) {
             sorted[place as usize] = Entry::new(*key as u32 / FEW as u32, sample);
         }
@@ -87,13 +87,13 @@ fn sort_by_comparing(samples: &[Sample], rank: impl Fn(u32) -> u32, sorted: &mut
 
 /// For each lane, how many keys are below it.
 #[inline(always)]
-fn count_smaller(lanes: &[i32; LANES], keys: &[i32]) -> [u32; LANES] {
+fn count_smaller(lanes: [i32; LANES], keys: &[i32]) -> [u32; LANES] {
     let mut counts = [0; LANES];
     for key in keys {
         // This makes the compiler vectorise across the lanes, not across the keys.
-        let key = *std::hint::black_box(key);
+        let key = std::hint::black_box(*key);
         for (count, lane) in counts.iter_mut().zip(lanes) {
-            *count += u32::from(key < *lane);
+            *count += u32::from(key < lane);
         }
     }
     counts
