@@ -78,7 +78,7 @@ fn any_number_of_threads_gives_the_same_bytes_and_the_trees_differ() {
             folder.read("m.arb")
         });
         assert!(one == eight, "{model}");
-        let head = Head::decode(&ModelFile::open(folder.path("m.arb")).unwrap().model());
+        let head = Head::decode(&ModelFile::open(folder.path("m.arb")).unwrap().model()).unwrap();
         assert!(head.trees().windows(2).all(|pair| pair[0] != pair[1]), "{model}");
     }
 }
