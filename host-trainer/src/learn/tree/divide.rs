@@ -41,7 +41,11 @@ pub(super) fn divide(
     } else {
         with_rank!(order, rank => partition(samples, spare, |row| rank(row) <= cut.rank))
     };
-    let ranks = cut.next.map_or_else(|| nearest(order, cut.rank, samples), |next| [cut.rank, next]);
+    let ranks = match cut.next {
+        Some(next) => [cut.rank, next],
+        None if column.categorical => [cut.rank; 2],
+        None => nearest(order, cut.rank, samples),
+    };
     let [low, high] = ranks.map(|rank| column.value(rank, missing_first));
     let between = [low.unwrap_or(f32::NAN), high.unwrap_or(f32::INFINITY)];
     let test = match low {

@@ -136,7 +136,7 @@ impl<'a, M: Measure> Search<'a, M> {
                     self.measure.shift(&mut sweep, entry.target, entry.weight);
                 }
                 let score = self.measure.score(&sweep);
-                self.leader.offer(view, &[score], score, |_| (category[0].rank, Some(0)));
+                self.leader.offer(view, &[score], score, |_| (category[0].rank, None));
             }
         }
     }

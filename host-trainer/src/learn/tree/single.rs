@@ -1,6 +1,6 @@
 //! One tree: grown on all rows, pruned, and described for people.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use arbusto_model::Probability;
 use arbusto_model::about::Rule;
@@ -42,57 +42,71 @@ pub(super) fn fit(training: Training<'_>, ranked: &Ranked, options: &TreeOptions
         }
     }
 
-    let mut fit = Fit::new(head(&tree, &data.target), Probability::Shares);
+    let values = values(&tree, &data.target);
+    let mut fit = Fit::new(head(&tree, &values, data.classes().len()), Probability::Shares);
     if explain {
         let mut gains = vec![0.0; data.columns.len()];
         tree.add_gains(&mut gains);
         fit.findings.impurity_importance = super::shares(gains);
-        fit.findings.rules = rules(&tree, &data.target);
+        fit.findings.rules = rules(&tree, values);
         fit.findings.pruning_curve = pruning_curve;
     }
     fit
 }
 
-fn head(tree: &Grown, target: &Target) -> Head {
-    let Target::Classes { names, .. } = target else {
-        return mean_of(vec![with_values(tree)]);
+/// The weighted share of each class that is in a node or, for regression, its mean.
+type Values = Vec<(u16, f32)>;
+
+/// The values of every node. A split adds up its children's, so depth costs nothing.
+fn values(tree: &Grown, target: &Target) -> Vec<Values> {
+    let Target::Classes { labels, .. } = target else {
+        return tree.nodes.iter().map(|node| vec![(0, node.value)]).collect();
     };
+    let mut weights = vec![Vec::new(); tree.nodes.len()];
+    let mut values = vec![Vec::new(); tree.nodes.len()];
+    for (index, node) in tree.nodes.iter().enumerate().rev() {
+        let mut parts: Vec<(u16, f64)> = match node.fork {
+            Some(fork) => fork.children().map(|child| std::mem::take(&mut weights[child])).concat(),
+            None => tree.rows(index).map(|(row, weight)| (labels[row as usize], weight)).collect(),
+        };
+        parts.sort_by_key(|&(class, _)| class);
+        let classes = parts.chunk_by(|a, b| a.0 == b.0);
+        weights[index] = classes.map(|run| (run[0].0, run.iter().map(|p| p.1).sum())).collect();
+        let share = |&(class, weight): &(u16, f64)| (class, (weight / node.weight) as f32);
+        values[index] = weights[index].iter().map(share).collect();
+    }
+    values
+}
+
+fn head(tree: &Grown, values: &[Values], classes: usize) -> Head {
+    if classes == 0 {
+        return mean_of(vec![with_values(tree)]);
+    }
+    // Leaves with equal shares use one row, as most are pure.
     let (mut shares, mut rows) = (Vec::new(), HashMap::new());
     let tree = tree.to_tree(|node, _| {
-        let values = values(tree, node, target);
-        let key: Vec<_> = values.iter().map(|&(class, share)| (class, share.to_bits())).collect();
+        let key: Vec<_> = values[node].iter().map(|value| (value.0, value.1.to_bits())).collect();
         *rows.entry(key).or_insert_with(|| {
             let start = shares.len();
-            shares.resize(start + names.len(), 0.0);
-            for (class, share) in values {
+            shares.resize(start + classes, 0.0);
+            for &(class, share) in &values[node] {
                 shares[start + usize::from(class)] = share;
             }
-            (start / names.len()) as u32
+            (start / classes) as u32
         })
     });
     Head::Frequencies { tree, shares }
 }
 
-/// The weighted share of each class in a node or, for regression, its mean.
-fn values(tree: &Grown, node: usize, target: &Target) -> Vec<(u16, f32)> {
-    let Target::Classes { labels, .. } = target else { return vec![(0, tree.nodes[node].value)] };
-    let mut weights = BTreeMap::new();
-    for (row, weight) in tree.rows(node) {
-        *weights.entry(labels[row as usize]).or_insert(0.0) += weight;
-    }
-    let total = tree.nodes[node].weight;
-    weights.into_iter().map(|(class, weight)| (class, (weight / total) as f32)).collect()
-}
-
 /// Each node, followed by its left and then its right subtree.
-fn rules(tree: &Grown, target: &Target) -> Vec<Rule> {
+fn rules(tree: &Grown, mut values: Vec<Values>) -> Vec<Rule> {
     let (mut rules, mut stack) = (Vec::with_capacity(tree.nodes.len()), vec![0]);
     while let Some(node) = stack.pop() {
         let fork = tree.nodes[node].fork;
         rules.push(Rule {
             split: fork.map(|fork| (fork.column, fork.test)),
             rows: tree.rows(node).len() as u64,
-            values: values(tree, node, target),
+            values: std::mem::take(&mut values[node]),
         });
         stack.extend(fork.iter().flat_map(|fork| fork.children()).rev());
     }
