@@ -70,6 +70,11 @@ enum Command {
     },
 }
 
+/// The definition of the command line, with all its help.
+pub fn definition() -> clap::Command {
+    Arguments::command()
+}
+
 /// Runs the command that the process was started with.
 ///
 /// The status is 0 for success, 1 for failure and 2 for wrong usage.
@@ -110,7 +115,7 @@ fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
         Command::Boards(args) => boards::run(args, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "arbusto", &mut script);
+            clap_complete::generate(shell, &mut definition(), "arbusto", &mut script);
             terminal.print(String::from_utf8_lossy(&script).trim_end())
         }
     }

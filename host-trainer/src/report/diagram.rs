@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::page::{Card, Drawing, Point, Shape, colour};
-use crate::inspect::Branch;
+use crate::inspect::{Branch, significant};
 
 /// The leaves that fit side by side.
 const MAX_LEAVES: usize = 20;
@@ -51,7 +51,8 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
     }
     for &at in &opened {
         let Branch { column: name, condition, .. } = &branches[at + 1];
-        let lines = [name.as_str(), condition.trim_end_matches(" *")];
+        let test = brief(condition);
+        let lines = [name.as_str(), &test];
         node(&mut drawing, places[at], 1.5 * column - 6.0, lines, None);
     }
     for &at in &ends {
@@ -77,6 +78,15 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
         );
     }
     Card::new("Tree", caption, drawing)
+}
+
+/// A condition with its threshold rounded.
+fn brief(condition: &str) -> String {
+    let condition = condition.trim_end_matches(" *");
+    match condition.strip_prefix("<= ").and_then(|threshold| threshold.parse().ok()) {
+        Some(threshold) => format!("≤ {}", significant(threshold, 6)),
+        None => condition.to_owned(),
+    }
 }
 
 /// A box with one or two lines of text, tinted if it stands for a class.

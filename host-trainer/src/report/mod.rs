@@ -58,7 +58,7 @@ pub fn report(
     let mut summary = format!("{}, on {} columns.", inspection.headline(about), features.len());
     if let Some(found) = &about.validation {
         summary += &format!(
-            " In training its {score} was {:.4} ({}), against a baseline of {:.4}.",
+            " Its validation {score} was {:.4} ({}), against a baseline of {:.4}.",
             found.score, found.method, found.baseline
         );
     }

@@ -18,13 +18,15 @@ pub(super) fn cards(survey: &Survey, label: &str) -> Vec<Card> {
     if survey.tally.rmse().is_some() {
         return vec![predicted_against_actual(survey, label), residuals(survey, label)];
     }
-    let mut cards = vec![confusion(survey), classes(survey)];
+    let mut cards = vec![confusion(survey)];
     let counts = (0..).zip(&survey.steps).skip(usize::from(survey.steps.len() == 2));
     let thresholds: Vec<_> =
         counts.filter_map(|(class, steps)| Thresholds::of(class, steps)).collect();
     if !thresholds.is_empty() {
         cards.extend([roc(survey, &thresholds), precision_recall(survey, &thresholds)]);
     }
+    // Beside the matrix while that is narrow.
+    cards.insert(if survey.classes.len() > MAX_NAMED { cards.len() } else { 1 }, classes(survey));
     cards
 }
 
