@@ -7,10 +7,12 @@ model. scikit-learn is timed from `read_csv` to the end of `fit`, already import
 from __future__ import annotations
 
 import math
+import resource
 import statistics
 import sys
 import tempfile
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -100,15 +102,30 @@ def fit_peer(path: Path, estimator: Any) -> None:
     estimator.fit(StandardScaler().fit_transform(frame.to_numpy(float)), labels)
 
 
-def times(arbusto: Arbusto, sets: list[DataSet], model: Path) -> None:
+def processor_time(job: Callable[[], object]) -> float:
+    """The least processor seconds of three runs, child processes included."""
+
+    def used() -> float:
+        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+    def once() -> float:
+        start = used()
+        job()
+        return used() - start
+
+    return min(once() for _ in range(3))
+
+
+def times(arbusto: Arbusto, sets: list[DataSet], model: Path, busy: bool) -> None:
     """Reading and training, against the faster of scikit-learn's solvers on each table."""
     warnings.simplefilter("ignore", ConvergenceWarning)
-    rows, ratios = [], []
+    rows, ratios, measure = [], [], processor_time if busy else best_time
     for data in sets:
-        ours = best_time(partial(train_linear, arbusto, data, model))
+        ours = measure(partial(train_linear, arbusto, data, model))
         peers = [LogisticRegression(**settings) for settings in SOLVERS.values()]
         peers = [LinearRegression()] if is_regression(data) else peers
-        theirs = [best_time(partial(fit_peer, data.train, peer)) for peer in peers]
+        theirs = [measure(partial(fit_peer, data.train, peer)) for peer in peers]
         ratios.append(min(theirs) / ours)
         cells = [f"{1000 * time:.1f}" for time in (ours, *theirs)] + [""] * (2 - len(theirs))
         rows.append([data.name, *cells, f"{ratios[-1]:.1f}"])
@@ -123,6 +140,9 @@ def main() -> None:
     """Runs the chosen parts, and fails if a score is behind the reference."""
     options = parser(__doc__)
     options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument(
+        "--busy", action="store_true", help="compare processor time, not wall time"
+    )
     arguments = options.parse_args()
     arbusto = Arbusto(arguments.arbusto)
     tables = [name for name in reference("sklearn")["sets"] if not name.endswith("_raw")]
@@ -135,7 +155,9 @@ def main() -> None:
             behind += forest(arbusto, sets, model)
         if "time" in arguments.parts:
             made = [table for table in SYNTHETIC if table.name in (arguments.only or [table.name])]
-            times(arbusto, sets + [table.write(Path(name)) for table in made], model)
+            times(
+                arbusto, sets + [table.write(Path(name)) for table in made], model, arguments.busy
+            )
     if behind:
         sys.exit(f"behind scikit-learn: {', '.join(behind)}")
 
