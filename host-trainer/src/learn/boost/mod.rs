@@ -1,1 +1,228 @@
-//! Not written yet.
+//! Trees that correct one another, grown into a number of bytes.
+//!
+//! This is gradient boosting in which one tree serves all classes and a leaf takes no flash: it is
+//! a class and a small weight, held in the link that leads to it.
+
+mod errors;
+mod grid;
+mod prune;
+mod refine;
+
+use arbusto_model::spec::{Split, Tree};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use self::errors::{Errors, Pace};
+pub use self::grid::{Grid, Resolution};
+use self::prune::Draft;
+use self::refine::Refiner;
+use super::tree::{Goal, Grower, Growth};
+use super::{Fit, Training};
+use crate::dataset::Target;
+
+/// The bytes in the smallest kind of split.
+pub const SPLIT_BYTES: u64 = 4;
+
+/// A tree is grown on at most about this many rows for each of its splits. Its leaves still come
+/// from all rows.
+const ROWS_PER_SPLIT: usize = 1000;
+
+/// How often the whole model is measured while it grows, at least.
+const MEASUREMENTS: usize = 16;
+
+/// Growth ends after this many trees in a row that found nothing to correct.
+const PATIENCE: usize = 3;
+
+/// How to spend the bytes.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The number of trees. They share the bytes equally.
+    pub trees: usize,
+    /// How each tree grows. Its `max_splits` is an upper limit.
+    pub growth: Growth,
+    /// The share of a Newton step that a leaf takes.
+    pub rate: f32,
+    /// The penalty on a leaf's squared weight.
+    pub l2: f32,
+    /// The share of the rows that each tree is grown on.
+    pub row_share: f32,
+    /// How often every split and leaf is refitted at the end. It needs [`Resolution::Byte`].
+    pub refinements: usize,
+    /// The factor on the gain of a column that no tree uses yet, and that so costs a key.
+    pub new_column: f32,
+}
+
+/// Gives the flash that a model leaves unused, or `None` if it exceeds any limit.
+pub type Spare<'a> = &'a dyn Fn(&Fit) -> Option<u64>;
+
+/// Boosts trees on `grid`, which holds `training.data`, until about `bytes` are spent.
+///
+/// `spare` accepts the result. There is none if it does not accept a single split.
+pub fn fit(training: Training<'_>, grid: &Grid, plan: &Plan, bytes: u64, spare: Spare<'_>) -> Option<Fit> {
+    let mut booster = Booster {
+        training,
+        grid,
+        plan,
+        grower: Grower::new(&grid.ranked),
+        random: Xoshiro256PlusPlus::seed_from_u64(training.seed),
+        errors: Errors::new(training, Pace { rate: plan.rate, l2: plan.l2 }),
+        residuals: Vec::new(),
+        used: vec![false; grid.columns.len()],
+        trees: Vec::new(),
+    };
+    let grown = booster.grow(bytes, spare)?;
+    Some(booster.refine(spare).unwrap_or(grown))
+}
+
+struct Booster<'a> {
+    training: Training<'a>,
+    grid: &'a Grid,
+    plan: &'a Plan,
+    grower: Grower<'a>,
+    random: Xoshiro256PlusPlus,
+    errors: Errors,
+    /// For regression, what the next tree should predict, for each row of the data set.
+    residuals: Vec<f32>,
+    /// Whether a tree tests each column.
+    used: Vec<bool>,
+    trees: Vec<Tree>,
+}
+
+impl Booster<'_> {
+    fn grow(&mut self, mut bytes: u64, spare: Spare<'_>) -> Option<Fit> {
+        let (mut new_column, mut idle) = (self.plan.new_column, 0);
+        while self.trees.len() < self.plan.trees && idle < PATIENCE {
+            let left = self.plan.trees - self.trees.len();
+            let most = self.plan.growth.max_splits.unwrap_or(usize::MAX);
+            let splits = ((bytes / SPLIT_BYTES) as usize / left).clamp(1, most.max(1));
+            let draft = self.draft(splits, new_column);
+            let (tree, _) = draft.prune(splits);
+            let mut splits = tree.splits.len();
+            if splits == 0 && !self.trees.is_empty() {
+                idle += 1;
+                continue;
+            }
+            let adds_column = tree.splits.iter().any(|split| !self.used[usize::from(split.column)]);
+            bytes = bytes.saturating_sub(SPLIT_BYTES * splits as u64 + 2);
+            self.trees.push(tree);
+            if adds_column || left == 1 || left.is_multiple_of(self.plan.trees.div_ceil(MEASUREMENTS)) {
+                let mut found = spare(&self.errors.fit(&self.trees));
+                if found.is_none() && adds_column && new_column > 0.0 && self.trees.len() > 1 && left > 1 {
+                    // Perhaps there is room for more splits, though not for more keys.
+                    bytes += SPLIT_BYTES * splits as u64;
+                    new_column = 0.0;
+                    self.trees.pop();
+                    continue;
+                }
+                while found.is_none() && splits > 1 {
+                    splits -= splits.div_ceil(24);
+                    *self.trees.last_mut()? = draft.prune(splits).0;
+                    found = spare(&self.errors.fit(&self.trees));
+                }
+                let Some(found) = found else {
+ self.trees.pop();
+ break };
+                bytes = found;
+            }
+            for (place, leaf) in draft.prune(splits).1.enumerate() {
+                self.errors.apply(place, leaf, false);
+            }
+            for split in &self.trees.last()?.splits {
+                self.used[usize::from(split.column)] = true;
+            }
+            idle = 0;
+        }
+        while !self.trees.is_empty() {
+            let fit = self.errors.fit(&self.trees);
+            if spare(&fit).is_some() {
+                return Some(fit);
+            }
+            withdraw(&self.trees.pop()?, self.grid, self.training.rows, &mut self.errors);
+        }
+        None
+    }
+
+    /// Grows a tree that has more than `splits` splits to choose from.
+    fn draft(&mut self, splits: usize, new_column: f32) -> Draft {
+        let Training { data, rows, .. } = self.training;
+        let sample = self.sample(ROWS_PER_SPLIT * (splits + 10));
+        if data.classes().is_empty() {
+            self.residuals.resize(data.rows(), 0.0);
+            for (place, &row) in rows.iter().enumerate() {
+                self.residuals[row as usize] = self.errors.residual(place);
+            }
+        }
+        let goal = match &data.target {
+            Target::Values(_) => Goal::Values(&self.residuals),
+            classes => Goal::of(classes),
+        };
+        let growth = Growth {
+            max_splits: Some(2 * splits + 1),
+            preference: self.used.iter().map(|&used| if used { 1.0 } else { new_column }).collect(),
+            ..self.plan.growth.clone()
+        };
+        let grown = self.grower.grow(goal, sample, &growth, self.random.random());
+        Draft::new(&grown, self.grid, rows, &self.errors)
+    }
+
+    /// Draws rows and their weights. A row that is nearly right is seldom drawn, and then weighs
+    /// more, so late trees cost little time.
+    fn sample(&mut self, most: usize) -> Vec<(u32, f32)> {
+        let rows = self.training.rows;
+        let urgency = |place| self.errors.urgency(place).unwrap_or(1.0);
+        let mean = (0..rows.len()).map(|at| f64::from(urgency(at))).sum::<f64>() / rows.len() as f64;
+        let floor = (mean as f32 * (rows.len() as f32 / most as f32).max(0.5)).max(1e-6);
+        let mut sample = Vec::new();
+        for (place, &row) in rows.iter().enumerate() {
+            let urgency = urgency(place);
+            if self.random.random::<f32>() < self.plan.row_share * (urgency / floor).min(1.0) {
+                sample.push((row, urgency.max(floor) / floor));
+            }
+        }
+        sample
+    }
+
+    fn refine(mut self, spare: Spare<'_>) -> Option<Fit> {
+        if self.plan.refinements == 0 {
+            return None;
+        }
+        let (grid, rows) = (self.grid, self.training.rows);
+        let columns = (0..).zip(&self.used).filter(|(_, used)| **used).map(|(at, _)| at).collect();
+        let mut refiner = Refiner { grid, rows, columns, errors: &mut self.errors };
+        let mut best = None;
+        for _ in 0..self.plan.refinements {
+            self.trees.iter_mut().for_each(|tree| refiner.refine(tree));
+            best = Some(refiner.errors.fit(&self.trees)).filter(|fit| spare(fit).is_some()).or(best);
+        }
+        best
+    }
+}
+
+/// Takes an applied `tree` out of the errors. Gives the leaf that each row had.
+fn withdraw(tree: &Tree, grid: &Grid, rows: &[u32], errors: &mut Errors) -> Vec<u32> {
+    let leaves: Vec<u32> = rows.iter().map(|&row| tree.walk(|column| grid.value(column, row))).collect();
+    leaves.iter().enumerate().for_each(|(place, &leaf)| errors.apply(place, leaf, true));
+    leaves
+}
+
+/// Divides `places` among `rows` into those for which `split` holds and the rest, each in order.
+fn divide<'a>(
+    split: &Split,
+    grid: &Grid,
+    rows: &[u32],
+    places: &'a mut [u32],
+    spare: &mut Vec<u32>,
+) -> (&'a mut [u32], &'a mut [u32]) {
+    let values = &grid.columns[usize::from(split.column)].values;
+    spare.resize(spare.len().max(places.len()), 0);
+    let mut holds = 0;
+    for at in 0..places.len() {
+        // Writing to both sides avoids a branch that could not be predicted.
+        let place = places[at];
+        (places[holds], spare[at - holds]) = (place, place);
+        holds += usize::from(split.test.holds(values[rows[place as usize] as usize]));
+    }
+    let (holds, fails) = places.split_at_mut(holds);
+    fails.copy_from_slice(&spare[..fails.len()]);
+    (holds, fails)
+}

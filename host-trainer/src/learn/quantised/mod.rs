@@ -1,1 +1,265 @@
-//! Not written yet.
+//! Linear models in integers, which need no floating point for their class.
+//!
+//! Terms are added a few at a time, each batch the one that lowers the loss most for its bytes, so
+//! one run passes through every size. The solver sees the very integers that the device computes.
+//! One Hessian for each score serves three ends: it chooses terms, speeds up the solver, and tells
+//! how other weights can make up for one that is rounded.
+
+mod explain;
+mod objective;
+mod round;
+mod select;
+mod terms;
+
+use arbusto_model::record::{KeyKind, NarrowKey};
+use faer::{Mat, MatMut, MatRef};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+pub use self::explain::explain;
+use self::objective::Objective;
+use self::select::{best_first, cholesky};
+use self::terms::{Source, Term};
+use super::linear::lbfgs;
+use super::{Fit, Training};
+
+/// The most terms in a model without products. Time grows with its cube.
+pub const MOST_TERMS: usize = 768;
+
+/// The most terms in a model with products, whose records name a factor in one byte.
+pub const MOST_CURVED_TERMS: usize = 256;
+
+/// The most entries in the Hessians of all scores together.
+const MOST_HESSIAN_ENTRIES: usize = 1 << 23;
+
+/// The fewest candidates that are compared exactly.
+const SHORTLIST: usize = 96;
+
+/// The most solver steps between two changes of terms.
+const STEPS: usize = 12;
+
+/// Which terms a model may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Terms {
+    /// Every column of a row of integers, read where it lies, which saves the keys.
+    InPlace,
+    /// The columns and categories that earn their keys.
+    Keyed,
+    /// Also soft thresholds, and products of terms.
+    Curved,
+}
+
+impl Terms {
+    /// Where keys saturate. Factors must be small, or their products could overflow.
+    const fn limit(self) -> i16 {
+        match self {
+            Self::InPlace => i16::MAX,
+            Self::Keyed => 4095,
+            Self::Curved => 1023,
+        }
+    }
+}
+
+/// A kind of integer linear model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Style {
+    /// Its terms.
+    pub terms: Terms,
+    /// Half this, times the squared weights of standardised terms, is added to the summed loss.
+    pub l2: f64,
+    /// Whether weights take two bytes even where one would do.
+    pub wide: bool,
+}
+
+/// A model that can be grown, step by step, into ever larger budgets.
+pub struct Path<'a> {
+    training: Training<'a>,
+    style: Style,
+    objective: Objective,
+    random: Xoshiro256PlusPlus,
+    /// `0..rows`.
+    places: Vec<u32>,
+    /// The keys to choose from.
+    keys: Vec<Source>,
+    terms: Vec<Term>,
+    /// A column of ones, and then one for each term.
+    design: Vec<f32>,
+    /// A row for each column of `design`, and a column for each score.
+    weights: Mat<f64>,
+    /// For each row and score, the loss's slope and curvature at `weights`.
+    slopes: Vec<f32>,
+    curvatures: Vec<f32>,
+    latest: Option<Fit>,
+}
+
+impl<'a> Path<'a> {
+    /// Starts a model of the labels or, if given, of another model's `answers`: for each row of
+    /// `training`, the probability of each class or the regression value.
+    pub fn new(training: Training<'a>, style: Style, answers: Option<Vec<f32>>) -> Self {
+        let (objective, rows) = (Objective::new(training, answers), training.rows.len());
+        let keys = match style.terms {
+            Terms::InPlace => Vec::new(),
+            kind => terms::keys(training, kind == Terms::Curved),
+        };
+        Self {
+            training,
+            style,
+            random: Xoshiro256PlusPlus::seed_from_u64(training.seed),
+            places: (0..rows as u32).collect(),
+            keys,
+            terms: Vec::new(),
+            design: vec![1.0; rows],
+            weights: Mat::zeros(1, objective.outputs),
+            slopes: vec![0.0; rows * objective.outputs],
+            curvatures: vec![0.0; rows * objective.outputs],
+            objective,
+            latest: None,
+        }
+    }
+
+    /// Adds terms for as long as the model `fits`, which must allow all that it allowed before.
+    ///
+    /// There is no model if it does not allow a single term.
+    pub fn grow(&mut self, fits: &dyn Fn(&Fit) -> bool) -> Option<Fit> {
+        let before = self.terms.len();
+        if self.style.terms == Terms::InPlace {
+            self.take_row(fits);
+        } else {
+            if before == 0 {
+                self.polish()?;
+            }
+            while self.add_batch(fits)? {}
+        }
+        if self.terms.len() > before {
+            // From nothing, the first Hessians say little about the last.
+            for _ in 0..if before == 0 { 2 } else { 0 } {
+                self.polish()?;
+            }
+            let factors = self.polish()?;
+            self.latest = Some(self.rounded(&factors)).filter(fits);
+        }
+        self.latest.clone()
+    }
+
+    fn take_row(&mut self, fits: &dyn Fn(&Fit) -> bool) {
+        if !self.terms.is_empty() {
+            return;
+        }
+        let key = |column| NarrowKey { column, kind: KeyKind::Value, shift: 0, offset: 0, missing: 0 };
+        let columns = 0..self.training.data.columns.len() as u16;
+        self.terms = columns.map(|at| self.term(Source::Key(key(at)), &self.places)).collect();
+        if !fits(&self.outline()) {
+            return self.terms.clear();
+        }
+        // Weights share one scale, so a column that hardly varies must not get a large one.
+        let mut scales: Vec<f64> = self.terms.iter().map(|term| term.scale).collect();
+        scales.sort_by(f64::total_cmp);
+        for term in &mut self.terms {
+            term.scale = term.scale.max(scales[scales.len() / 2]);
+            self.design.extend(term.standardised());
+        }
+        self.weights = Mat::zeros(1 + self.terms.len(), self.objective.outputs);
+    }
+
+    /// Adds the best few terms and refits. Says whether there may be room for more.
+    fn add_batch(&mut self, fits: &dyn Fn(&Fit) -> bool) -> Option<bool> {
+        let old = self.terms.len();
+        let most = if self.style.terms == Terms::Curved { MOST_CURVED_TERMS } else { MOST_TERMS };
+        let most = most.min((MOST_HESSIAN_ENTRIES / self.objective.outputs).isqrt());
+        let count = (old / 3).max(4).min(most - old);
+        let shortlist = if count > 0 { self.shortlist(SHORTLIST.max(2 * count)) } else { Vec::new() };
+        if shortlist.is_empty() {
+            return Some(false);
+        }
+        let candidates: Vec<Term> = shortlist.iter().map(|&at| self.term(at, &self.places)).collect();
+        candidates.iter().for_each(|term| self.design.extend(term.standardised()));
+        let (hessians, gradient) = (self.hessians(), self.objective.gradient(self.matrix(), &self.slopes));
+        self.design.truncate((1 + old) * self.places.len());
+
+        let order = best_first(&candidates, &hessians, &gradient, count)?;
+        let mut kept: Vec<usize> = (0..=old).collect();
+        for &at in &order {
+            self.terms.push(candidates[at].clone());
+            if fits(&self.outline()) {
+                self.design.extend(candidates[at].standardised());
+                kept.push(1 + old + at);
+            } else {
+                self.terms.pop();
+            }
+        }
+        if self.terms.len() > old {
+            self.weights.resize_with(kept.len(), self.objective.outputs, |_, _| 0.0);
+            let factor = |hessian: &Mat<f64>| {
+                cholesky(Mat::from_fn(kept.len(), kept.len(), |i, j| hessian[(kept[i], kept[j])]).as_ref())
+            };
+            self.solve(&hessians.iter().map(factor).collect::<Option<Vec<_>>>()?);
+        }
+        Some(self.terms.len() == old + order.len())
+    }
+
+    /// Refits with fresh Hessians. Gives their Cholesky factors.
+    fn polish(&mut self) -> Option<Vec<Mat<f64>>> {
+        self.differentiate();
+        let factors = self.hessians().into_iter().map(|hessian| cholesky(hessian.as_ref()));
+        let factors: Vec<_> = factors.collect::<Option<_>>()?;
+        self.solve(&factors);
+        Some(factors)
+    }
+
+    /// Minimises the loss in coordinates in which each score's Hessian is the identity.
+    fn solve(&mut self, factors: &[Mat<f64>]) {
+        let (size, outputs, l2) = (self.weights.nrows(), self.objective.outputs, self.style.l2);
+        let weights_at = |point: &[f64]| {
+            let mut moved = MatRef::from_column_major_slice(point, size, outputs).to_owned();
+            for (factor, column) in factors.iter().zip(moved.col_iter_mut()) {
+                factor.transpose().solve_upper_triangular_in_place(column.as_mat_mut());
+            }
+            moved + &self.weights
+        };
+        let mut slopes = vec![0.0; self.slopes.len()];
+        let loss = |point: &[f64], out: &mut [f64]| {
+            let weights = weights_at(point);
+            let mut loss = self.objective.evaluate(self.matrix(), weights.as_ref(), &mut slopes, None);
+            let gradient = self.objective.gradient(self.matrix(), &slopes);
+            for (at, out) in out.iter_mut().enumerate() {
+                let at = (at % size, at / size);
+                // The intercept is all but free; an absent class must not drive it to infinity.
+                let l2 = if at.0 == 0 { 1e-3 * l2 } else { l2 };
+                loss += 0.5 * l2 * weights[at].powi(2);
+                *out = gradient[at] + l2 * weights[at];
+            }
+            let out = MatMut::from_column_major_slice_mut(out, size, outputs);
+            for (factor, column) in factors.iter().zip(out.col_iter_mut()) {
+                factor.solve_lower_triangular_in_place(column.as_mat_mut());
+            }
+            loss
+        };
+        let point = lbfgs::minimise(loss, vec![0.0; size * outputs], STEPS, 0.01).point;
+        self.weights = weights_at(&point);
+        // Softmax ignores what all scores share, and centred weights are the smallest.
+        for row in self.weights.row_iter_mut().filter(|_| outputs > 1) {
+            let mean = row.as_ref().sum() / outputs as f64;
+            row.iter_mut().for_each(|weight| *weight -= mean);
+        }
+        self.differentiate();
+    }
+
+    fn differentiate(&mut self) {
+        let design = MatRef::from_column_major_slice(&self.design, self.places.len(), self.weights.nrows());
+        self.objective.evaluate(design, self.weights.as_ref(), &mut self.slopes, Some(&mut self.curvatures));
+    }
+
+    fn hessians(&self) -> Vec<Mat<f64>> {
+        let hessian = |score| self.objective.hessian(self.matrix(), &self.curvatures, score, self.style.l2);
+        (0..self.objective.outputs).map(hessian).collect()
+    }
+
+    fn matrix(&self) -> MatRef<'_, f32> {
+        let rows = self.places.len();
+        MatRef::from_column_major_slice(&self.design, rows, self.design.len() / rows)
+    }
+
+    fn term(&self, source: Source, places: &[u32]) -> Term {
+        Term::new(source, &self.terms, self.training, places, self.style.terms.limit())
+    }
+}

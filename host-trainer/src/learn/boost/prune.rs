@@ -1,0 +1,118 @@
+//! Cuts a grown tree back to the splits that earn their bytes.
+//!
+//! Growth looks for pure nodes, but a leaf can only add to one score. Many splits that growth
+//! likes therefore change nothing, and it pays to grow too many and keep the best.
+
+use arbusto_model::spec::{Link, Split, Tree};
+
+use super::errors::Errors;
+use super::grid::Grid;
+use crate::learn::tree::Grown;
+
+/// A grown tree, with the leaf that each node would become.
+pub(super) struct Draft {
+    /// Each node's split, whose links are indices of nodes. Children come after their parent.
+    splits: Vec<Option<(Split, usize)>>,
+    /// Each node's leaf and what that gains.
+    leaves: Vec<(u32, f32)>,
+    /// The node where each row ends.
+    ends: Vec<u32>,
+}
+
+impl Draft {
+    /// Judges `grown` on all `rows`, also those that it was not grown on.
+    pub fn new(grown: &Grown, grid: &Grid, rows: &[u32], errors: &Errors) -> Self {
+        let splits: Vec<_> = (grown.nodes.iter())
+            .map(|node| {
+                let fork = node.fork.as_ref()?;
+                let (column, test) = (fork.column, grid.test(fork.column, fork.test));
+                let split = Split { column, test, left: Link::Leaf(0), right: Link::Leaf(0) };
+                Some((split, fork.left as usize))
+            })
+            .collect();
+        let width = 2 * errors.width();
+        let mut sums = vec![0.0; splits.len() * width];
+        let mut ends = vec![0; rows.len()];
+        let mut places: Vec<u32> = (0..rows.len() as u32).collect();
+        let mut open = vec![(0, &mut places[..])];
+        let mut spare = Vec::new();
+        while let Some((node, places)) = open.pop() {
+            if let Some((split, left)) = &splits[node] {
+                let (holds, fails) = super::divide(split, grid, rows, places, &mut spare);
+                open.extend([(*left, holds), (left + 1, fails)]);
+            } else {
+                for &place in &*places {
+                    ends[place as usize] = node as u32;
+                    errors.gather(place as usize, &mut sums[node * width..][..width]);
+                }
+            }
+        }
+        for (node, split) in splits.iter().enumerate().rev() {
+            if let Some((_, left)) = split {
+                for at in 0..width {
+                    sums[node * width + at] = sums[left * width + at] + sums[(left + 1) * width + at];
+                }
+            }
+        }
+        let leaves = sums.chunks(width).map(|sums| errors.best_leaf(sums)).collect();
+        Self { splits, leaves, ends }
+    }
+
+    /// The subtree of at most `most` splits that gains most, and the leaf of each row in it.
+    pub fn prune(&self, most: usize) -> (Tree, impl Iterator<Item = u32>) {
+        let total: f32 = self.leaves.iter().map(|leaf| leaf.1).sum();
+        // The price of a split is bisected on a logarithmic scale.
+        let (mut low, mut high) = (total * 1e-8, total + 1.0);
+        if self.keep(low).1 <= most {
+            high = low;
+        }
+        while high > low * 1.001 && low > 0.0 {
+            let middle = low.sqrt() * high.sqrt();
+            *(if self.keep(middle).1 <= most { &mut high } else { &mut low }) = middle;
+        }
+        let (tree, leaves) = self.build(&self.keep(high).0);
+        (tree, self.ends.iter().map(move |&node| leaves[node as usize]))
+    }
+
+    /// Whether each node is worth splitting at this price, and the splits that are then reached.
+    fn keep(&self, price: f32) -> (Vec<bool>, usize) {
+        let mut best: Vec<(f32, usize)> = self.leaves.iter().map(|leaf| (leaf.1, 0)).collect();
+        for (node, split) in self.splits.iter().enumerate().rev() {
+            if let Some(&(_, left)) = split.as_ref() {
+                let ((a, a_splits), (b, b_splits)) = (best[left], best[left + 1]);
+                let alike = a_splits + b_splits == 0 && self.leaves[left].0 == self.leaves[left + 1].0;
+                if !alike && a + b - price > best[node].0 {
+                    best[node] = (a + b - price, a_splits + b_splits + 1);
+                }
+            }
+        }
+        (best.iter().map(|best| best.1 > 0).collect(), best[0].1)
+    }
+
+    /// The tree of the `kept` splits, and for each node of the draft the leaf that covers it.
+    fn build(&self, kept: &[bool]) -> (Tree, Vec<u32>) {
+        let mut links: Vec<_> = self.leaves.iter().map(|leaf| Link::Leaf(leaf.0)).collect();
+        let mut reached = vec![false; links.len()];
+        let mut chosen = Vec::new();
+        reached[0] = true;
+        for (node, split) in self.splits.iter().enumerate() {
+            let Some(&(split, left)) = split.as_ref() else { continue };
+            if reached[node] && kept[node] {
+                links[node] = Link::Split(chosen.len() as u32);
+                chosen.push((split, left));
+                reached[left..left + 2].fill(true);
+            } else {
+                let leaf = links[node];
+                links[left..left + 2].fill(leaf);
+            }
+        }
+        let link = |(split, left): (Split, usize)| Split {
+            left: links[left],
+            right: links[left + 1],
+            ..split
+        };
+        let tree = Tree { root: links[0], splits: chosen.into_iter().map(link).collect() };
+        let leaf = |link: &Link| if let Link::Leaf(leaf) = *link { leaf } else { 0 };
+        (tree, links.iter().map(leaf).collect())
+    }
+}
