@@ -1,6 +1,8 @@
 //! What a user's chip has left.
 
 use crate::cost::Cost;
+use crate::error::Error;
+use crate::learn::Learner;
 
 /// The flash that `--model auto` may use unless it is told otherwise.
 pub const DEFAULT_FLASH: u64 = 32 * 1024;
@@ -31,8 +33,31 @@ impl Budget {
         self.exceeded(cost).next().is_none()
     }
 
+    /// Why no model of `learner` fits, given what its smallest ones need.
+    pub(super) fn refusal(&self, learner: Learner, needs: &[Cost]) -> Error {
+        let excess = |cost: &&Cost| {
+            let excess = self.exceeded(cost).map(|(_, limit, need)| need - limit);
+            (self.exceeded(cost).count(), excess.sum::<u64>())
+        };
+        let Some(nearest) = needs.iter().min_by_key(excess) else {
+            return Error::Data("no model of this data can be stored".to_owned());
+        };
+        let (asked, needed): (Vec<_>, Vec<_>) = (self.exceeded(nearest))
+            .map(|(flag, limit, need)| (format!("{flag} {limit}"), format!("{flag} {need}")))
+            .unzip();
+        let model = match learner {
+            Learner::Auto => "model".to_owned(),
+            named => format!("{} model", named.name()),
+        };
+        Error::Budget(format!(
+            "no {model} fits {}: the smallest budget that would work is {}",
+            asked.join(" "),
+            needed.join(" ")
+        ))
+    }
+
     /// The flag, the limit and the need of each limit that `cost` exceeds.
-    pub(super) fn exceeded(&self, cost: &Cost) -> impl Iterator<Item = (&'static str, u64, u64)> {
+    fn exceeded(&self, cost: &Cost) -> impl Iterator<Item = (&'static str, u64, u64)> {
         let limits = [
             ("--flash", self.flash, cost.flash_bytes),
             ("--ram", self.ram, cost.ram_bytes),

@@ -3,6 +3,8 @@
 //! A learner that sees only the rounded values cannot choose a threshold that a narrow key could
 //! not hold, so nothing is rounded after it has been scored.
 
+use std::borrow::Cow;
+
 use arbusto_model::InputType;
 use arbusto_model::kernel::keys::step;
 use arbusto_model::record::NarrowKey;
@@ -29,15 +31,17 @@ pub enum Resolution {
     Byte,
     /// Two.
     Word,
+    /// As many as the input type needs: nothing is rounded.
+    Exact,
 }
 
 /// The columns of a data set, each rounded up to its own steps.
 #[derive(Debug)]
-pub struct Grid {
+pub struct Grid<'a> {
     /// The rounded columns, for growing trees.
     pub ranked: Ranked,
-    pub(super) columns: Vec<Column>,
-    /// `None` for a column of categories.
+    pub(super) columns: Cow<'a, [Column]>,
+    /// `None` for a column that is not rounded.
     pub(super) steps: Vec<Option<Steps>>,
 }
 
@@ -51,12 +55,16 @@ pub(super) struct Steps {
     stand_in: Option<f32>,
 }
 
-impl Grid {
+impl<'a> Grid<'a> {
     /// Rounds every row of `data`.
-    pub fn new(data: &Dataset, resolution: Resolution) -> Self {
+    pub fn new(data: &'a Dataset, resolution: Resolution) -> Self {
         let span = match resolution {
             Resolution::Byte => 1 << 8,
             Resolution::Word => u16::MAX.into(),
+            Resolution::Exact => {
+                let (columns, steps) = (&data.columns, vec![None; data.columns.len()]);
+                return Self { ranked: Ranked::new(columns), columns: columns.into(), steps };
+            }
         };
         let round = |column: &Column| {
             let mut column = column.clone();
@@ -69,7 +77,7 @@ impl Grid {
             (column, steps)
         };
         let (columns, steps): (Vec<_>, _) = data.columns.par_iter().map(round).unzip();
-        Self { ranked: Ranked::new(&columns), columns, steps }
+        Self { ranked: Ranked::new(&columns), columns: columns.into(), steps }
     }
 
     /// The test that divides the raw values of a column as `test` divides the rounded ones.
@@ -183,14 +191,15 @@ mod tests {
     use super::*;
     use crate::dataset::Target;
 
-    fn grid(values: Vec<f32>) -> Grid {
+    fn table(values: Vec<f32>) -> Dataset {
         let target = Target::Values(vec![0.0; values.len()]);
-        Grid::new(&Dataset::new(vec![Column::numeric("x", values)], target), Resolution::Byte)
+        Dataset::new(vec![Column::numeric("x", values)], target)
     }
 
     #[test]
     fn a_far_outlier_does_not_blur_the_other_values() {
-        let grid = grid((0..100).map(|x| x as f32).chain([3e38]).collect());
+        let data = table((0..100).map(|x| x as f32).chain([3e38]).collect());
+let grid = Grid::new(&data, Resolution::Byte);
         let mut rounded = grid.columns[0].values.clone();
         rounded.dedup();
         assert!(rounded.len() > 20 && rounded.is_sorted(), "{rounded:?}");
@@ -203,7 +212,8 @@ mod tests {
         fn a_test_divides_raw_values_as_it_divides_rounded_ones(
             values in prop::collection::vec(prop_oneof![-9f32..9.0, prop::num::f32::NORMAL], 2..30),
         ) {
-            let grid = grid(values.clone());
+            let data = table(values.clone());
+            let grid = Grid::new(&data, Resolution::Byte);
             let rounded = &grid.columns[0].values;
             for pair in rounded.windows(2).filter(|pair| pair[0] < pair[1]) {
                 let threshold = pair[0].midpoint(pair[1]);

@@ -55,10 +55,10 @@ pub struct Plan {
 /// Gives the flash that a model leaves unused, or `None` if it exceeds any limit.
 pub type Spare<'a> = &'a dyn Fn(&Fit) -> Option<u64>;
 
-/// Boosts trees on `grid`, which holds `training.data`, until about `bytes` are spent.
+/// Boosts trees on `grid`, which holds `training.data`, until the flash is spent.
 ///
 /// `spare` accepts the result. There is none if it does not accept a single split.
-pub fn fit(training: Training<'_>, grid: &Grid, plan: &Plan, bytes: u64, spare: Spare<'_>) -> Option<Fit> {
+pub fn fit(training: Training<'_>, grid: &Grid<'_>, plan: &Plan, spare: Spare<'_>) -> Option<Fit> {
     let mut booster = Booster {
         training,
         grid,
@@ -70,13 +70,13 @@ pub fn fit(training: Training<'_>, grid: &Grid, plan: &Plan, bytes: u64, spare: 
         used: vec![false; grid.columns.len()],
         trees: Vec::new(),
     };
-    let grown = booster.grow(bytes, spare)?;
+    let grown = booster.grow(spare)?;
     Some(booster.refine(spare).unwrap_or(grown))
 }
 
 struct Booster<'a> {
     training: Training<'a>,
-    grid: &'a Grid,
+    grid: &'a Grid<'a>,
     plan: &'a Plan,
     grower: Grower<'a>,
     random: Xoshiro256PlusPlus,
@@ -89,7 +89,8 @@ struct Booster<'a> {
 }
 
 impl Booster<'_> {
-    fn grow(&mut self, mut bytes: u64, spare: Spare<'_>) -> Option<Fit> {
+    fn grow(&mut self, spare: Spare<'_>) -> Option<Fit> {
+ let mut bytes = spare(&self.errors.fit(&[Tree::leaf(0)]))?;
         let (mut new_column, mut idle) = (self.plan.new_column, 0);
         while self.trees.len() < self.plan.trees && idle < PATIENCE {
             let left = self.plan.trees - self.trees.len();
@@ -199,7 +200,7 @@ impl Booster<'_> {
 }
 
 /// Takes an applied `tree` out of the errors. Gives the leaf that each row had.
-fn withdraw(tree: &Tree, grid: &Grid, rows: &[u32], errors: &mut Errors) -> Vec<u32> {
+fn withdraw(tree: &Tree, grid: &Grid<'_>, rows: &[u32], errors: &mut Errors) -> Vec<u32> {
     let leaves: Vec<u32> = rows.iter().map(|&row| tree.walk(|column| grid.value(column, row))).collect();
     leaves.iter().enumerate().for_each(|(place, &leaf)| errors.apply(place, leaf, true));
     leaves
@@ -208,7 +209,7 @@ fn withdraw(tree: &Tree, grid: &Grid, rows: &[u32], errors: &mut Errors) -> Vec<
 /// Divides `places` among `rows` into those for which `split` holds and the rest, each in order.
 fn divide<'a>(
     split: &Split,
-    grid: &Grid,
+    grid: &Grid<'_>,
     rows: &[u32],
     places: &'a mut [u32],
     spare: &mut Vec<u32>,

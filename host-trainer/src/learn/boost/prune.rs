@@ -21,7 +21,7 @@ pub(super) struct Draft {
 
 impl Draft {
     /// Judges `grown` on all `rows`, also those that it was not grown on.
-    pub fn new(grown: &Grown, grid: &Grid, rows: &[u32], errors: &Errors) -> Self {
+    pub fn new(grown: &Grown, grid: &Grid<'_>, rows: &[u32], errors: &Errors) -> Self {
         let splits: Vec<_> = (grown.nodes.iter())
             .map(|node| {
                 let fork = node.fork.as_ref()?;

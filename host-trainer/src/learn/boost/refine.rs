@@ -14,7 +14,7 @@ const LEAST_SAVING: f32 = 0.002;
 
 /// Refits trees on the rounded `columns`, which must have few enough steps for a histogram.
 pub(super) struct Refiner<'a> {
-    pub grid: &'a Grid,
+    pub grid: &'a Grid<'a>,
     pub rows: &'a [u32],
     pub columns: Vec<u16>,
     pub errors: &'a mut Errors,

@@ -38,6 +38,9 @@ const SHORTLIST: usize = 96;
 /// The most solver steps between two changes of terms.
 const STEPS: usize = 12;
 
+/// The solver stops when a step promises less than this share of the loss.
+const TOLERANCE: f64 = 2e-4;
+
 /// Which terms a model may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Terms {
@@ -206,36 +209,13 @@ impl<'a> Path<'a> {
         Some(factors)
     }
 
-    /// Minimises the loss in coordinates in which each score's Hessian is the identity.
+    /// Minimises the loss, guided by the Cholesky factor of each score's Hessian.
     fn solve(&mut self, factors: &[Mat<f64>]) {
-        let (size, outputs, l2) = (self.weights.nrows(), self.objective.outputs, self.style.l2);
-        let weights_at = |point: &[f64]| {
-            let mut moved = MatRef::from_column_major_slice(point, size, outputs).to_owned();
-            for (factor, column) in factors.iter().zip(moved.col_iter_mut()) {
-                factor.transpose().solve_upper_triangular_in_place(column.as_mat_mut());
-            }
-            moved + &self.weights
-        };
-        let mut slopes = vec![0.0; self.slopes.len()];
-        let loss = |point: &[f64], out: &mut [f64]| {
-            let weights = weights_at(point);
-            let mut loss = self.objective.evaluate(self.matrix(), weights.as_ref(), &mut slopes, None);
-            let gradient = self.objective.gradient(self.matrix(), &slopes);
-            for (at, out) in out.iter_mut().enumerate() {
-                let at = (at % size, at / size);
-                // The intercept is all but free; an absent class must not drive it to infinity.
-                let l2 = if at.0 == 0 { 1e-3 * l2 } else { l2 };
-                loss += 0.5 * l2 * weights[at].powi(2);
-                *out = gradient[at] + l2 * weights[at];
-            }
-            let out = MatMut::from_column_major_slice_mut(out, size, outputs);
-            for (factor, column) in factors.iter().zip(out.col_iter_mut()) {
-                factor.solve_lower_triangular_in_place(column.as_mat_mut());
-            }
-            loss
-        };
-        let point = lbfgs::minimise(loss, vec![0.0; size * outputs], STEPS, 0.01).point;
-        self.weights = weights_at(&point);
+        let (size, outputs) = (self.weights.nrows(), self.objective.outputs);
+        let mut point: Vec<f64> = self.weights.col_iter().flat_map(|column| column.iter().copied()).collect();
+        let slopes = vec![0.0; self.slopes.len()];
+        lbfgs::minimise(&mut Descent { path: self, factors, slopes }, &mut point, STEPS, TOLERANCE);
+        self.weights = MatRef::from_column_major_slice(&point, size, outputs).to_owned();
         // Softmax ignores what all scores share, and centred weights are the smallest.
         for row in self.weights.row_iter_mut().filter(|_| outputs > 1) {
             let mean = row.as_ref().sum() / outputs as f64;
@@ -261,5 +241,38 @@ impl<'a> Path<'a> {
 
     fn term(&self, source: Source, places: &[u32]) -> Term {
         Term::new(source, &self.terms, self.training, places, self.style.terms.limit())
+    }
+}
+
+/// The penalised loss of a path's terms, as a function of all its weights, score after score.
+struct Descent<'a> {
+    path: &'a Path<'a>,
+    factors: &'a [Mat<f64>],
+    slopes: Vec<f32>,
+}
+
+impl lbfgs::Objective for Descent<'_> {
+    fn evaluate(&mut self, point: &[f64], out: &mut [f64]) -> f64 {
+        let (objective, design) = (&self.path.objective, self.path.matrix());
+        let size = design.ncols();
+        let weights = MatRef::from_column_major_slice(point, size, objective.outputs);
+        let mut loss = objective.evaluate(design, weights, &mut self.slopes, None);
+        let gradient = objective.gradient(design, &self.slopes);
+        for (at, (out, weight)) in out.iter_mut().zip(point).enumerate() {
+            // The intercept is all but free; an absent class must not drive it to infinity.
+            let l2 = self.path.style.l2 * if at % size == 0 { 1e-3 } else { 1.0 };
+            loss += 0.5 * l2 * weight * weight;
+            *out = gradient[(at % size, at / size)] + l2 * weight;
+        }
+        loss
+    }
+
+    fn precondition(&self, direction: &mut [f64]) {
+        let size = self.path.weights.nrows();
+        for (factor, column) in self.factors.iter().zip(direction.chunks_mut(size)) {
+            let mut column = MatMut::from_column_major_slice_mut(column, size, 1);
+            factor.solve_lower_triangular_in_place(column.as_mut());
+            factor.transpose().solve_upper_triangular_in_place(column);
+        }
     }
 }

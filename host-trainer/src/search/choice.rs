@@ -1,0 +1,72 @@
+//! Which candidate to keep, what that way of choosing is worth, and what the others offered.
+
+use arbusto_model::about::TradeOff;
+
+use super::race::{Candidate, Exam, Judge};
+use crate::dataset::Target;
+use crate::score::Truth;
+use crate::train::baseline;
+
+/// Losses count as equal within this share of their standard error.
+const TIE: f64 = 0.25;
+
+/// The candidates of a race, and how they were judged.
+pub(super) struct Field<'a> {
+    pub candidates: Vec<Candidate>,
+    pub exams: &'a [Exam],
+    pub judge: Judge<'a>,
+}
+
+impl Field<'_> {
+    /// The best candidate within the budget, and the cheapest of equals.
+    ///
+    /// The best of many looks better than it is. So each exam is answered by the candidate that
+    /// wins when that exam is `left_out`, and those answers give the reported score.
+    pub fn winner(&self, left_out: Option<usize>) -> Option<&Candidate> {
+        let limit = self.judge.room.budget.flash.unwrap_or(u64::MAX);
+        let allowed = || self.candidates.iter().filter(|candidate| candidate.flash <= limit);
+        let least = allowed().map(|candidate| candidate.loss(left_out)).reduce(f64::min)?;
+        let bar = least + TIE * self.judge.noise(least, self.rows().count());
+        allowed().filter(|candidate| candidate.loss(left_out) <= bar).min_by_key(|candidate| {
+            let cost = candidate.largest().cost;
+            (cost.flash_bytes, cost.max_instructions)
+        })
+    }
+
+    /// The candidates that beat all smaller ones, and the `chosen` one as it was `refitted`.
+    pub fn trade_off(&self, chosen: &Candidate, refitted: TradeOff) -> Vec<TradeOff> {
+        let target = &self.judge.room.data.target;
+        let mean = baseline(target);
+        let worst: f64 = match target {
+            Target::Classes { .. } => self.rows().map(|row| self.judge.weight(row)).sum(),
+            Target::Values(_) => self.rows().map(|row| Truth::of(target, row).loss(mean)).sum(),
+        };
+        let line = |candidate: &Candidate| {
+            let (largest, score) = (candidate.largest(), 1.0 - candidate.loss(None) / worst);
+            if std::ptr::eq(candidate, chosen) {
+                return TradeOff { score, ..refitted.clone() };
+            }
+            let (flash_bytes, instructions) = (largest.cost.flash_bytes, largest.cost.max_instructions);
+            TradeOff { model: largest.words.clone(), flash_bytes, instructions, score, chosen: false }
+        };
+        // One line for each size that was tried is enough.
+        let sizes = self.candidates.chunk_by(|a, b| a.flash == b.flash);
+        let best = sizes.filter_map(|size| {
+            let best = size.iter().min_by(|a, b| a.loss(None).total_cmp(&b.loss(None)));
+            size.iter().find(|candidate| std::ptr::eq(*candidate, chosen)).or(best)
+        });
+        let mut lines: Vec<_> = best.map(line).filter(|line| line.score.is_finite()).collect();
+        lines.sort_by_key(|line| (line.flash_bytes, !line.chosen));
+        let mut best = f64::NEG_INFINITY;
+        lines.retain(|line| {
+            let keep = line.chosen || line.score > best;
+            best = best.max(line.score);
+            keep
+        });
+        lines
+    }
+
+    fn rows(&self) -> impl Iterator<Item = u32> {
+        self.exams.iter().flat_map(|exam| exam.held_out.iter().copied())
+    }
+}

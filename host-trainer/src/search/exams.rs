@@ -1,0 +1,63 @@
+//! Divides the rows into exams for the search, and folds that only the winner sees.
+
+use super::FEWEST_ROWS;
+use super::sample::thin;
+use crate::dataset::Dataset;
+use crate::train::TrainOptions;
+use crate::train::folds::{Fold, folds};
+
+/// The number of folds.
+const FOLDS: usize = 5;
+
+/// The search stops adding folds, after the second, once they hold out this many rows.
+const ENOUGH_HELD_OUT: usize = 6000;
+
+/// The most rows of a fold that are scored. They fix an accuracy to within half a point.
+const MOST_HELD_OUT: usize = 10_000;
+
+/// With fewer rows, a regression cannot be told from its noise.
+const FEWEST_VALUES: usize = 8;
+
+/// How the rows are used.
+pub(super) struct Schedule {
+    /// The folds on which candidates are compared.
+    pub search: Vec<Fold>,
+    /// The folds on which only the winner is scored.
+    pub rest: Vec<Fold>,
+    /// Whether the folds are those that the user asked for, and so give a score to report.
+    pub is_fair: bool,
+}
+
+impl Schedule {
+    /// Cross-validation of `rows`, unless they are too few for it to say anything.
+    pub fn new(data: &Dataset, rows: &[u32], options: &TrainOptions) -> Option<Self> {
+        let fewest = match data.classes().len() {
+            0 => FEWEST_VALUES,
+            classes => FEWEST_ROWS.max(2 * classes),
+        };
+        let divide = |data| folds(data, rows, options.folding(), FOLDS, options.seed);
+        let mut all = Some(divide(data)).filter(|_| rows.len() >= fewest)?;
+        let is_fair = all.len() > 1;
+        if !is_fair {
+            // One group gives no score, but its blocks can still choose a model.
+            all = Some(divide(&Dataset { groups: None, ..data.clone() })).filter(|all| all.len() > 1)?;
+        }
+        // Every second fold comes first, so that a few are spread over the whole file.
+        let mut numbered: Vec<_> = all.into_iter().rev().enumerate().collect();
+        numbered.sort_by_key(|(at, _)| at % 2);
+        let (mut search, mut rest, mut held_out) = (Vec::new(), Vec::new(), 0);
+        for (_, mut fold) in numbered {
+            fold.held_out = thin(&fold.held_out, MOST_HELD_OUT, options.seed);
+            let needed = search.len() < 2 || held_out < ENOUGH_HELD_OUT;
+            held_out += fold.held_out.len();
+            if needed { &mut search } else { &mut rest }.push(fold);
+        }
+        Some(Self { search, rest, is_fair })
+    }
+
+    /// Judges models on the very rows that they learn from.
+    pub fn by_heart(rows: &[u32]) -> Self {
+        let search = vec![Fold { learn: rows.to_vec(), held_out: rows.to_vec() }];
+        Self { search, rest: Vec::new(), is_fair: false }
+    }
+}

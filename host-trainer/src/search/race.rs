@@ -1,0 +1,189 @@
+//! Tries every recipe in ever larger sizes, and drops those that stop gaining or fall behind.
+
+use arbusto_model::spec::Head;
+use arbusto_model::{Model, Prediction};
+use rayon::prelude::*;
+
+use super::maker::{Lesson, Maker, Workshop};
+use super::recipe::Recipe;
+use super::room::Room;
+use crate::cost::Cost;
+use crate::dataset::{Dataset, Target};
+use crate::learn::Fit;
+use crate::progress::Progress;
+use crate::score::{Truth, predictions};
+
+/// No recipe is judged on models with less than this much flash beyond the fixed part.
+const JUDGED_FROM: u64 = 1500;
+
+/// A recipe is dropped after this many doublings without a gain.
+const PATIENCE: usize = 2;
+
+/// A recipe is dropped if it would still be behind after gaining as it last did for this many
+/// doublings.
+const FORESIGHT: usize = 2;
+
+/// The recipes that go on past the budget, to show what more flash would do.
+const FINALISTS: usize = 2;
+
+/// Rows to learn from, and rows to be judged on.
+pub(super) struct Exam {
+    pub lesson: Lesson,
+    pub held_out: Vec<u32>,
+}
+
+/// One recipe in one size, with a result for each exam.
+pub(super) struct Candidate {
+    pub recipe: Recipe,
+    /// The flash that it was allowed.
+    pub flash: u64,
+    pub results: Vec<Outcome>,
+}
+
+/// How one model did.
+pub(super) struct Outcome {
+    pub words: String,
+    pub cost: Cost,
+    /// The weight of the wrong answers, or the sum of squared errors. A minimum confidence is left
+    /// out of it, or the search would favour models that are never in doubt.
+    pub loss: f64,
+    pub answers: Vec<Prediction>,
+}
+
+/// Scores models as the user would have them.
+#[derive(Clone, Copy)]
+pub(super) struct Judge<'a> {
+    pub room: Room<'a>,
+    pub class_weights: Option<&'a [f64]>,
+}
+
+struct Runner<'a> {
+    recipe: Recipe,
+    makers: Vec<Maker<'a>>,
+    /// Its loss at each size for which it had a model.
+    losses: Vec<f64>,
+    /// Whether it left so much flash unused that more would change nothing.
+    full_grown: bool,
+}
+
+impl Candidate {
+    /// Its loss over all exams but the one that is `left_out`.
+    pub fn loss(&self, left_out: Option<usize>) -> f64 {
+        let results = self.results.iter().enumerate().filter(|(exam, _)| Some(*exam) != left_out);
+        results.map(|(_, outcome)| outcome.loss).sum()
+    }
+
+    /// The result of its largest model.
+    pub fn largest(&self) -> &Outcome {
+        self.results.iter().fold(&self.results[0], |largest, other| {
+            if other.cost.flash_bytes > largest.cost.flash_bytes { other } else { largest }
+        })
+    }
+}
+
+impl Judge<'_> {
+    /// Makes a model with `flash` bytes and scores it on `rows`.
+    pub fn examine(&self, maker: &mut Maker<'_>, flash: u64, rows: &[u32]) -> Option<Outcome> {
+        let (room, data) = (self.room.with_flash(flash), self.room.data);
+        let fit = maker.fill(&room)?;
+        let answer = |room: Room<'_>| {
+            let encoded = room.encode(&fit)?;
+            Some((predictions(Model::load(&encoded.bytes).ok()?, data, rows).ok()?, encoded.cost))
+        };
+        let (answers, cost) = answer(room)?;
+        let plain = (room.min_confidence > 0.0).then(|| answer(Room { min_confidence: 0.0, ..room }));
+        let plain = plain.flatten().map(|plain| plain.0);
+        let judged = rows.iter().zip(plain.as_ref().unwrap_or(&answers));
+        let losses = judged.map(|(&row, &answer)| self.weight(row) * Truth::of(&data.target, row).loss(answer));
+        let loss = Some(losses.sum::<f64>()).filter(|loss| loss.is_finite())?;
+        Some(Outcome { words: describe(&fit, maker.recipe(), data), cost, loss, answers })
+    }
+
+    /// How much a row counts.
+    pub fn weight(&self, row: u32) -> f64 {
+        match (&self.room.data.target, self.class_weights) {
+            (Target::Classes { labels, .. }, Some(of)) => of[usize::from(labels[row as usize])],
+            _ => 1.0,
+        }
+    }
+
+    /// About the standard error of a summed `loss` over `rows` rows.
+    pub fn noise(&self, loss: f64, rows: usize) -> f64 {
+        if self.room.data.classes().is_empty() { loss / (rows as f64).sqrt() } else { loss.sqrt() }
+    }
+}
+
+/// Runs `recipes` through the ascending sizes of `ladder`, of which some may exceed the budget.
+pub(super) fn race(
+    workshop: &Workshop<'_>,
+    judge: Judge<'_>,
+    recipes: &[Recipe],
+    exams: &[Exam],
+    ladder: &[u64],
+    progress: &dyn Progress,
+) -> Vec<Candidate> {
+    let runner = |&recipe| {
+        let makers = exams.iter().map(|exam| workshop.maker(recipe, &exam.lesson, false));
+        Runner { recipe, makers: makers.collect(), losses: Vec::new(), full_grown: false }
+    };
+    let mut runners: Vec<_> = recipes.iter().map(runner).collect();
+    let (mut candidates, mut lead) = (Vec::new(), f64::INFINITY);
+    let rows = exams.iter().map(|exam| exam.held_out.len()).sum();
+    let (limit, overhead) = (judge.room.budget.flash.unwrap_or(u64::MAX), judge.room.overhead().flash_bytes);
+    progress.start("searching", ladder.len() as u64);
+    for (rung, &flash) in ladder.iter().enumerate() {
+        if flash > limit {
+            let last = |runner: &Runner<'_>| runner.losses.last().copied().unwrap_or(f64::INFINITY);
+            runners.sort_by(|a, b| last(a).total_cmp(&last(b)));
+            runners.truncate(FINALISTS);
+        }
+        let run = |runner: &mut Runner<'_>| {
+            let work = runner.makers.par_iter_mut().zip(exams).with_max_len(1);
+            let results = work.map(|(maker, exam)| judge.examine(maker, flash, &exam.held_out));
+            let results: Vec<_> = results.collect();
+            let results = results.into_iter().collect::<Option<_>>()?;
+            let candidate = Candidate { recipe: runner.recipe, flash, results };
+            runner.losses.push(candidate.loss(None));
+            runner.full_grown = flash >= overhead + JUDGED_FROM && 2 * candidate.largest().cost.flash_bytes < flash;
+            if super::shape::knob("TRACE", 0.0) > 0.0 { eprintln!("T {flash} {:.4} {:?} {} {}", candidate.loss(None) / rows as f64, runner.recipe, candidate.largest().cost.flash_bytes, candidate.largest().words); }
+            Some(candidate)
+        };
+        candidates.extend(runners.par_iter_mut().with_max_len(1).filter_map(run).collect::<Vec<_>>());
+        lead = runners.iter().filter_map(|runner| runner.losses.last()).fold(lead, |a, &b| a.min(b));
+        progress.advance(1);
+        if lead == 0.0 {
+            break;
+        }
+        let (bar, left) = (lead + 2.0 * judge.noise(lead, rows), ladder.len() - 1 - rung);
+        if super::shape::knob("TRACE", 0.0) > 1.0 { continue; }
+        runners.retain(|runner| flash < overhead + JUDGED_FROM || runner.has_hope(bar, left));
+    }
+    candidates
+}
+
+impl Runner<'_> {
+    /// Whether it may yet get its loss below `bar`, with `left` doublings to go.
+    fn has_hope(&self, bar: f64, left: usize) -> bool {
+        let [.., before, last] = self.losses[..] else { return !self.full_grown };
+        let least = |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min);
+        let (earlier, lately) = self.losses.split_at(self.losses.len() - PATIENCE);
+        let outlook = last * (last / before).min(1.0).powi(left.min(FORESIGHT) as i32);
+        !self.full_grown && least(lately) < least(earlier) && outlook <= bar
+    }
+}
+
+/// A model in a few words.
+pub(super) fn describe(fit: &Fit, recipe: Recipe, data: &Dataset) -> String {
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let learner = recipe.learner(data).name();
+    let trees = fit.head.trees();
+    let splits = count(trees.iter().map(|tree| tree.splits.len()).sum(), "split");
+    match &fit.head {
+        Head::Linear(linear) => format!("{learner}, {}", count(linear.weights.len() / linear.bias.len(), "term")),
+        Head::IntegerLinear(linear) => {
+            format!("integer {learner}, {}", count(linear.weights.len() / linear.bias.len(), "term"))
+        }
+        _ if learner == "tree" => format!("tree, {splits}"),
+        _ => format!("{learner}, {}, {splits}", count(trees.len(), "tree")),
+    }
+}
