@@ -46,8 +46,15 @@ impl Field<'_> {
             if std::ptr::eq(candidate, chosen) {
                 return TradeOff { score, ..refitted.clone() };
             }
-            let (flash_bytes, instructions) = (largest.cost.flash_bytes, largest.cost.max_instructions);
-            TradeOff { model: largest.words.clone(), flash_bytes, instructions, score, chosen: false }
+            let (flash_bytes, instructions) =
+                (largest.cost.flash_bytes, largest.cost.max_instructions);
+            TradeOff {
+                model: largest.words.clone(),
+                flash_bytes,
+                instructions,
+                score,
+                chosen: false,
+            }
         };
         // One line for each size that was tried is enough.
         let sizes = self.candidates.chunk_by(|a, b| a.flash == b.flash);

@@ -40,7 +40,8 @@ impl Schedule {
         let is_fair = all.len() > 1;
         if !is_fair {
             // One group gives no score, but its blocks can still choose a model.
-            all = Some(divide(&Dataset { groups: None, ..data.clone() })).filter(|all| all.len() > 1)?;
+            all = Some(divide(&Dataset { groups: None, ..data.clone() }))
+                .filter(|all| all.len() > 1)?;
         }
         // Every second fold comes first, so that a few are spread over the whole file.
         let mut numbered: Vec<_> = all.into_iter().rev().enumerate().collect();

@@ -7,13 +7,13 @@ use super::recipe::Recipe;
 use super::room::Room;
 use super::sample::Sample;
 use super::shape::{Independent, Size};
+use crate::Evaluator;
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::learn::boost::{self, Grid, Resolution};
 use crate::learn::quantised::Path;
 use crate::learn::{Fit, Training, linear};
 use crate::train::TrainOptions;
-use crate::Evaluator;
 
 /// What all the models of one search share.
 pub(super) struct Workshop<'a> {
@@ -39,17 +39,25 @@ pub(super) struct Maker<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(data: &'a Dataset, options: &'a TrainOptions, recipes: &[Recipe]) -> Self {
-        let needed = |&at: &Resolution| recipes.iter().any(|recipe| recipe.resolution() == Some(at));
+        let needed =
+            |&at: &Resolution| recipes.iter().any(|recipe| recipe.resolution() == Some(at));
         let resolutions = [Resolution::Byte, Resolution::Word, Resolution::Exact].into_iter();
         let grids = resolutions.filter(needed).map(|at| (at, Grid::new(data, at))).collect();
         Self { data, options, grids }
     }
 
     /// Prepares at most about `most` of `rows` for `recipes`.
-    pub fn lesson(&self, rows: &[u32], most: usize, recipes: &[Recipe], explain: bool) -> Result<Lesson> {
+    pub fn lesson(
+        &self,
+        rows: &[u32],
+        most: usize,
+        recipes: &[Recipe],
+        explain: bool,
+    ) -> Result<Lesson> {
         let sample = Sample::new(self.data, rows, most, self.options);
         let training = Training { explain, ..sample.training(self.data, self.options.seed) };
-        let needed = recipes.iter().any(|recipe| matches!(recipe, Recipe::Float | Recipe::Imitation(_)));
+        let needed =
+            recipes.iter().any(|recipe| matches!(recipe, Recipe::Float | Recipe::Imitation(_)));
         let float = match needed.then(|| linear::fit(training, &self.options.linear)) {
             // A learner that the user did not name may drop out without a word.
             Some(Err(error)) if self.options.model.is_linear() => return Err(error),
@@ -70,8 +78,8 @@ impl<'a> Workshop<'a> {
 
 impl Maker<'_> {
     pub fn recipe(&self) -> Recipe {
- self.recipe
- }
+        self.recipe
+    }
 
     /// The recipe's model for `room`, which may not be smaller than the one before.
     pub fn fill(&mut self, room: &Room<'_>) -> Option<Fit> {
@@ -91,7 +99,9 @@ impl Maker<'_> {
             Recipe::Boosted(..) => self.boost(Size::SMALLEST, &|_| Some(0)),
             Recipe::Float => self.lesson.float.clone(),
             Recipe::Integer(_) | Recipe::Imitation(_) => self.grow(&|fit| match &fit.head {
-                Head::IntegerLinear(linear) => linear.keys.as_ref().is_none_or(|keys| keys.len() + linear.products.len() <= 1),
+                Head::IntegerLinear(linear) => {
+                    linear.keys.as_ref().is_none_or(|keys| keys.len() + linear.products.len() <= 1)
+                }
                 _ => false,
             }),
         }
@@ -113,7 +123,9 @@ impl Maker<'_> {
         if self.path.is_none() {
             self.path = Some(match self.recipe {
                 Recipe::Integer(style) => Path::new(self.training, style, None),
-                Recipe::Imitation(style) => Path::new(self.training, style, Some(self.float_answers().ok()??)),
+                Recipe::Imitation(style) => {
+                    Path::new(self.training, style, Some(self.float_answers().ok()??))
+                }
                 _ => return None,
             });
         }

@@ -140,7 +140,8 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
 /// The trees that the user's own options describe, if any are given.
 fn as_asked(training: &Training<'_>, options: &TrainOptions) -> Result<Option<Fit>> {
     let kind = options.model.tree_kind().filter(|_| options.tree.first_given().is_some());
-    let fit = |kind| tree::fit(*training, &Ranked::new(&training.data.columns), kind, &options.tree);
+    let fit =
+        |kind| tree::fit(*training, &Ranked::new(&training.data.columns), kind, &options.tree);
     kind.map(fit).transpose()
 }
 
@@ -191,7 +192,8 @@ fn refit(
     let lesson = workshop.lesson(rows, most, &[winner.recipe], explain)?;
     let used = lesson.sample.rows.len();
     if used < rows.len() {
-        progress.note(&format!("A model of this size learns from {used} of the {} rows.", rows.len()));
+        progress
+            .note(&format!("A model of this size learns from {used} of the {} rows.", rows.len()));
     }
     // Many more rows than the search saw can carry a larger model.
     let flash = winner.flash * (used / searched).max(1).isqrt() as u64;
@@ -204,7 +206,8 @@ fn refit(
 /// Encodes `fit`, and checks the budget one last time.
 fn finish<'a>(mut fit: Fit, learner: Learner, room: Room<'_>) -> Result<Found<'a>> {
     let encoded = room.encode(&fit).filter(|encoded| room.budget.allows(&encoded.cost));
-    let goal = encoded.ok_or_else(|| Error::Budget("the model outgrew its budget".to_owned()))?.goal;
+    let goal =
+        encoded.ok_or_else(|| Error::Budget("the model outgrew its budget".to_owned()))?.goal;
     if let Head::IntegerLinear(linear) = &fit.head {
         fit.findings = quantised::explain(linear, room.data);
     }

@@ -91,10 +91,12 @@ impl Judge<'_> {
             Some((predictions(Model::load(&encoded.bytes).ok()?, data, rows).ok()?, encoded.cost))
         };
         let (answers, cost) = answer(room)?;
-        let plain = (room.min_confidence > 0.0).then(|| answer(Room { min_confidence: 0.0, ..room }));
+        let plain =
+            (room.min_confidence > 0.0).then(|| answer(Room { min_confidence: 0.0, ..room }));
         let plain = plain.flatten().map(|plain| plain.0);
         let judged = rows.iter().zip(plain.as_ref().unwrap_or(&answers));
-        let losses = judged.map(|(&row, &answer)| self.weight(row) * Truth::of(&data.target, row).loss(answer));
+        let losses = judged
+            .map(|(&row, &answer)| self.weight(row) * Truth::of(&data.target, row).loss(answer));
         let loss = Some(losses.sum::<f64>()).filter(|loss| loss.is_finite())?;
         Some(Outcome { words: describe(&fit, maker.recipe(), data), cost, loss, answers })
     }
@@ -129,7 +131,8 @@ pub(super) fn race(
     let mut runners: Vec<_> = recipes.iter().map(runner).collect();
     let (mut candidates, mut lead) = (Vec::new(), f64::INFINITY);
     let rows = exams.iter().map(|exam| exam.held_out.len()).sum();
-    let (limit, overhead) = (judge.room.budget.flash.unwrap_or(u64::MAX), judge.room.overhead().flash_bytes);
+    let (limit, overhead) =
+        (judge.room.budget.flash.unwrap_or(u64::MAX), judge.room.overhead().flash_bytes);
     progress.start("searching", ladder.len() as u64);
     for (rung, &flash) in ladder.iter().enumerate() {
         if flash > limit {
@@ -144,18 +147,19 @@ pub(super) fn race(
             let results = results.into_iter().collect::<Option<_>>()?;
             let candidate = Candidate { recipe: runner.recipe, flash, results };
             runner.losses.push(candidate.loss(None));
-            runner.full_grown = flash >= overhead + JUDGED_FROM && 2 * candidate.largest().cost.flash_bytes < flash;
-            if super::shape::knob("TRACE", 0.0) > 0.0 { eprintln!("T {flash} {:.4} {:?} {} {}", candidate.loss(None) / rows as f64, runner.recipe, candidate.largest().cost.flash_bytes, candidate.largest().words); }
+            runner.full_grown =
+                flash >= overhead + JUDGED_FROM && 2 * candidate.largest().cost.flash_bytes < flash;
             Some(candidate)
         };
-        candidates.extend(runners.par_iter_mut().with_max_len(1).filter_map(run).collect::<Vec<_>>());
-        lead = runners.iter().filter_map(|runner| runner.losses.last()).fold(lead, |a, &b| a.min(b));
+        candidates
+            .extend(runners.par_iter_mut().with_max_len(1).filter_map(run).collect::<Vec<_>>());
+        lead =
+            runners.iter().filter_map(|runner| runner.losses.last()).fold(lead, |a, &b| a.min(b));
         progress.advance(1);
         if lead == 0.0 {
             break;
         }
         let (bar, left) = (lead + 2.0 * judge.noise(lead, rows), ladder.len() - 1 - rung);
-        if super::shape::knob("TRACE", 0.0) > 1.0 { continue; }
         runners.retain(|runner| flash < overhead + JUDGED_FROM || runner.has_hope(bar, left));
     }
     candidates
@@ -174,14 +178,20 @@ impl Runner<'_> {
 
 /// A model in a few words.
 pub(super) fn describe(fit: &Fit, recipe: Recipe, data: &Dataset) -> String {
-    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let count =
+        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let learner = recipe.learner(data).name();
     let trees = fit.head.trees();
     let splits = count(trees.iter().map(|tree| tree.splits.len()).sum(), "split");
     match &fit.head {
-        Head::Linear(linear) => format!("{learner}, {}", count(linear.weights.len() / linear.bias.len(), "term")),
+        Head::Linear(linear) => {
+            format!("{learner}, {}", count(linear.weights.len() / linear.bias.len(), "term"))
+        }
         Head::IntegerLinear(linear) => {
-            format!("integer {learner}, {}", count(linear.weights.len() / linear.bias.len(), "term"))
+            format!(
+                "integer {learner}, {}",
+                count(linear.weights.len() / linear.bias.len(), "term")
+            )
         }
         _ if learner == "tree" => format!("tree, {splits}"),
         _ => format!("{learner}, {}, {splits}", count(trees.len(), "tree")),

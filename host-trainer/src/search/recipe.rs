@@ -45,10 +45,12 @@ impl Recipe {
         use Resolution::{Byte, Exact, Word};
         let style = |terms, l2| Style { terms, l2, wide: false };
         let in_place = can_be_read_in_place(data);
-        let boosted = |resolution| [Deep, Varied, Shallow].map(|build| Self::Boosted(build, resolution));
+        let boosted =
+            |resolution| [Deep, Varied, Shallow].map(|build| Self::Boosted(build, resolution));
         // Where every value is a byte, all resolutions are alike.
         let mut values = data.columns.iter().flat_map(|column| &column.values);
-        let bytes = data.input != InputType::F32 && values.all(|value| !(*value < 0.0 || *value > 255.0));
+        let bytes =
+            data.input != InputType::F32 && values.all(|value| !(*value < 0.0 || *value > 255.0));
         let mut recipes = Vec::new();
         match options.model {
             Learner::Auto => {
@@ -71,7 +73,8 @@ impl Recipe {
                 let terms = if curved { Terms::Curved } else { Terms::Keyed };
                 recipes.push(Self::Imitation(style(terms, IMITATION_L2)));
                 if data.classes().len() > 2 {
-                    recipes.push(Self::Imitation(Style { wide: true, ..style(terms, IMITATION_L2) }));
+                    recipes
+                        .push(Self::Imitation(Style { wide: true, ..style(terms, IMITATION_L2) }));
                 }
                 if in_place && !curved {
                     recipes.push(Self::Imitation(style(Terms::InPlace, IMITATION_L2)));

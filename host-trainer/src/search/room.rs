@@ -53,7 +53,8 @@ impl Room<'_> {
 
     /// The flash that `fit` leaves unused, unless it exceeds a limit.
     pub fn spare(&self, fit: &Fit) -> Option<u64> {
-        let cost = self.encode(fit).map(|found| found.cost).filter(|cost| self.budget.allows(cost))?;
+        let cost =
+            self.encode(fit).map(|found| found.cost).filter(|cost| self.budget.allows(cost))?;
         Some(self.budget.flash.unwrap_or(u64::MAX) - cost.flash_bytes)
     }
 
@@ -64,6 +65,8 @@ impl Room<'_> {
             [] => Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 },
             _ => Head::Vote { trees },
         };
-        self.encode(&Fit::new(head, Probability::Shares)).map(|found| found.cost).unwrap_or_default()
+        self.encode(&Fit::new(head, Probability::Shares))
+            .map(|found| found.cost)
+            .unwrap_or_default()
     }
 }

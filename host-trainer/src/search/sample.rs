@@ -28,7 +28,8 @@ impl Sample {
         let caps: Vec<usize> = (1..=most).collect();
         let cap = caps.partition_point(|&cap| kept(cap) <= most).max(1);
 
-        let mut rows: Vec<u32> = classes.iter().flat_map(|rows| thin(rows, cap, options.seed)).collect();
+        let mut rows: Vec<u32> =
+            classes.iter().flat_map(|rows| thin(rows, cap, options.seed)).collect();
         rows.sort_unstable();
         let stands_for = |rows: &Vec<u32>| (rows.len() as f64 / cap as f64).max(1.0);
         let least = classes.iter().map(stands_for).fold(f64::INFINITY, f64::min);

@@ -7,7 +7,7 @@ use arbusto_model::spec::Head;
 use super::recipe::Build;
 use super::room::Room;
 use crate::learn::boost::{Grid, Plan, Resolution, SPLIT_BYTES};
-use crate::learn::tree::{self, Criterion, Growth, Kind, TreeOptions};
+use crate::learn::tree::{self, Growth, Kind, TreeOptions};
 use crate::learn::{Fit, Training};
 
 /// About how many instructions it takes to pass one split.
@@ -50,11 +50,12 @@ impl Size {
     fn shape(self, build: Build, options: &TreeOptions) -> (usize, usize) {
         let root = (self.splits as f64).sqrt();
         let wanted = match build {
-            Build::Deep => (root / knob("DT", 6.0)).round() as usize,
-            Build::Varied => (root * knob("VT", 0.8)) as usize,
-            Build::Shallow => self.splits / knob("ST", 5.0) as usize,
+            Build::Deep => (root / 6.0).round() as usize,
+            Build::Varied => (root * 0.8) as usize,
+            Build::Shallow => self.splits / 5,
         };
-        let wanted = options.leaves.map_or(wanted, |leaves| wanted.max(self.splits / leaves as usize));
+        let wanted =
+            options.leaves.map_or(wanted, |leaves| wanted.max(self.splits / leaves as usize));
         let wanted = wanted.clamp(1, MOST_TREES);
         let depth = (self.splits / wanted + 1).ilog2() as usize + 1;
         let affordable = wanted.min((self.steps + TREE_STEPS) / (depth + TREE_STEPS)).max(1);
@@ -64,29 +65,33 @@ impl Size {
     }
 
     /// The settings of boosted trees.
-    pub fn plan(self, build: Build, resolution: Resolution, training: Training<'_>, options: &TreeOptions) -> Plan {
+    pub fn plan(
+        self,
+        build: Build,
+        resolution: Resolution,
+        training: Training<'_>,
+        options: &TreeOptions,
+    ) -> Plan {
         let (trees, depth) = self.shape(build, options);
         let (columns, classes) = (training.data.columns.len(), training.data.classes().len());
         let mut growth = Growth::new(Kind::Bagging, options, training.data);
         // Refinement recurses.
         growth.max_depth = depth.min(64);
-        if options.criterion.is_none() && knob("ENT", 0.0) > 0.0 {
-            growth.criterion = Criterion::Entropy;
-        }
         if options.max_features.is_none() && trees > 1 {
             let share = match build {
-                Build::Deep => knob("DF", 1.0),
-                Build::Varied => knob("VF", 0.3),
-                Build::Shallow => knob("SF", 0.4),
+                Build::Deep => 1.0,
+                Build::Varied => 0.3,
+                Build::Shallow => 0.4,
             };
-            growth.max_features = ((share * columns as f64).ceil() as usize).min(4 * columns.isqrt() + 16).max(2);
+            growth.max_features =
+                ((share * columns as f64).ceil() as usize).min(4 * columns.isqrt() + 16).max(2);
         }
         // A tree with fewer leaves than there are classes helps only some of them.
         let reach = ((self.splits / trees + 1) as f64 / classes.max(1) as f64).min(1.0);
         let (pace, l2, row_share) = match build {
-            Build::Deep => (knob("DP", 3.0), knob("DL", 1.0), 1.0),
-            Build::Varied => (knob("VP", 2.0), knob("VL", 1.0), knob("VR", 0.7)),
-            Build::Shallow => (knob("SP", 2.0), knob("SL", 2.0), knob("SR", 0.7)),
+            Build::Deep => (3.0, 1.0, 1.0),
+            Build::Varied => (2.0, 1.0, 0.7),
+            Build::Shallow => (2.0, 2.0, 0.7),
         };
         let pace = if classes == 0 { pace / 2.0 } else { pace };
         // Rows are not left out of a table so small that each may be the only one of its kind.
@@ -98,14 +103,10 @@ impl Size {
             rate: (pace / (trees as f64 * reach).sqrt()).min(2.0) as f32,
             l2: if few_rows { 0.1 } else { l2 as f32 },
             row_share: if few_rows { 1.0 } else { row_share as f32 },
-            refinements: if (build, resolution) == (Build::Deep, Resolution::Byte) { knob("DR", 2.0) as usize } else { 0 },
-            new_column: (1.0 / (1.0 + knob("NC", 1.0) * keys)).max(0.3) as f32,
+            refinements: if (build, resolution) == (Build::Deep, Resolution::Byte) { 2 } else { 0 },
+            new_column: (1.0 / (1.0 + keys)).max(0.3) as f32,
         }
     }
-}
-
-pub(super) fn knob(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
 }
 
 /// One of the learners of independent trees.
@@ -129,10 +130,15 @@ impl Independent<'_> {
             let cost = room.encode(&fit)?.cost;
             let grown: usize = fit.head.trees().iter().map(|tree| tree.splits.len()).sum();
             let share = |limit: Option<u64>, used: u64, fixed: u64| {
-                limit.unwrap_or(u64::MAX).saturating_sub(fixed) as f64 / used.saturating_sub(fixed).max(1) as f64
+                limit.unwrap_or(u64::MAX).saturating_sub(fixed) as f64
+                    / used.saturating_sub(fixed).max(1) as f64
             };
             let flash = share(room.budget.flash, cost.flash_bytes, overhead.flash_bytes);
-            let time = share(room.budget.max_instructions, cost.max_instructions, overhead.max_instructions);
+            let time = share(
+                room.budget.max_instructions,
+                cost.max_instructions,
+                overhead.max_instructions,
+            );
             if room.budget.allows(&cost) {
                 (best, fits) = (Some(fit), size.splits);
                 if flash < 1.02 || 2 * grown < size.splits {
@@ -147,7 +153,8 @@ impl Independent<'_> {
             resizes += usize::from(best.is_some());
             let guess = (size.splits as f64 * flash.min(4.0) * 0.99) as usize;
             let within = fits < guess && guess < too_many;
-            size.splits = if within { guess } else { fits + (too_many - fits).min(2 * size.splits) / 2 };
+            size.splits =
+                if within { guess } else { fits + (too_many - fits).min(2 * size.splits) / 2 };
         }
         best
     }
@@ -155,7 +162,8 @@ impl Independent<'_> {
     /// Trains as many trees as suit `size`, with at most about `splits` splits among them.
     pub fn fit(&self, size: Size, splits: usize) -> Option<Fit> {
         let single = TreeOptions { trees: Some(1), ..self.options.clone() };
-        let (trees, depth) = size.shape(self.build, if self.kind == Kind::Tree { &single } else { self.options });
+        let (trees, depth) =
+            size.shape(self.build, if self.kind == Kind::Tree { &single } else { self.options });
         let leaves = (splits / trees).max(1) as u32 + 1;
         let options = TreeOptions {
             trees: Some(trees as u32),

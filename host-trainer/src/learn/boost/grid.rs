@@ -119,7 +119,8 @@ impl Steps {
 
         let ties = confusion(&sample, |value| value);
         let mut best = (f64::INFINITY, Self { shift: widest, first: 0, last: 0, stand_in: None });
-        for steps in (finest..=widest).rev().filter_map(|shift| Self::around(&sample, shift, span)) {
+        for steps in (finest..=widest).rev().filter_map(|shift| Self::around(&sample, shift, span))
+        {
             let confused = confusion(&sample, |value| steps.round(value)) - ties;
             if confused < best.0 {
                 best = (confused, steps);
@@ -199,7 +200,7 @@ mod tests {
     #[test]
     fn a_far_outlier_does_not_blur_the_other_values() {
         let data = table((0..100).map(|x| x as f32).chain([3e38]).collect());
-let grid = Grid::new(&data, Resolution::Byte);
+        let grid = Grid::new(&data, Resolution::Byte);
         let mut rounded = grid.columns[0].values.clone();
         rounded.dedup();
         assert!(rounded.len() > 20 && rounded.is_sorted(), "{rounded:?}");

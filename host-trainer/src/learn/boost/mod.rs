@@ -90,7 +90,7 @@ struct Booster<'a> {
 
 impl Booster<'_> {
     fn grow(&mut self, spare: Spare<'_>) -> Option<Fit> {
- let mut bytes = spare(&self.errors.fit(&[Tree::leaf(0)]))?;
+        let mut bytes = spare(&self.errors.fit(&[Tree::leaf(0)]))?;
         let (mut new_column, mut idle) = (self.plan.new_column, 0);
         while self.trees.len() < self.plan.trees && idle < PATIENCE {
             let left = self.plan.trees - self.trees.len();
@@ -106,9 +106,17 @@ impl Booster<'_> {
             let adds_column = tree.splits.iter().any(|split| !self.used[usize::from(split.column)]);
             bytes = bytes.saturating_sub(SPLIT_BYTES * splits as u64 + 2);
             self.trees.push(tree);
-            if adds_column || left == 1 || left.is_multiple_of(self.plan.trees.div_ceil(MEASUREMENTS)) {
+            if adds_column
+                || left == 1
+                || left.is_multiple_of(self.plan.trees.div_ceil(MEASUREMENTS))
+            {
                 let mut found = spare(&self.errors.fit(&self.trees));
-                if found.is_none() && adds_column && new_column > 0.0 && self.trees.len() > 1 && left > 1 {
+                if found.is_none()
+                    && adds_column
+                    && new_column > 0.0
+                    && self.trees.len() > 1
+                    && left > 1
+                {
                     // Perhaps there is room for more splits, though not for more keys.
                     bytes += SPLIT_BYTES * splits as u64;
                     new_column = 0.0;
@@ -121,8 +129,9 @@ impl Booster<'_> {
                     found = spare(&self.errors.fit(&self.trees));
                 }
                 let Some(found) = found else {
- self.trees.pop();
- break };
+                    self.trees.pop();
+                    break;
+                };
                 bytes = found;
             }
             for (place, leaf) in draft.prune(splits).1.enumerate() {
@@ -171,7 +180,8 @@ impl Booster<'_> {
     fn sample(&mut self, most: usize) -> Vec<(u32, f32)> {
         let rows = self.training.rows;
         let urgency = |place| self.errors.urgency(place).unwrap_or(1.0);
-        let mean = (0..rows.len()).map(|at| f64::from(urgency(at))).sum::<f64>() / rows.len() as f64;
+        let mean =
+            (0..rows.len()).map(|at| f64::from(urgency(at))).sum::<f64>() / rows.len() as f64;
         let floor = (mean as f32 * (rows.len() as f32 / most as f32).max(0.5)).max(1e-6);
         let mut sample = Vec::new();
         for (place, &row) in rows.iter().enumerate() {
@@ -193,7 +203,8 @@ impl Booster<'_> {
         let mut best = None;
         for _ in 0..self.plan.refinements {
             self.trees.iter_mut().for_each(|tree| refiner.refine(tree));
-            best = Some(refiner.errors.fit(&self.trees)).filter(|fit| spare(fit).is_some()).or(best);
+            best =
+                Some(refiner.errors.fit(&self.trees)).filter(|fit| spare(fit).is_some()).or(best);
         }
         best
     }
@@ -201,7 +212,8 @@ impl Booster<'_> {
 
 /// Takes an applied `tree` out of the errors. Gives the leaf that each row had.
 fn withdraw(tree: &Tree, grid: &Grid<'_>, rows: &[u32], errors: &mut Errors) -> Vec<u32> {
-    let leaves: Vec<u32> = rows.iter().map(|&row| tree.walk(|column| grid.value(column, row))).collect();
+    let leaves: Vec<u32> =
+        rows.iter().map(|&row| tree.walk(|column| grid.value(column, row))).collect();
     leaves.iter().enumerate().for_each(|(place, &leaf)| errors.apply(place, leaf, true));
     leaves
 }

@@ -50,7 +50,8 @@ impl Draft {
         for (node, split) in splits.iter().enumerate().rev() {
             if let Some((_, left)) = split {
                 for at in 0..width {
-                    sums[node * width + at] = sums[left * width + at] + sums[(left + 1) * width + at];
+                    sums[node * width + at] =
+                        sums[left * width + at] + sums[(left + 1) * width + at];
                 }
             }
         }
@@ -80,7 +81,8 @@ impl Draft {
         for (node, split) in self.splits.iter().enumerate().rev() {
             if let Some(&(_, left)) = split.as_ref() {
                 let ((a, a_splits), (b, b_splits)) = (best[left], best[left + 1]);
-                let alike = a_splits + b_splits == 0 && self.leaves[left].0 == self.leaves[left + 1].0;
+                let alike =
+                    a_splits + b_splits == 0 && self.leaves[left].0 == self.leaves[left + 1].0;
                 if !alike && a + b - price > best[node].0 {
                     best[node] = (a + b - price, a_splits + b_splits + 1);
                 }

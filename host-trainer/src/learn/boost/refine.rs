@@ -29,7 +29,13 @@ impl Refiner<'_> {
     }
 
     /// Refits what is below `link` for the rows at `places`, whose `leaves` are kept up to date.
-    fn visit(&mut self, tree: &mut Tree, link: Link, places: &mut [u32], leaves: &mut [u32]) -> Link {
+    fn visit(
+        &mut self,
+        tree: &mut Tree,
+        link: Link,
+        places: &mut [u32],
+        leaves: &mut [u32],
+    ) -> Link {
         let Link::Split(at) = link else {
             let mut sums = vec![0.0; 2 * self.errors.width()];
             places.iter().for_each(|&place| self.errors.gather(place as usize, &mut sums));
@@ -45,7 +51,8 @@ impl Refiner<'_> {
             let (place, row) = (place as usize, self.rows[place as usize]);
             let is_left = split.test.holds(self.grid.value(split.column, row));
             let other = self.leaf(tree, if is_left { split.right } else { split.left }, row);
-            let [left, right] = if is_left { [leaves[place], other] } else { [other, leaves[place]] };
+            let [left, right] =
+                if is_left { [leaves[place], other] } else { [other, leaves[place]] };
             sides.push([left, right]);
             if left != right {
                 let stake = self.errors.change(place, left) - self.errors.change(place, right);
@@ -86,7 +93,8 @@ impl Refiner<'_> {
         let mut histogram = Vec::new();
         for &column in &self.columns {
             let Some(steps) = self.grid.steps[usize::from(column)] else { continue };
-            let (place_of, values) = (steps.places(), &self.grid.columns[usize::from(column)].values);
+            let (place_of, values) =
+                (steps.places(), &self.grid.columns[usize::from(column)].values);
             histogram.clear();
             histogram.resize(steps.count() + 1, 0.0);
             for &(row, stake) in stakes {

@@ -37,14 +37,20 @@ pub fn explain(linear: &IntegerLinear, data: &Dataset) -> Findings {
         row
     };
     let weights = linear.bias.iter().enumerate().map(row).collect();
-    Findings { terms: terms.into_iter().map(|term| term.name).collect(), weights, ..Findings::default() }
+    Findings {
+        terms: terms.into_iter().map(|term| term.name).collect(),
+        weights,
+        ..Findings::default()
+    }
 }
 
 fn meaning(key: &NarrowKey, limit: i16, data: &Dataset) -> Meaning {
     let column = &data.columns[usize::from(key.column)];
     let (name, step) = (&column.info.name, f64::from(key.shift).exp2());
     let (name, scale, centre) = match key.kind {
-        KeyKind::Is => (format!("{name}={}", column.info.categories[key.offset as usize]), 1.0, 0.0),
+        KeyKind::Is => {
+            (format!("{name}={}", column.info.categories[key.offset as usize]), 1.0, 0.0)
+        }
         KeyKind::Zero => (format!("{name} is missing"), key.missing.into(), 0.0),
         KeyKind::Value => {
             let value = |key_value: i16| (f64::from(key.offset) + f64::from(key_value)) * step;

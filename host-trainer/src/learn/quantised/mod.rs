@@ -148,7 +148,8 @@ impl<'a> Path<'a> {
         if !self.terms.is_empty() {
             return;
         }
-        let key = |column| NarrowKey { column, kind: KeyKind::Value, shift: 0, offset: 0, missing: 0 };
+        let key =
+            |column| NarrowKey { column, kind: KeyKind::Value, shift: 0, offset: 0, missing: 0 };
         let columns = 0..self.training.data.columns.len() as u16;
         self.terms = columns.map(|at| self.term(Source::Key(key(at)), &self.places)).collect();
         if !fits(&self.outline()) {
@@ -170,13 +171,16 @@ impl<'a> Path<'a> {
         let most = if self.style.terms == Terms::Curved { MOST_CURVED_TERMS } else { MOST_TERMS };
         let most = most.min((MOST_HESSIAN_ENTRIES / self.objective.outputs).isqrt());
         let count = (old / 3).max(4).min(most - old);
-        let shortlist = if count > 0 { self.shortlist(SHORTLIST.max(2 * count)) } else { Vec::new() };
+        let shortlist =
+            if count > 0 { self.shortlist(SHORTLIST.max(2 * count)) } else { Vec::new() };
         if shortlist.is_empty() {
             return Some(false);
         }
-        let candidates: Vec<Term> = shortlist.iter().map(|&at| self.term(at, &self.places)).collect();
+        let candidates: Vec<Term> =
+            shortlist.iter().map(|&at| self.term(at, &self.places)).collect();
         candidates.iter().for_each(|term| self.design.extend(term.standardised()));
-        let (hessians, gradient) = (self.hessians(), self.objective.gradient(self.matrix(), &self.slopes));
+        let (hessians, gradient) =
+            (self.hessians(), self.objective.gradient(self.matrix(), &self.slopes));
         self.design.truncate((1 + old) * self.places.len());
 
         let order = best_first(&candidates, &hessians, &gradient, count)?;
@@ -193,7 +197,10 @@ impl<'a> Path<'a> {
         if self.terms.len() > old {
             self.weights.resize_with(kept.len(), self.objective.outputs, |_, _| 0.0);
             let factor = |hessian: &Mat<f64>| {
-                cholesky(Mat::from_fn(kept.len(), kept.len(), |i, j| hessian[(kept[i], kept[j])]).as_ref())
+                cholesky(
+                    Mat::from_fn(kept.len(), kept.len(), |i, j| hessian[(kept[i], kept[j])])
+                        .as_ref(),
+                )
             };
             self.solve(&hessians.iter().map(factor).collect::<Option<Vec<_>>>()?);
         }
@@ -212,7 +219,8 @@ impl<'a> Path<'a> {
     /// Minimises the loss, guided by the Cholesky factor of each score's Hessian.
     fn solve(&mut self, factors: &[Mat<f64>]) {
         let (size, outputs) = (self.weights.nrows(), self.objective.outputs);
-        let mut point: Vec<f64> = self.weights.col_iter().flat_map(|column| column.iter().copied()).collect();
+        let mut point: Vec<f64> =
+            self.weights.col_iter().flat_map(|column| column.iter().copied()).collect();
         let slopes = vec![0.0; self.slopes.len()];
         lbfgs::minimise(&mut Descent { path: self, factors, slopes }, &mut point, STEPS, TOLERANCE);
         self.weights = MatRef::from_column_major_slice(&point, size, outputs).to_owned();
@@ -225,12 +233,19 @@ impl<'a> Path<'a> {
     }
 
     fn differentiate(&mut self) {
-        let design = MatRef::from_column_major_slice(&self.design, self.places.len(), self.weights.nrows());
-        self.objective.evaluate(design, self.weights.as_ref(), &mut self.slopes, Some(&mut self.curvatures));
+        let design =
+            MatRef::from_column_major_slice(&self.design, self.places.len(), self.weights.nrows());
+        self.objective.evaluate(
+            design,
+            self.weights.as_ref(),
+            &mut self.slopes,
+            Some(&mut self.curvatures),
+        );
     }
 
     fn hessians(&self) -> Vec<Mat<f64>> {
-        let hessian = |score| self.objective.hessian(self.matrix(), &self.curvatures, score, self.style.l2);
+        let hessian =
+            |score| self.objective.hessian(self.matrix(), &self.curvatures, score, self.style.l2);
         (0..self.objective.outputs).map(hessian).collect()
     }
 

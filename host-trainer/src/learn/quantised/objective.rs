@@ -36,7 +36,8 @@ impl Objective {
             }
             Target::Classes { names, labels } => {
                 let classes = 0..names.len() as u16;
-                let one_hot = |row: usize| classes.clone().map(move |c| f32::from(c == labels[row]));
+                let one_hot =
+                    |row: usize| classes.clone().map(move |c| f32::from(c == labels[row]));
                 let mut targets = answers.unwrap_or_else(|| rows().flat_map(one_hot).collect());
                 if names.len() == 2 {
                     targets = targets.into_iter().skip(1).step_by(2).collect();
@@ -103,7 +104,13 @@ impl Objective {
     /// For one score, the second derivatives in the weights of `design`, with a penalty of `l2`.
     ///
     /// Only rows near that score's boundary count, and a sample of those will do.
-    pub fn hessian(&self, design: MatRef<'_, f32>, curvatures: &[f32], score: usize, l2: f64) -> Mat<f64> {
+    pub fn hessian(
+        &self,
+        design: MatRef<'_, f32>,
+        curvatures: &[f32],
+        score: usize,
+        l2: f64,
+    ) -> Mat<f64> {
         let curvatures = || curvatures[score..].iter().step_by(self.outputs);
         let wanted = (CURVATURE_ROWS / self.outputs).max(6 * design.ncols());
         let floor = (curvatures().sum::<f32>() / wanted as f32).max(1e-4);
@@ -115,8 +122,9 @@ impl Objective {
                 sample.push((row, curvature.max(floor).sqrt()));
             }
         }
-        let sample =
-            Mat::from_fn(sample.len(), design.ncols(), |at, j| design[(sample[at].0, j)] * sample[at].1);
+        let sample = Mat::from_fn(sample.len(), design.ncols(), |at, j| {
+            design[(sample[at].0, j)] * sample[at].1
+        });
         let mut hessian = widen(&(sample.transpose() * &sample));
         for j in 0..design.ncols() {
             // The share covers the rounding of the sums, which could leave them indefinite.

@@ -49,21 +49,29 @@ impl Path<'_> {
             }
             let (mut weights, mut bias, mut error) = (Vec::new(), Vec::new(), 0.0);
             for (score, factor) in factors.iter().enumerate() {
-                let (intercept, cost) = self.round_score(score, factor, divisor * spread, &mut weights);
+                let (intercept, cost) =
+                    self.round_score(score, factor, divisor * spread, &mut weights);
                 bias.push((intercept + centre * divisor).round() as i32);
                 error += cost;
             }
             (error, weights, bias, divisor)
         });
         let [first, others @ ..] = attempts;
-        let (_, weights, bias, divisor) =
-            others.into_iter().fold(first, |best, other| if other.0 < best.0 { other } else { best });
+        let (_, weights, bias, divisor) = others
+            .into_iter()
+            .fold(first, |best, other| if other.0 < best.0 { other } else { best });
         self.assemble(&weights, bias, divisor as f32)
     }
 
     /// Rounds one score's weights from the last to the first, each time moving those that are still
     /// real to make up for the error. Gives the intercept, which is moved last, and the added loss.
-    fn round_score(&self, score: usize, factor: &Mat<f64>, unit: f64, out: &mut Vec<i16>) -> (f64, f64) {
+    fn round_score(
+        &self,
+        score: usize,
+        factor: &Mat<f64>,
+        unit: f64,
+        out: &mut Vec<i16>,
+    ) -> (f64, f64) {
         let (real, largest) = (self.weights.col_as_slice(score), f64::from(self.largest_weight()));
         let mut errors = vec![0.0; real.len()];
         let ideal = |at: usize, errors: &[f64]| {

@@ -32,7 +32,8 @@ impl Path<'_> {
         let slopes = |place: u32| &self.slopes[place as usize * outputs..][..outputs];
         let in_doubt = |&place: &u32| slopes(place).iter().any(|slope| slope.abs() > 0.005);
         let mut places: Vec<u32> = self.places.iter().copied().filter(in_doubt).collect();
-        places = places.iter().copied().step_by(places.len().div_ceil(SCREENING_ROWS).max(1)).collect();
+        places =
+            places.iter().copied().step_by(places.len().div_ceil(SCREENING_ROWS).max(1)).collect();
         let slopes: Vec<f32> = places.iter().flat_map(|&place| slopes(place)).copied().collect();
         let mut design = Vec::with_capacity(pool.len() * places.len());
         for &source in &pool {
@@ -40,11 +41,14 @@ impl Path<'_> {
         }
         let design = MatRef::from_column_major_slice(&design, places.len(), pool.len());
         let gradient = self.objective.gradient(design, &slopes);
-        let mut ranked: Vec<_> = gradient.row_iter().map(|row| row.squared_norm_l2()).zip(pool).collect();
+        let mut ranked: Vec<_> =
+            gradient.row_iter().map(|row| row.squared_norm_l2()).zip(pool).collect();
         // What a column adds to those like it does not show here, so plain keys are kept apart.
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut best, curves): (Vec<_>, Vec<_>) =
-            ranked.into_iter().map(|ranked| ranked.1).partition(|source| matches!(source, Source::Key(_)));
+        let (mut best, curves): (Vec<_>, Vec<_>) = ranked
+            .into_iter()
+            .map(|ranked| ranked.1)
+            .partition(|source| matches!(source, Source::Key(_)));
         best.truncate(count - curves.len().min(count / 2));
         best.extend(curves.into_iter().take(count - best.len()));
         best

@@ -81,7 +81,8 @@ impl Term {
             Source::Product(first, second) => {
                 factors = product_factors(earlier, first, second);
                 let (first, second) = (&earlier[first], &earlier[second]);
-                let product = |at: usize| i32::from(first.values[at]) * i32::from(second.values[at]);
+                let product =
+                    |at: usize| i32::from(first.values[at]) * i32::from(second.values[at]);
                 let products: Vec<i32> = places.map(product).collect();
                 let (_, spread) = moments(products.iter().map(|&value| value.into()));
                 shift = (spread / SPREAD).log2().clamp(0.0, 30.0) as u8;
@@ -137,7 +138,8 @@ pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Source> {
     for (index, column) in (0..).zip(&training.data.columns) {
         let values = training.rows.iter().map(|&row| column.values[row as usize]);
         let mut present: Vec<f32> = values.filter(|value| !value.is_nan()).collect();
-        let blank = NarrowKey { column: index, kind: KeyKind::Zero, shift: 0, offset: 0, missing: 0 };
+        let blank =
+            NarrowKey { column: index, kind: KeyKind::Zero, shift: 0, offset: 0, missing: 0 };
         if present.len() < training.rows.len() {
             keys.push(Source::Key(NarrowKey { missing: MISSING, ..blank }));
         }
@@ -157,14 +159,22 @@ pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Source> {
                 let (finest, coarsest) = NarrowKey::shifts(training.data.input).into_inner();
                 let ideal = ((spread / SPREAD).log2().floor() as i8).saturating_sub(steeper);
                 let mut shifts = ideal.clamp(finest, coarsest)..=coarsest;
-                let shift = shifts.find(|&shift| NarrowKey::OFFSETS.contains(&step(centre, shift)))?;
-                Some(NarrowKey { kind: KeyKind::Value, shift, offset: step(centre, shift), ..blank })
+                let shift =
+                    shifts.find(|&shift| NarrowKey::OFFSETS.contains(&step(centre, shift)))?;
+                Some(NarrowKey {
+                    kind: KeyKind::Value,
+                    shift,
+                    offset: step(centre, shift),
+                    ..blank
+                })
             };
             keys.extend(key(mean as f32, 0).filter(|_| spread > 0.0).map(Source::Key));
             let mut centres = RAMP_CENTRES.map(quantile).to_vec();
             centres.dedup();
             for centre in centres.into_iter().filter(|_| with_ramps && spread > 0.0) {
-                keys.extend(RAMP_STEEPNESS.iter().filter_map(|&by| key(centre, by)).map(Source::Ramp));
+                keys.extend(
+                    RAMP_STEEPNESS.iter().filter_map(|&by| key(centre, by)).map(Source::Ramp),
+                );
             }
         }
     }
