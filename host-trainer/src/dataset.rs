@@ -1,8 +1,8 @@
 //! Labelled rows in memory: what learners see.
 
 use arbusto_model::InputType;
-use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::window::Plan;
+use arbusto_model::about::{About, ColumnInfo, Source};
 
 /// Labelled rows, stored column by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub struct Dataset {
     pub overlap: u32,
     /// If each row holds the features of a window of samples, how they were computed.
     pub window: Option<Plan>,
+    /// How the files were laid out.
+    pub source: Source,
 }
 
 /// One feature.
@@ -72,6 +74,7 @@ impl Dataset {
             recordings: vec![0],
             overlap: 0,
             window: None,
+            source: Source::default(),
         }
     }
 
@@ -104,6 +107,7 @@ impl Dataset {
             classes: self.classes().to_vec(),
             missing: self.missing.clone(),
             rows: self.rows() as u64,
+            source: self.source.clone(),
             ..About::default()
         }
     }

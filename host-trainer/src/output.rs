@@ -106,5 +106,6 @@ pub fn csv_cell(text: &str) -> Cow<'_, str> {
 pub(crate) fn needs_guard(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
     let number = bare.parse::<f64>().is_ok_and(f64::is_finite);
-    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !number
+    // A sign on its own, which often names a class, cannot compute anything.
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !number && bare.len() > 1
 }

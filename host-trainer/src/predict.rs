@@ -1,1 +1,94 @@
-//! Not written yet.
+//! A model's answers for the rows of files, as CSV.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::Write;
+
+use arbusto_model::Prediction;
+use rayon::prelude::*;
+
+use crate::output::csv_cell;
+use crate::table::Rows;
+use crate::{Error, Evaluator, ModelFile, Result};
+
+/// The most cells that wait to be written, however many classes there are.
+const PENDING_CELLS: usize = 1 << 20;
+/// The rows that a thread takes at a time.
+const TASK_ROWS: usize = 256;
+
+/// What is written where no class is probable enough: `unknown`, unless that names a class.
+pub fn unknown_label(classes: &[String]) -> String {
+    let mut label = "unknown".to_owned();
+    while classes.contains(&label) {
+        label = format!("({label})");
+    }
+    label
+}
+
+/// Writes a header and then a line for each of `rows`: the column `prediction` and, with
+/// `probabilities`, a column `p_LABEL` for each class. Returns the number of rows.
+///
+/// Nothing is written before the first rows have been read.
+pub fn predict(file: &ModelFile, rows: &mut Rows<'_>, probabilities: bool, out: &mut dyn Write) -> Result<u64> {
+    let classes = &file.about().classes;
+    if probabilities && classes.is_empty() {
+        return Err(Error::Data("--proba needs a model with classes, and this one predicts a quantity".to_owned()));
+    }
+    let lines = Lines {
+        evaluator: Evaluator::new(file.model()),
+        classes: classes.iter().map(|class| csv_cell(class)).collect(),
+        unknown: unknown_label(classes),
+        probabilities,
+    };
+    let shown = if probabilities { &classes[..] } else { &[] };
+    let names: String = shown.iter().flat_map(|class| [",".into(), csv_cell(&format!("p_{class}")).into_owned()]).collect();
+    let mut header = Some(format!("prediction{names}\n"));
+    let (mut count, rows_at_once) = (0, (PENDING_CELLS / (shown.len() + 1)).max(1));
+    while let Some(batch) = rows.next_batch()? {
+        for values in batch.values.chunks(rows_at_once * batch.width) {
+            let tasks = values.par_chunks(TASK_ROWS * batch.width);
+            let texts = tasks.map(|values| lines.of(values, batch.width)).collect::<Result<Vec<_>>>()?;
+            for text in header.take().iter().chain(&texts) {
+                out.write_all(text.as_bytes()).map_err(Error::Output)?;
+            }
+        }
+        count += batch.lines.len() as u64;
+    }
+    Ok(count)
+}
+
+/// What it takes to write the lines.
+struct Lines<'a> {
+    evaluator: Evaluator<'a>,
+    classes: Vec<Cow<'a, str>>,
+    unknown: String,
+    probabilities: bool,
+}
+
+impl Lines<'_> {
+    fn of(&self, values: &[f32], width: usize) -> Result<String> {
+        let (mut evaluator, mut text) = (self.evaluator.clone(), String::new());
+        for row in values.chunks_exact(width) {
+            match evaluator.load(row.iter().copied())?.predict()? {
+                Prediction::Class(class) => text.push_str(&self.classes[usize::from(class)]),
+                Prediction::Unknown => text.push_str(&self.unknown),
+                Prediction::Value(value) => push_number(&mut text, value),
+            }
+            if self.probabilities {
+                for &probability in evaluator.probabilities()? {
+                    text.push(',');
+                    push_number(&mut text, probability);
+                }
+            }
+            text.push('\n');
+        }
+        Ok(text)
+    }
+}
+
+/// Appends the fewest digits that read back as exactly `value`.
+fn push_number(text: &mut String, value: f32) {
+    let plain = value == 0.0 || (1e-5..1e16).contains(&value.abs());
+    let written = if plain { write!(text, "{value}") } else { write!(text, "{value:e}") };
+    written.expect("a string takes any text");
+}

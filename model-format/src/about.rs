@@ -48,6 +48,8 @@ pub struct Source {
     pub label_from_filename: bool,
     /// The column that told recordings apart.
     pub recording: Option<String>,
+    /// The column that told groups apart.
+    pub group: Option<String>,
 }
 
 /// One column of a model's input.

@@ -1,12 +1,46 @@
 //! `arbusto predict`.
 
+use std::path::{Path, PathBuf};
+
 use super::terminal::Terminal;
-use crate::{Error, Result};
+use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::{ModelFile, Result, output, predict};
 
-/// Not written yet
+const EXAMPLES: &str = "\
+Examples:
+  arbusto predict model.arb readings.csv
+  arbusto predict model.arb readings.csv --proba -o predictions.csv
+  zcat readings.csv.gz | arbusto predict model.arb -";
+
+/// Write the model's answer for each row, as CSV
+///
+/// The answers come from the code that runs on the chip. Columns match by name; the label column
+/// and any others are not needed.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The model file
+    model: PathBuf,
+    /// The rows; - is standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// Add a column p_LABEL with the probability of each class
+    #[arg(long)]
+    proba: bool,
+    /// Write to this file, whole or not at all [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: ReadOptions,
+    #[command(flatten)]
+    labels: LabelOptions,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let path = args.output.as_deref().unwrap_or(Path::new("-"));
+    output::check(path, args.data.iter().chain([&args.model]))?;
+    let model = ModelFile::open(&args.model)?;
+    let mut rows = Rows::open(&args.data, &model, &args.reading, &args.labels, Labels::Ignore, terminal)?;
+    output::write_with(path, |out| predict::predict(&model, &mut rows, args.proba, out))?;
+    Ok(())
 }

@@ -1,5 +1,10 @@
 //! Finding a column by what the user calls it.
 
+use std::collections::HashMap;
+
+use super::fault::Fault;
+use super::words::{fold, quoted};
+
 /// ` (did you mean "x"?)` for the candidate that is closest to `word`, or nothing if none is close.
 pub fn did_you_mean<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> String {
     let word = word.to_lowercase();
@@ -7,4 +12,81 @@ pub fn did_you_mean<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Ite
     let closest = candidates.into_iter().min_by_key(distance);
     let close = closest.filter(|name| distance(name) <= word.chars().count().div_ceil(3));
     close.map(|name| format!(" (did you mean {:?}?)", name.as_ref())).unwrap_or_default()
+}
+
+/// A few names for a message.
+pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 12;
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// The columns of a file, by name.
+pub struct Names<'a> {
+    all: &'a [String],
+    exact: HashMap<&'a str, usize>,
+    /// `None` where names differ only in case or spacing.
+    folded: HashMap<String, Option<usize>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(all: &'a [String]) -> Self {
+        let mut folded = HashMap::new();
+        for (column, name) in all.iter().enumerate() {
+            folded.entry(fold(name)).and_modify(|known| *known = None).or_insert(Some(column));
+        }
+        Self { all, exact: all.iter().map(String::as_str).zip(0..).collect(), folded }
+    }
+
+    /// The column of this name, in any case and padding.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.exact.get(name).copied().or_else(|| *self.folded.get(&fold(name))?)
+    }
+
+    /// The columns that the value of `option` gives by name, by position or as a range.
+    pub fn select(&self, option: &str, value: &str) -> Result<Vec<usize>, Fault> {
+        if let Some(column) = self.find(value) {
+            return Ok(vec![column]);
+        }
+        let (first, last) = value.split_once('-').unwrap_or((value, value));
+        let width = self.all.len();
+        let cause = match (first.trim().parse::<usize>(), last.trim().parse::<usize>()) {
+            (Ok(first @ 1..), Ok(last)) if first <= last && last <= width => {
+                return Ok((first - 1..last).collect());
+            }
+            (Ok(_), Ok(_)) => format!("{value} is not within the columns 1-{width}"),
+            _ => format!("there is no column {}{}", quoted(value), self.hint(value)),
+        };
+        Err(Fault::row(format!("{option}: {cause}")))
+    }
+
+    /// As [`Names::select`], for a list with commas.
+    pub fn select_list(&self, option: &str, values: &[String]) -> Result<Vec<usize>, Fault> {
+        let mut columns = Vec::new();
+        for value in values {
+            let separator = if self.find(value).is_some() { '\0' } else { ',' };
+            for item in value.split(separator).filter(|item| !item.trim().is_empty()) {
+                columns.extend(self.select(option, item)?);
+            }
+        }
+        Ok(columns)
+    }
+
+    /// As [`Names::select`], for an option that takes one column.
+    pub fn select_one(&self, option: &str, value: Option<&str>) -> Result<Option<usize>, Fault> {
+        match value.map(|value| self.select(option, value)).transpose()?.as_deref() {
+            None => Ok(None),
+            Some(&[column]) => Ok(Some(column)),
+            Some(_) => Err(Fault::row(format!("{option} takes one column, and not a range"))),
+        }
+    }
+
+    /// What to add to the message that there is no column `name`.
+    pub fn hint(&self, name: &str) -> String {
+        format!("{}; the file has {}", did_you_mean(name, self.all), listed(self.all))
+    }
 }

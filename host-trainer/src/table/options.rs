@@ -9,7 +9,7 @@ use arbusto_model::InputType;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Reading"))]
 pub struct ReadOptions {
-    /// What separates cells: one character, `tab` or `space` [default: from the file]
+    /// What separates cells: one character, `tab`, `space`, or `aligned` for two or more spaces [default: from the file]
     #[cfg_attr(feature = "cli", arg(long, value_name = "CHAR"))]
     pub delimiter: Option<Delimiter>,
     /// The decimal mark, `.` or `,` [default: from the file]
@@ -99,6 +99,8 @@ pub enum Delimiter {
     Byte(u8),
     /// Each run of spaces and tabs.
     Spaces,
+    /// Each run of two or more spaces, so that a cell may have single ones.
+    WideSpaces,
 }
 
 /// What separates a number's whole part from its fraction.
@@ -117,10 +119,11 @@ impl FromStr for Delimiter {
         match text.as_bytes() {
             b"\t" | b"\\t" | b"tab" => Ok(Self::Byte(b'\t')),
             b" " | b"space" | b"spaces" | b"whitespace" => Ok(Self::Spaces),
+            b"  " | b"aligned" => Ok(Self::WideSpaces),
             b"comma" => Ok(Self::Byte(b',')),
             b"semicolon" => Ok(Self::Byte(b';')),
             &[byte] if byte.is_ascii() && !b"\"\r\n".contains(&byte) => Ok(Self::Byte(byte)),
-            _ => Err("expected one ASCII character other than a quote, or `tab` or `space`"),
+            _ => Err("expected one ASCII character other than a quote, `tab`, `space` or `aligned`"),
         }
     }
 }

@@ -1,0 +1,201 @@
+//! Finds the header among titles, comments and units, or finds that there is none.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::cells::Cell;
+use super::dialect::{Row, usual_width};
+use super::fault::Fault;
+use super::missing::Missing;
+use super::number::{Notation, is_number};
+use super::words::{self, fold, is_label_name, is_missing_name, is_timestamp};
+
+/// The most rows of units and rulers below a header.
+const UNIT_ROWS: usize = 3;
+
+/// The first rows of a file, and which of their columns hold numbers.
+pub struct Top<'a> {
+    pub rows: &'a [Row<'a>],
+    /// The usual number of cells, without those at the end that are always empty.
+    pub width: usize,
+    numeric: Vec<bool>,
+    missing: &'a Missing,
+}
+
+impl<'a> Top<'a> {
+    pub fn new(rows: &'a [Row<'a>], missing: &'a Missing) -> Self {
+        let usual = usual_width(rows);
+        let full = rows.iter().filter(|row| row.cells.len() == usual);
+        let width = full.map(Row::filled).max().unwrap_or(0);
+        let mut top = Self { rows, width, numeric: Vec::new(), missing };
+        let table: Vec<_> = rows.iter().filter(|row| top.fits(row)).collect();
+        let mostly_numbers = |column: usize, rows: &[&Row<'_>]| {
+            let cells = || rows.iter().map(|row| row.cells[column]);
+            let numbers = cells().filter(|cell| is_number(cell)).count();
+            numbers > 0 && (2 * numbers >= rows.len() || numbers >= cells().filter(|cell| top.is_word(cell)).count())
+        };
+        let later = &table[table.len() / 2..];
+        let numeric = (0..width).map(|at| mostly_numbers(at, later) || mostly_numbers(at, &table));
+        top.numeric = numeric.collect();
+        top
+    }
+
+    fn fits(&self, row: &Row<'_>) -> bool {
+        (row.filled()..=row.cells.len()).contains(&self.width)
+    }
+
+    fn is_word(&self, cell: Cell<'_>) -> bool {
+        !is_number(cell) && !self.missing.among_numbers(&words::text(cell))
+    }
+
+    /// The cells of `row` in the numeric columns, or in the others.
+    fn cells<'r>(&'r self, row: &'r Row<'a>, numeric: bool) -> impl Iterator<Item = (usize, Cell<'a>)> + 'r {
+        let cells = row.cells.iter().copied().enumerate();
+        cells.filter(move |&(column, _)| self.numeric.get(column) == Some(&numeric))
+    }
+
+    fn numbers(&self, row: &Row<'a>) -> usize {
+        self.cells(row, true).filter(|(_, cell)| is_number(cell)).count()
+    }
+
+    /// The words of `row` that stand where numbers belong.
+    fn intruders(&self, row: &Row<'a>) -> usize {
+        self.cells(row, true).filter(|(_, cell)| self.is_word(cell)).count()
+    }
+
+    /// For each cell of text in row `at`, whether another row has it in the same column.
+    fn recurring(&self, at: usize) -> impl Iterator<Item = bool> {
+        let row = &self.rows[at];
+        let others = move || self.rows[at + 1..].iter().filter(|other| other.cells != row.cells);
+        let text = self.cells(row, false).filter(|(_, cell)| self.is_word(cell));
+        text.map(move |(column, cell)| others().any(|other| other.cells.get(column) == Some(&cell)))
+    }
+
+    /// The index of the header, if there is one. It is likely to have the `known` names.
+    pub fn header(&self, known: &[String]) -> Result<Option<usize>, Fault> {
+        let is_data = |row: &Row<'a>| {
+            let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
+            self.fits(row) && self.numbers(row) > 0 && self.intruders(row) == 0 && 2 * filled > self.width
+        };
+        let first_data = self.rows.iter().position(is_data);
+        if let Some(at) = self.with_names(known, first_data.map_or(self.rows.len(), |at| at + 1)) {
+            return Ok(Some(at));
+        }
+        if !self.numeric.contains(&true) {
+            return Ok(self.header_above_text());
+        }
+        let above = &self.rows[..first_data.unwrap_or(self.rows.len())];
+        let candidates = (0..above.len()).filter(|&at| {
+            let (row, words) = (&above[at], self.intruders(&above[at]));
+            let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
+            self.fits(row) && words > self.numbers(row) && 2 * filled >= self.width && !self.recurring(at).any(|yes| yes)
+        });
+        if let Some(at) = candidates.min_by_key(|&at| Reverse(self.naming(at))) {
+            return Ok(Some(at));
+        }
+        let Some(first) = (0..self.rows.len()).find(|&at| !self.is_title(at)) else { return Ok(None) };
+        if self.is_numeric_header(first)? {
+            return Ok(Some(first));
+        }
+        // A header that is too short or too long must not pass for a title.
+        let before = first.checked_sub(1).map(|at| &self.rows[at]);
+        match before.filter(|row| row.filled() >= 2 && !row.cells.iter().any(|cell| is_number(cell))) {
+            Some(row) if row.record.line + 1 == self.rows[first].record.line => {
+                let (names, cells) = (row.filled(), self.width);
+                Err(doubt(row, &format!("this line has {names} names, but the rows have {cells} cells")))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The first of `rows` rows that has most of the `known` names.
+    fn with_names(&self, known: &[String], rows: usize) -> Option<usize> {
+        let known: HashSet<_> = known.iter().map(|name| fold(name)).collect();
+        let all_numbers = known.iter().all(|name| is_number(name.as_bytes()));
+        let needed = if all_numbers { known.len().max(3) } else { known.len() / 2 + 1 };
+        self.rows[..rows].iter().position(|row| {
+            let names: HashSet<_> = row.cells.iter().map(|cell| fold(&words::text(cell))).collect();
+            row.cells.len() >= self.width && names.intersection(&known).count() >= needed
+        })
+    }
+
+    /// Where no column is numeric, a header is a row whose cells do not come up again.
+    fn header_above_text(&self) -> Option<usize> {
+        let full = |row: &Row<'_>| row.cells.iter().skip(1).take(self.width - 1).all(|cell| !cell.is_empty());
+        let at = self.rows.iter().position(|row| self.fits(row) && full(row) && !row.cells[0].starts_with(b"sep="))?;
+        (self.names_label(at) || !self.recurring(at).any(|yes| yes)).then_some(at)
+    }
+
+    fn names_label(&self, at: usize) -> bool {
+        self.rows[at].cells.iter().any(|cell| cell.len() > 1 && is_label_name(&words::text(cell)))
+    }
+
+    /// How much a row looks like names, against titles above it and units below.
+    fn naming(&self, at: usize) -> (bool, usize, bool) {
+        let row = &self.rows[at];
+        let names = row.cells.iter().map(|cell| words::text(cell));
+        let names: HashSet<_> = names.filter(|name| !name.is_empty() && !name.starts_with(['[', '(', '-'])).collect();
+        let adjoins = self.rows.get(at + 1).is_some_and(|next| next.record.line == row.record.line + 1);
+        (self.names_label(at), names.len(), adjoins)
+    }
+
+    /// Whether a row above the table is plainly no part of it.
+    pub fn is_title(&self, at: usize) -> bool {
+        let row = &self.rows[at];
+        let first = row.cells[0];
+        let starts_with_word = self.is_word(first) && !is_timestamp(&words::text(first));
+        let sparse = 2 * row.filled() <= self.width && self.intruders(row) > 0;
+        starts_with_word && (!self.fits(row) || sparse) && !self.recurring(at).any(|yes| yes)
+    }
+
+    /// Whether a row with numbers names the columns, as wavelengths or pandas' 0, 1, 2 do.
+    fn is_numeric_header(&self, at: usize) -> Result<bool, Fault> {
+        let values = |row: &Row<'a>| -> Vec<f32> {
+            self.cells(row, true).filter_map(|(_, cell)| Notation::PLAIN.parse(cell)).collect()
+        };
+        let ordered = |values: &[f32]| values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
+        let (row, rest) = (&self.rows[at], &self.rows[at + 1..]);
+        if !self.fits(row) || rest.is_empty() {
+            return Ok(false);
+        }
+        let own = values(row);
+        let stands_out = ordered(&own) && 4 * rest.iter().filter(|row| ordered(&values(row))).count() <= rest.len();
+        let counts = stands_out && own.len() >= 3 && own.iter().zip(0..).all(|(&value, index)| value == index as f32);
+        let fractions = rest.iter().flat_map(values).any(|value| value.fract() != 0.0);
+        let recurs = self.recurring(at).any(|yes| yes);
+        let (intruders, has_text) = (self.intruders(row), self.recurring(at).next().is_some());
+        let long = stands_out && own.len() >= 8;
+        if recurs {
+            Ok(false)
+        } else if self.names_label(at) || (counts && (fractions || own.len() >= 5)) || (long && (intruders > 0 || has_text)) {
+            Ok(true)
+        } else if intruders > 0 || counts || long {
+            Err(doubt(row, "this line could name the columns or be the first row"))
+        } else {
+            Ok(false)
+        }
+    }
+
+    /// The number of rows of units that follow the header at `header`.
+    pub fn units(&self, header: usize) -> usize {
+        let is_units = |&at: &usize| {
+            let row = &self.rows[at];
+            let unit = |(_, cell): (usize, Cell<'_>)| {
+                let text = words::text(cell);
+                !is_missing_name(&text) && !self.missing.names(&text) && !text.starts_with('#')
+                    && !["inf", "-inf", "null", "none"].contains(&fold(&text).as_str())
+            };
+            let dated = row.cells.iter().any(|cell| is_timestamp(&words::text(cell)));
+            !row.cells.iter().any(|cell| is_number(cell)) && !dated
+                && self.cells(row, true).any(unit)
+                && !self.cells(row, true).any(|(_, cell)| cell.first().is_some_and(u8::is_ascii_digit) && !cell.starts_with(b"1/"))
+                && !self.recurring(at).any(|yes| yes)
+        };
+        (header + 1..self.rows.len()).take(UNIT_ROWS).take_while(is_units).count()
+    }
+}
+
+fn doubt(row: &Row<'_>, cause: &str) -> Fault {
+    let line = row.record.line;
+    Fault::row(format!("{cause}; if it is the header give --header-line {line}, otherwise --no-header")).on(line)
+}

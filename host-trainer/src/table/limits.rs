@@ -1,0 +1,16 @@
+//! The most that a table may hold. Past a limit, reading stops with a message that names it.
+
+/// Columns in a file.
+pub const COLUMNS: usize = 10_000;
+/// Classes of a label.
+pub const CLASSES: usize = 4_096;
+/// Categories in one column.
+pub const CATEGORIES: usize = 1_024;
+/// Different names in the column of groups or of recordings.
+pub const GROUPS: usize = 1_000_000;
+/// Rows to train on.
+pub const ROWS: usize = u32::MAX as usize;
+/// Bytes in a cell of text.
+pub const CELL_BYTES: usize = 64 << 10;
+/// Bytes in a row.
+pub const ROW_BYTES: usize = 4 << 20;

@@ -1,0 +1,205 @@
+//! A file's text, in chunks of whole records that can be parsed side by side.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr2_iter, memchr3_iter};
+
+use super::cells::{Records, line_end, line_ends};
+use super::fault::Fault;
+use super::{Delimiter, limits};
+use crate::{Error, Result};
+
+/// The text that is in memory at a time.
+const BLOCK_BYTES: usize = 1 << 20;
+/// One thread's share of a block; its text and numbers stay in the core's own cache.
+const CHUNK_BYTES: usize = 32 << 10;
+/// The least number of lines to judge a file's layout by.
+const HEAD_LINES: u64 = 64;
+
+/// Whole records.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunk<'a> {
+    pub text: &'a [u8],
+    /// The number of the first line.
+    pub line: u64,
+    /// Whether the file ends with it.
+    pub last: bool,
+}
+
+/// An open file.
+pub struct Text {
+    /// What messages call it.
+    pub path: PathBuf,
+    reader: Box<dyn Read + Send>,
+    buffer: Vec<u8>,
+    /// The bytes at the start of the buffer that have been handed out.
+    used: usize,
+    /// The number of the line after them.
+    line: u64,
+    ended: bool,
+}
+
+impl Text {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path, encoding: Option<&str>) -> Result<Self> {
+        let encoding = encoding.map(named_encoding).transpose()?;
+        let (path, bytes): (_, Box<dyn Read + Send>) = if path == Path::new("-") {
+            ("standard input".into(), Box::new(std::io::stdin()))
+        } else {
+            (path.to_owned(), Box::new(std::fs::File::open(path).map_err(Error::io(path))?))
+        };
+        // UTF-8 passes through unchanged, so that invalid bytes are reported and not replaced.
+        let reader = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.filter(|&encoding| encoding != UTF_8))
+            .utf8_passthru(true)
+            .bom_override(true)
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Self { path, reader: Box::new(reader), buffer: Vec::new(), used: 0, line: 1, ended: false })
+    }
+
+    /// The next whole lines, which stay unread.
+    pub fn head(&mut self) -> Result<Chunk<'_>> {
+        self.fill(BLOCK_BYTES)?;
+        if line_ends(&self.buffer) < HEAD_LINES {
+            self.fill(limits::ROW_BYTES)?;
+        }
+        let end = self.whole_lines()?;
+        Ok(Chunk { text: &self.buffer[..end], line: self.line, last: self.ended })
+    }
+
+    /// Passes over the first `bytes` of the head.
+    pub fn skip(&mut self, bytes: usize) {
+        self.line += line_ends(&self.buffer[..bytes]);
+        self.used = bytes;
+    }
+
+    /// Passes over all lines before number `line`.
+    pub fn skip_to(&mut self, line: u64) -> Result<()> {
+        while self.line < line {
+            let head = self.head()?;
+            if head.text.is_empty() {
+                break;
+            }
+            let skip = (head.line..line).take(head.text.len());
+            let bytes = skip.fold(0, |at, _| next_line(head.text, at));
+            self.skip(bytes);
+        }
+        Ok(())
+    }
+
+    /// The next block's chunks; none at the end of the file.
+    pub fn chunks(&mut self, delimiter: Delimiter) -> Result<Vec<Chunk<'_>>> {
+        let mut wanted = BLOCK_BYTES;
+        let cuts = loop {
+            self.fill(wanted)?;
+            if line_end(&self.buffer, 0) + 1 >= self.buffer.len() {
+                self.fill(limits::ROW_BYTES)?;
+            }
+            let cuts = cuts(&self.buffer[..self.whole_lines()?], delimiter, self.ended);
+            if !cuts.is_empty() || self.ended {
+                break cuts;
+            }
+            if wanted == limits::ROW_BYTES {
+                return Err(self.long_row());
+            }
+            wanted = limits::ROW_BYTES;
+        };
+        let mut chunks = Vec::with_capacity(cuts.len());
+        for end in cuts {
+            let text = &self.buffer[self.used..end];
+            chunks.push(Chunk { text, line: self.line, last: self.ended && end == self.buffer.len() });
+            (self.used, self.line) = (end, self.line + line_ends(text));
+        }
+        Ok(chunks)
+    }
+
+    fn fill(&mut self, bytes: usize) -> Result<()> {
+        self.buffer.drain(..std::mem::take(&mut self.used));
+        let mut filled = self.buffer.len();
+        while filled < bytes && !self.ended {
+            // Growing step by step spares a small file the cost of a whole block.
+            if filled == self.buffer.len() {
+                self.buffer.resize(bytes.min(filled + 4 * CHUNK_BYTES), 0);
+            }
+            match self.reader.read(&mut self.buffer[filled..]) {
+                Ok(count) => (filled, self.ended) = (filled + count, count == 0),
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::io(&self.path)(error)),
+            }
+        }
+        self.buffer.truncate(filled);
+        Ok(())
+    }
+
+    /// The length of the lines in the buffer that are complete.
+    fn whole_lines(&self) -> Result<usize> {
+        if self.ended {
+            return Ok(self.buffer.len());
+        }
+        // A return at the very end may be half of a line end.
+        let text = self.buffer.strip_suffix(b"\r").unwrap_or(&self.buffer);
+        let last = memchr2_iter(b'\n', b'\r', text).next_back();
+        last.map(|at| at + 1).ok_or_else(|| self.long_row())
+    }
+
+    fn long_row(&self) -> Error {
+        let message = format!("a row is longer than the limit of {} MiB", limits::ROW_BYTES >> 20);
+        Fault::row(message).on(self.line).error(&self.path, &[])
+    }
+}
+
+fn named_encoding(name: &str) -> Result<&'static Encoding> {
+    // The standard's labels leave out spellings such as latin-1 and utf-16-le.
+    let squeezed = name.rsplit_once(['-', '_']).map(|(head, tail)| format!("{head}{tail}"));
+    let mut labels = std::iter::once(name).chain(squeezed.as_deref());
+    labels.find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())).ok_or_else(|| {
+        Error::Options(format!(
+            "--encoding: {name:?} is not known; try utf-8, utf-16le, windows-1252 or shift_jis"
+        ))
+    })
+}
+
+/// The offset of the line after the one that `from` is in.
+pub fn next_line(text: &[u8], from: usize) -> usize {
+    let end = line_end(text, from);
+    text.len().min(end + 1 + usize::from(text[end..].starts_with(b"\r\n")))
+}
+
+/// Where chunks end. Unless the file has `ended`, a record that may go on is left for later.
+fn cuts(text: &[u8], delimiter: Delimiter, ended: bool) -> Vec<usize> {
+    let (mut cuts, mut last, mut end) = (Vec::new(), 0, text.len());
+    if has_open_quote(text) {
+        let (mut records, mut cells) = (Records::new(text, 0, delimiter), Vec::new());
+        while let Some(record) = records.next(&mut cells) {
+            if record.bad_quote && !ended && records.rest().len() <= limits::CELL_BYTES {
+                end = record.start;
+                break;
+            }
+            if record.start >= last + CHUNK_BYTES {
+                last = record.start;
+                cuts.push(last);
+            }
+        }
+    } else {
+        while last + 2 * CHUNK_BYTES < end {
+            last = next_line(text, last + CHUNK_BYTES);
+            cuts.push(last);
+        }
+    }
+    cuts.extend((last < end).then_some(end));
+    cuts
+}
+
+/// Whether a line has an odd number of quotes, so that a record may span lines.
+fn has_open_quote(text: &[u8]) -> bool {
+    let Some(first) = memchr(b'"', text) else { return false };
+    let (text, mut open) = (&text[first..], false);
+    memchr3_iter(b'"', b'\n', b'\r', text).any(|at| {
+        open ^= text[at] == b'"';
+        open && text[at] != b'"'
+    })
+}

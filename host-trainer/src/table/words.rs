@@ -1,0 +1,136 @@
+//! Cells that are text: their spelling, and what kind of thing they name.
+
+use std::borrow::Cow;
+
+use arbusto_model::InputType;
+use unicode_normalization::UnicodeNormalization;
+
+use super::cells::Cell;
+use super::number::{Notation, is_number};
+use super::{Decimal, limits};
+use crate::output::needs_guard;
+
+/// A cell with its doubled quotes undone.
+pub fn unquote(cell: Cell<'_>) -> Cow<'_, str> {
+    match cell {
+        [b'"', inner @ .., b'"'] => String::from_utf8_lossy(inner).replace("\"\"", "\"").into(),
+        _ => String::from_utf8_lossy(cell),
+    }
+}
+
+/// The text that a cell stands for: unpadded, with composed accents, and without the apostrophe
+/// that guards a formula.
+pub fn text(cell: Cell<'_>) -> String {
+    let text = unquote(cell);
+    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let text = text.strip_prefix('\'').filter(|bare| needs_guard(bare)).unwrap_or(text);
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+}
+
+/// Text without regard to case, the width of letters, spacing and a closing full stop.
+pub fn fold(text: &str) -> String {
+    let text = if text.is_ascii() { Cow::from(text) } else { text.nfkc().collect() };
+    let words: Vec<_> = text.trim_end_matches('.').split_whitespace().collect();
+    words.join(" ").to_lowercase()
+}
+
+/// Text in quotes for a message, cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Whether text means "missing" even among labels and categories, where `none`, `null` and `-`
+/// are names like any other.
+pub fn is_missing_name(text: &str) -> bool {
+    matches!(text, "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NAN")
+}
+
+/// Whether text means "missing" among numbers.
+pub fn is_missing_number(text: &str) -> bool {
+    const WORDS: [&str; 14] = [
+        "na", "n/a", "nan", "-nan", "-nan(ind)", "null", "none", "-", "--", "\u{2013}", "\u{2014}",
+        "#div/0!", "#value!", "#num!",
+    ];
+    is_missing_name(text) || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Whether a column of this name is meant to be predicted.
+pub fn is_label_name(name: &str) -> bool {
+    ["label", "labels", "class", "target", "outcome", "y"].contains(&fold(name).as_str())
+}
+
+/// Whether text is a date or a time of day.
+pub fn is_timestamp(text: &str) -> bool {
+    const MONTHS: [&str; 12] =
+        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let clock = |part: &[u8]| matches!(part, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
+    let numbers: Vec<_> = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
+    let lengths: Vec<_> = numbers.iter().map(|part| part.len()).collect();
+    let date = matches!(lengths[..], [4, 1..=2, 1..=2, ..] | [1..=2, 1..=2, 4, ..] | [8, 4..=6, ..])
+        || (matches!(lengths[..], [1..=2, 1..=2, 2]) && text.contains('/'));
+    let names_month = |word: &str| {
+        word.get(..3).is_some_and(|start| MONTHS.iter().any(|m| m.eq_ignore_ascii_case(start)))
+    };
+    text.as_bytes().windows(4).any(clock)
+        || (date && text.starts_with(|c: char| c.is_ascii_digit()))
+        || (numbers.len() >= 2 && text.split(|c: char| !c.is_alphabetic()).any(names_month))
+}
+
+/// Whether text is a number in disguise, such as `12.5 V`, `$3`, `(4.5)`, `ax:0.2` or `0x1f`, and
+/// not a code such as `A12`.
+pub fn is_dressed_number(text: &str) -> bool {
+    let text: String = text.nfkc().collect();
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else { return false };
+    let hexadecimal = text.strip_prefix("0x").is_some_and(|rest| u32::from_str_radix(rest, 16).is_ok());
+    let before = &text[..first];
+    let code = before.contains(char::is_alphabetic) && !before.contains([':', '=']);
+    hexadecimal || (!code && !before.contains('#') && is_number(&text.as_bytes()[first..=last]))
+}
+
+/// Why `text` cannot be read as a number, and what to do about it.
+pub fn not_a_number(text: &str, notation: Notation) -> String {
+    let shown = quoted(text);
+    if is_number(text.as_bytes()) {
+        let mark = if notation.decimal == Decimal::Point { "point" } else { "comma" };
+        return format!(
+            "{shown} is not written like the file's other numbers, which have a decimal {mark}; \
+             give the decimal mark with --decimal"
+        );
+    }
+    let cause = if text.parse::<f64>().is_ok() || notation.plain(text.as_bytes()).is_some() {
+        "is infinite, or too large for a 32-bit float"
+    } else if is_dressed_number(text) {
+        "is not a plain number; remove the unit or signs around it"
+    } else {
+        "is not a number"
+    };
+    format!("{shown} {cause}; if it means that there is no value, give --missing {shown}")
+}
+
+/// Why a cell cannot be kept as text, if it is too long.
+pub fn too_long(cell: Cell<'_>) -> Option<String> {
+    let limit = limits::CELL_BYTES;
+    (cell.len() > limit).then(|| format!("a cell is longer than the limit of {} KiB", limit >> 10))
+}
+
+/// Why the device cannot be given `value`, if it cannot. NaN is a missing value, for which the
+/// model may have `reserved` a number.
+#[inline]
+pub fn misfit(value: f32, input: InputType, reserved: bool) -> Option<String> {
+    if input.holds(value) || (value.is_nan() && reserved) {
+        return None;
+    }
+    let (name, (low, high)) = (input.name(), input.range());
+    Some(if value.is_nan() {
+        format!(
+            "the value is missing, which --input {name} cannot express; train with --missing and \
+             a spare value from {low} to {high}"
+        )
+    } else {
+        format!("{value} does not fit --input {name}, which holds whole numbers from {low} to {high}")
+    })
+}
