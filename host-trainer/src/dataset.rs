@@ -1,8 +1,8 @@
 //! Labelled rows in memory: what learners see.
 
 use arbusto_model::InputType;
-use arbusto_model::window::Plan;
 use arbusto_model::about::{About, ColumnInfo, Source};
+use arbusto_model::window::Plan;
 
 /// Labelled rows, stored column by column.
 #[derive(Clone, Debug, PartialEq)]

@@ -29,10 +29,17 @@ pub fn unknown_label(classes: &[String]) -> String {
 /// `probabilities`, a column `p_LABEL` for each class. Returns the number of rows.
 ///
 /// Nothing is written before the first rows have been read.
-pub fn predict(file: &ModelFile, rows: &mut Rows<'_>, probabilities: bool, out: &mut dyn Write) -> Result<u64> {
+pub fn predict(
+    file: &ModelFile,
+    rows: &mut Rows<'_>,
+    probabilities: bool,
+    out: &mut dyn Write,
+) -> Result<u64> {
     let classes = &file.about().classes;
     if probabilities && classes.is_empty() {
-        return Err(Error::Data("--proba needs a model with classes, and this one predicts a quantity".to_owned()));
+        return Err(Error::Data(
+            "--proba needs a model with classes, and this one predicts a quantity".to_owned(),
+        ));
     }
     let lines = Lines {
         evaluator: Evaluator::new(file.model()),
@@ -41,13 +48,17 @@ pub fn predict(file: &ModelFile, rows: &mut Rows<'_>, probabilities: bool, out: 
         probabilities,
     };
     let shown = if probabilities { &classes[..] } else { &[] };
-    let names: String = shown.iter().flat_map(|class| [",".into(), csv_cell(&format!("p_{class}")).into_owned()]).collect();
+    let names: String = shown
+        .iter()
+        .flat_map(|class| [",".into(), csv_cell(&format!("p_{class}")).into_owned()])
+        .collect();
     let mut header = Some(format!("prediction{names}\n"));
     let (mut count, rows_at_once) = (0, (PENDING_CELLS / (shown.len() + 1)).max(1));
     while let Some(batch) = rows.next_batch()? {
         for values in batch.values.chunks(rows_at_once * batch.width) {
             let tasks = values.par_chunks(TASK_ROWS * batch.width);
-            let texts = tasks.map(|values| lines.of(values, batch.width)).collect::<Result<Vec<_>>>()?;
+            let texts =
+                tasks.map(|values| lines.of(values, batch.width)).collect::<Result<Vec<_>>>()?;
             for text in header.take().iter().chain(&texts) {
                 out.write_all(text.as_bytes()).map_err(Error::Output)?;
             }

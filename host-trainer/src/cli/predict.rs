@@ -40,7 +40,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
     output::check(path, args.data.iter().chain([&args.model]))?;
     let model = ModelFile::open(&args.model)?;
-    let mut rows = Rows::open(&args.data, &model, &args.reading, &args.labels, Labels::Ignore, terminal)?;
+    let mut rows =
+        Rows::open(&args.data, &model, &args.reading, &args.labels, Labels::Ignore, terminal)?;
     output::write_with(path, |out| predict::predict(&model, &mut rows, args.proba, out))?;
     Ok(())
 }

@@ -7,14 +7,17 @@ use super::summary::Omission;
 use super::words::fold;
 
 /// Words that say nothing but "time", and those that may also name a duration or a temperature.
-const CLOCK: &[&str] = &["timestamp", "datetime", "date", "millis", "micros", "epoch", "unixtime", "uptime"];
-const TIME: &[&str] = &["time", "t", "ts", "elapsed", "ms", "sec", "secs", "seconds", "tick", "ticks"];
+const CLOCK: &[&str] =
+    &["timestamp", "datetime", "date", "millis", "micros", "epoch", "unixtime", "uptime"];
+const TIME: &[&str] =
+    &["time", "t", "ts", "elapsed", "ms", "sec", "secs", "seconds", "tick", "ticks"];
 const COUNTER: &[&str] = &[
-    "id", "index", "idx", "no", "nr", "n", "i", "row", "seq", "sequence", "sample", "frame", "packet",
-    "counter", "record", "entry", "line", "unnamed", "serial",
+    "id", "index", "idx", "no", "nr", "n", "i", "row", "seq", "sequence", "sample", "frame",
+    "packet", "counter", "record", "entry", "line", "unnamed", "serial",
 ];
 /// What may stand beside those words.
-const QUALIFIERS: &[&str] = &["s", "us", "ns", "µs", "μs", "in", "unix", "utc", "local", "stamp", "num", "number", "0"];
+const QUALIFIERS: &[&str] =
+    &["s", "us", "ns", "µs", "μs", "in", "unix", "utc", "local", "stamp", "num", "number", "0"];
 /// Whom or what a stretch of rows was recorded from.
 const STRETCH: &[&str] = &["recording", "subject", "session", "participant", "trial"];
 
@@ -59,8 +62,13 @@ pub fn judge(name: Option<&str>, first: bool, values: &[f32]) -> Option<Verdict>
     let words = name_words(name.unwrap_or(""));
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
     let only = |lists: &[&[&str]]| {
-        let known = |word: &String| lists.iter().chain([&QUALIFIERS]).any(|list| list.contains(&word.as_str()));
-        has(lists[0]) && words.iter().all(|word| known(word) || word.parse::<u32>().is_ok_and(|_| has(&["unnamed"])))
+        let known = |word: &String| {
+            lists.iter().chain([&QUALIFIERS]).any(|list| list.contains(&word.as_str()))
+        };
+        has(lists[0])
+            && words
+                .iter()
+                .all(|word| known(word) || word.parse::<u32>().is_ok_and(|_| has(&["unnamed"])))
     };
     let numbers = || values.iter().copied().filter(|value| !value.is_nan());
     let whole = || numbers().all(|value| value.fract() == 0.0);
@@ -72,7 +80,11 @@ pub fn judge(name: Option<&str>, first: bool, values: &[f32]) -> Option<Verdict>
     let always_rises = rises && steps.up + steps.down >= steps.all - steps.all / 10;
     let named = |omission| Some(Verdict { omission, named: true });
 
-    if rows >= 3 && has(CLOCK) && !has(&["since", "per"]) && (rises || unix() || (rows >= FEW_ROWS && never_repeats(values))) {
+    if rows >= 3
+        && has(CLOCK)
+        && !has(&["since", "per"])
+        && (rises || unix() || (rows >= FEW_ROWS && never_repeats(values)))
+    {
         return named(Omission::Timestamp);
     }
     let ticks = always_rises || (rises && steps.up >= MANY_ROWS);
@@ -92,7 +104,8 @@ pub fn judge(name: Option<&str>, first: bool, values: &[f32]) -> Option<Verdict>
     if rows >= FEW_ROWS && steps.down * 100 <= steps.up && unix() && (steps.up > 0 || first) {
         return unnamed(Omission::Timestamp);
     }
-    let counter = steps.by_one == steps.all || (first && name.is_none() && always_rises && steps.down * 100 <= steps.up && whole());
+    let counter = steps.by_one == steps.all
+        || (first && name.is_none() && always_rises && steps.down * 100 <= steps.up && whole());
     if rows >= MANY_ROWS && counter { unnamed(Omission::Id) } else { None }
 }
 

@@ -55,7 +55,9 @@ impl<'a> Records<'a> {
         let mut end = memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
         let mut bad_quote = false;
         match self.delimiter {
-            Delimiter::Byte(byte) if rest.get(end) != Some(&b'"') => split(&rest[..end], byte, cells),
+            Delimiter::Byte(byte) if rest.get(end) != Some(&b'"') => {
+                split(&rest[..end], byte, cells)
+            }
             delimiter => {
                 (end, bad_quote) = split_any(rest, delimiter, cells);
                 self.line += line_ends(&rest[..end]);
@@ -112,9 +114,7 @@ fn trim(mut cell: &[u8]) -> &[u8] {
 
 /// Splits the record at the start of `text`. Returns where it ends, and whether a quote is bad.
 fn split_any<'a>(text: &'a [u8], delimiter: Delimiter, cells: &mut Vec<Cell<'a>>) -> (usize, bool) {
-    let blank = |at: usize| {
-        matches!(text.get(at), Some(&byte @ (b' ' | b'\t')) if delimiter != Delimiter::Byte(byte))
-    };
+    let blank = |at: usize| matches!(text.get(at), Some(&byte @ (b' ' | b'\t')) if delimiter != Delimiter::Byte(byte));
     let past_blanks = |from: usize| (from..text.len()).find(|&at| !blank(at)).unwrap_or(text.len());
     let ends_line = |at: usize| matches!(text.get(at), None | Some(b'\n' | b'\r'));
     let separates = |at: usize| match delimiter {
@@ -192,7 +192,10 @@ mod tests {
     #[test]
     fn a_stray_quote_spoils_only_its_own_line() {
         let found = records("1,\"a\n2,b\n3,\"c\"\n4,5\" pipe", Delimiter::Byte(b','));
-        assert_eq!(found, [(1, None), row(2, &["2", "b"]), row(3, &["3", "c"]), row(4, &["4", "5\" pipe"])]);
+        assert_eq!(
+            found,
+            [(1, None), row(2, &["2", "b"]), row(3, &["3", "c"]), row(4, &["4", "5\" pipe"])]
+        );
     }
 
     #[test]

@@ -53,14 +53,16 @@ impl Census {
     /// The rows that have a word.
     pub fn rows_with_words(&self, cells: &Cells) -> impl Iterator<Item = usize> {
         let values = if self.gaps.is_empty() { &[] } else { &cells.values[..] };
-        let is_word = |value: f32| word(value).is_some_and(|index| self.gaps.get(index) != Some(&true));
+        let is_word =
+            |value: f32| word(value).is_some_and(|index| self.gaps.get(index) != Some(&true));
         (0..values.len()).filter(move |&row| is_word(values[row]))
     }
 
     /// The error for the word in `row` of a numeric column, ending in `advice`.
     pub fn stray(&self, table: &Gathered, cells: &Cells, row: usize, advice: &str) -> Error {
         let text = word(cells.values[row]).and_then(|index| self.spellings.get(index));
-        let cause = words::not_a_number(text.map_or("...", |(text, _)| text), table.file(row).notation);
+        let cause =
+            words::not_a_number(text.map_or("...", |(text, _)| text), table.file(row).notation);
         table.error(row, cells.column, cause + advice)
     }
 }

@@ -35,7 +35,8 @@ impl<'a> Rules<'a> {
         let lookup = |names: &[String]| Lookup::new(names, &missing);
         let lists = about.columns.iter().map(|column| &column.categories);
         let categories = lists.map(|names| (!names.is_empty()).then(|| lookup(names))).collect();
-        let (classes, reserved) = (lookup(&about.classes), Missing::new(&about.missing).reserves(input));
+        let (classes, reserved) =
+            (lookup(&about.classes), Missing::new(&about.missing).reserves(input));
         Self { about, missing, labels, input, reserved, categories, classes }
     }
 }
@@ -61,7 +62,12 @@ pub struct Converter<'a> {
 }
 
 impl<'a> Converter<'a> {
-    pub fn new(rules: &'a Rules<'a>, binding: &'a Binding, notation: Notation, file_label: &'a str) -> Self {
+    pub fn new(
+        rules: &'a Rules<'a>,
+        binding: &'a Binding,
+        notation: Notation,
+        file_label: &'a str,
+    ) -> Self {
         Self {
             rules,
             binding,
@@ -91,8 +97,13 @@ impl<'a> Converter<'a> {
     #[inline]
     fn features(&mut self, cells: &[Cell<'_>]) -> Result<(), Fault> {
         let rules = self.rules;
-        for (feature, (&at, categories)) in self.binding.features.iter().zip(&rules.categories).enumerate() {
-            let value = match categories.as_ref().map(|list| list.find(cells[at], self.notation, &rules.missing)) {
+        for (feature, (&at, categories)) in
+            self.binding.features.iter().zip(&rules.categories).enumerate()
+        {
+            let value = match categories
+                .as_ref()
+                .map(|list| list.find(cells[at], self.notation, &rules.missing))
+            {
                 None => self.number(cells[at]).map_err(|message| Fault::cell(at, message))?,
                 Some(Found::Known(index)) => index as f32,
                 Some(Found::Missing) => f32::NAN,
@@ -122,7 +133,8 @@ impl<'a> Converter<'a> {
             Some(LabelPlace::FileName) => self.file_label.as_bytes(),
             Some(LabelPlace::OneHot(columns)) => {
                 let flag = |&at: &usize| {
-                    let number = self.notation.parse(cells[at]).map(|value| rules.missing.mask(value));
+                    let number =
+                        self.notation.parse(cells[at]).map(|value| rules.missing.mask(value));
                     number.unwrap_or_else(|| label::flag(&words::text(cells[at]), &rules.missing))
                 };
                 let set = label::one_hot(columns.iter().map(flag));
@@ -153,7 +165,8 @@ impl<'a> Sink<'a> for Converter<'a> {
         }
         let length = self.values.len();
         self.features(cells).inspect_err(|_| self.values.truncate(length))?;
-        let stretch = [self.binding.recording, self.binding.group].map(|column| column.map(|at| cells[at]));
+        let stretch =
+            [self.binding.recording, self.binding.group].map(|column| column.map(|at| cells[at]));
         if self.stretch.replace(stretch) != Some(stretch) {
             let key = |cell| Key::of(&spelling::name(cell, self.notation));
             self.stretches.push((self.truths.len(), stretch.map(|cell| cell.map(key))));

@@ -59,7 +59,8 @@ pub fn sample(head: Chunk<'_>, delimiter: Delimiter) -> Vec<Row<'_>> {
 
 /// The usual number of cells. Titles come first, so the later half of the rows decides.
 pub fn usual_width(rows: &[Row<'_>]) -> usize {
-    let mut widths: Vec<_> = rows[rows.len().saturating_sub(2) / 2..].iter().map(|row| row.cells.len()).collect();
+    let mut widths: Vec<_> =
+        rows[rows.len().saturating_sub(2) / 2..].iter().map(|row| row.cells.len()).collect();
     widths.sort_unstable();
     widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map_or(0, |run| run[0])
 }
@@ -79,15 +80,25 @@ pub fn delimiter(head: Chunk<'_>) -> Delimiter {
         let mut rows = sample(head, delimiter);
         let (width, all) = (usual_width(&rows), rows.len());
         if width >= 2 && !is_one_column_with_decimal_commas(&rows) {
-            rows.retain(|row| (row.filled()..=row.cells.len()).contains(&width) && !row.record.bad_quote);
-            let run_together = rows.iter().flat_map(|row| &row.cells).filter(|cell| runs_together(cell, delimiter));
+            rows.retain(|row| {
+                (row.filled()..=row.cells.len()).contains(&width) && !row.record.bad_quote
+            });
+            let run_together = rows
+                .iter()
+                .flat_map(|row| &row.cells)
+                .filter(|cell| runs_together(cell, delimiter));
             let percent = |count: usize, of: usize| count * 100 / of.max(1);
-            candidates.push((delimiter, percent(rows.len(), all), percent(run_together.count(), rows.len())));
+            candidates.push((
+                delimiter,
+                percent(rows.len(), all),
+                percent(run_together.count(), rows.len()),
+            ));
         }
     }
     let best = candidates.iter().map(|&(_, even, _)| even).max().unwrap_or(0);
     candidates.retain(|&(_, even, _)| 2 * even >= best);
-    let chosen = candidates.into_iter().min_by_key(|&(_, even, run_together)| (run_together, Reverse(even)));
+    let chosen =
+        candidates.into_iter().min_by_key(|&(_, even, run_together)| (run_together, Reverse(even)));
     // One column has no delimiter, and a semicolon is in the way of no number.
     chosen.map_or(Delimiter::Byte(b';'), |(delimiter, ..)| delimiter)
 }
@@ -119,7 +130,10 @@ pub fn notation(rows: Chunk<'_>, delimiter: Delimiter) -> Result<Notation, Fault
     let (mut records, mut cells) = (Records::new(rows.text, rows.line, delimiter), Vec::new());
     while let Some(record) = records.next(&mut cells) {
         if !is_comment(record.text) {
-            cells.iter().enumerate().for_each(|(column, cell)| evidence.weigh(record.line, column, cell));
+            cells
+                .iter()
+                .enumerate()
+                .for_each(|(column, cell)| evidence.weigh(record.line, column, cell));
         }
         if evidence.point.plain + evidence.comma.plain > SAMPLE_CELLS && record.start > 64 << 10 {
             break;
@@ -128,7 +142,8 @@ pub fn notation(rows: Chunk<'_>, delimiter: Delimiter) -> Result<Notation, Fault
     let Evidence { point, comma, whole } = evidence;
     if point.plain + comma.plain > 0 {
         let by_point = point.plain >= comma.plain;
-        let (decimal, own) = if by_point { (Decimal::Point, &point) } else { (Decimal::Comma, &comma) };
+        let (decimal, own) =
+            if by_point { (Decimal::Point, &point) } else { (Decimal::Comma, &comma) };
         let grouped = own.grouped || (by_point && commas_separate && comma.plain == 0);
         return Ok(Notation { decimal, grouped });
     }

@@ -60,9 +60,10 @@ impl BadRows {
     pub fn add(&mut self, count: u64, first: impl FnOnce() -> Error) -> Result<()> {
         if !self.skip {
             return Err(match first() {
-                Error::Table { place, message } => {
-                    Error::Table { place, message: message + "\n--skip-bad-rows leaves out such rows" }
-                }
+                Error::Table { place, message } => Error::Table {
+                    place,
+                    message: message + "\n--skip-bad-rows leaves out such rows",
+                },
                 other => other,
             });
         }
@@ -72,7 +73,12 @@ impl BadRows {
     }
 
     /// Takes `rows` that are not yet marked as `broken`, and marks them.
-    pub fn mark(&mut self, broken: &mut [bool], rows: impl Iterator<Item = usize>, error: impl Fn(usize) -> Error) -> Result<()> {
+    pub fn mark(
+        &mut self,
+        broken: &mut [bool],
+        rows: impl Iterator<Item = usize>,
+        error: impl Fn(usize) -> Error,
+    ) -> Result<()> {
         let mut fresh = rows.filter(|&row| !std::mem::replace(&mut broken[row], true));
         fresh.try_for_each(|row| self.add(1, || error(row)))
     }

@@ -8,12 +8,12 @@ use arbusto_model::about::ColumnInfo;
 use super::bookkeeping;
 use super::census::Census;
 use super::gather::{Cells, word};
+use super::limits;
 use super::missing::Missing;
 use super::roles::Candidate;
 use super::spelling::Levels;
 use super::summary::Omission;
 use super::words::{is_dressed_number, is_missing_name, is_timestamp, quoted};
-use super::limits;
 use crate::dataset::Column;
 use crate::{Error, Result};
 
@@ -23,7 +23,8 @@ const ID_ROWS: u64 = 20;
 const NUMBERED_CATEGORIES: usize = 32;
 /// What devices and loggers write when they have no reading.
 const SENTINELS: [f32; 14] = [
-    -99999.0, -32768.0, -9999.0, -999.99, -999.9, -999.0, -200.0, -127.0, -99.9, -99.0, 999.0, 9999.0, 65535.0, 99999.0,
+    -99999.0, -32768.0, -9999.0, -999.99, -999.9, -999.0, -200.0, -127.0, -99.9, -99.0, 999.0,
+    9999.0, 65535.0, 99999.0,
 ];
 
 /// What a column turns out to be.
@@ -50,18 +51,26 @@ impl Kind {
             return Self::Categories;
         }
         if census.words <= census.numbers && !has_numbered_categories(cells, census) {
-            return match bookkeeping::judge(name, cells.column == 0, &cells.values).filter(|_| !candidate.wanted) {
+            return match bookkeeping::judge(name, cells.column == 0, &cells.values)
+                .filter(|_| !candidate.wanted)
+            {
                 Some(verdict) if verdict.named => Self::Omitted(verdict.omission),
                 Some(verdict) => Self::Doubtful(verdict.omission),
                 None => Self::Numbers,
             };
         }
         if census.mostly(is_timestamp) {
-            return if candidate.wanted { Self::Categories } else { Self::Omitted(Omission::Timestamp) };
+            return if candidate.wanted {
+                Self::Categories
+            } else {
+                Self::Omitted(Omission::Timestamp)
+            };
         }
         let different = census.different_words().count() as u64;
-        let unique = cells.overflowed || (census.words >= ID_ROWS && 10 * different >= 9 * census.words);
-        let id = name.is_some_and(bookkeeping::is_id_name) && different == census.words && different > 2;
+        let unique =
+            cells.overflowed || (census.words >= ID_ROWS && 10 * different >= 9 * census.words);
+        let id =
+            name.is_some_and(bookkeeping::is_id_name) && different == census.words && different > 2;
         if id && !candidate.wanted {
             Self::Omitted(Omission::Id)
         } else if census.is_dressed_numbers() {
@@ -70,7 +79,9 @@ impl Kind {
             Self::Omitted(Omission::Id)
         } else if census.numbers > 0 && !has_numbered_categories(cells, census) {
             Self::Numbers
-        } else if !candidate.wanted && name.is_some_and(|name| bookkeeping::names_stretches(name, &cells.values)) {
+        } else if !candidate.wanted
+            && name.is_some_and(|name| bookkeeping::names_stretches(name, &cells.values))
+        {
             Self::Omitted(Omission::Stretch)
         } else {
             Self::Categories
@@ -85,7 +96,10 @@ fn has_numbered_categories(cells: &Cells, census: &Census) -> bool {
         ["err", "fail", "inf", "ovf", "timeout"].iter().any(|word| text.contains(word))
             || (is_dressed_number(&text) && !text.starts_with(|c: char| c.is_ascii_digit()))
     };
-    if census.words < 3 || 5 * census.words < census.numbers || census.different_words().any(|(text, _)| failure(text)) {
+    if census.words < 3
+        || 5 * census.words < census.numbers
+        || census.different_words().any(|(text, _)| failure(text))
+    {
         return false;
     }
     let mut seen = Vec::new();
@@ -113,11 +127,12 @@ pub fn sentinel(name: &str, values: &[f32]) -> Option<String> {
         })
     };
     let (least, greatest) = range(f32::NAN);
-    let value = [least, greatest].into_iter().filter(|value| SENTINELS.contains(value)).find(|&value| {
-        let (low, high) = range(value);
-        let gap = (low - value).max(value - high);
-        low < high && (gap > high - low || (value < 0.0 && low > value / 10.0))
-    })?;
+    let value =
+        [least, greatest].into_iter().filter(|value| SENTINELS.contains(value)).find(|&value| {
+            let (low, high) = range(value);
+            let gap = (low - value).max(value - high);
+            low < high && (gap > high - low || (value < 0.0 && low > value / 10.0))
+        })?;
     Some(format!(
         "{} has the value {value}, far from its other values; if that means \"no reading\", give --missing {value}",
         quoted(name)
@@ -125,11 +140,17 @@ pub fn sentinel(name: &str, values: &[f32]) -> Option<String> {
 }
 
 /// A column of categories, and remarks on their spelling.
-pub fn categories(mut cells: Cells, name: &str, missing: &Missing, input: InputType) -> Result<(Column, Vec<String>)> {
+pub fn categories(
+    mut cells: Cells,
+    name: &str,
+    missing: &Missing,
+    input: InputType,
+) -> Result<(Column, Vec<String>)> {
     let mut values = std::mem::take(&mut cells.values);
     let mut numbered = HashMap::new();
     for value in values.iter_mut().filter(|value| !value.is_nan()) {
-        *value = *numbered.entry(value.to_bits()).or_insert_with(|| cells.intern(value.to_string()));
+        *value =
+            *numbered.entry(value.to_bits()).or_insert_with(|| cells.intern(value.to_string()));
     }
     cells.values = values;
     let levels = Levels::new(&cells.spellings(), missing);
@@ -152,7 +173,9 @@ pub fn categories(mut cells: Cells, name: &str, missing: &Missing, input: InputT
         )));
     }
     let level = |value: f32| *levels.of.get(word(value)?)?;
-    let values = cells.values.iter().map(|&value| level(value).map_or(f32::NAN, |at| indices[at as usize]));
-    let column = Column { info: ColumnInfo { name: name.to_owned(), categories }, values: values.collect() };
+    let values =
+        cells.values.iter().map(|&value| level(value).map_or(f32::NAN, |at| indices[at as usize]));
+    let column =
+        Column { info: ColumnInfo { name: name.to_owned(), categories }, values: values.collect() };
     Ok((column, levels.remarks))
 }

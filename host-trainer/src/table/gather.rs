@@ -80,7 +80,8 @@ impl Cells {
 
     /// The value that stands for `text`.
     pub fn intern(&mut self, text: String) -> f32 {
-        let (next, room) = (self.words.len(), if self.keep == Keep::Groups { limits::GROUPS } else { WORDS });
+        let (next, room) =
+            (self.words.len(), if self.keep == Keep::Groups { limits::GROUPS } else { WORDS });
         if next < room {
             return boxed(*self.words.entry(text).or_insert(next));
         }
@@ -124,23 +125,47 @@ impl Gathered {
     }
 
     /// Reads a file that has each of the columns at these `positions`.
-    pub fn read(&mut self, mut source: Source, positions: &[usize], missing: &Missing, bad_rows: &mut BadRows, progress: &dyn Progress) -> Result<()> {
+    pub fn read(
+        &mut self,
+        mut source: Source,
+        positions: &[usize],
+        missing: &Missing,
+        bad_rows: &mut BadRows,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let notation = source.layout.notation;
         loop {
             let slots = self.columns.iter().zip(positions);
-            let slots: Vec<_> = slots.map(|(cells, &at)| Slot { at, keep: cells.keep, full: cells.overflowed }).collect();
-            let sink = || Tray { slots: &slots, notation, missing, values: Vec::new(), words: HashMap::new() };
+            let slots: Vec<_> = slots
+                .map(|(cells, &at)| Slot { at, keep: cells.keep, full: cells.overflowed })
+                .collect();
+            let sink = || Tray {
+                slots: &slots,
+                notation,
+                missing,
+                values: Vec::new(),
+                words: HashMap::new(),
+            };
             let parts = source.next_parts(sink, bad_rows, progress)?;
             if parts.is_empty() {
                 break;
             }
             self.append(&parts, notation);
             if self.origins.len() > limits::ROWS {
-                return Err(Error::Data(format!("there are more rows than the limit of {}", limits::ROWS)));
+                return Err(Error::Data(format!(
+                    "there are more rows than the limit of {}",
+                    limits::ROWS
+                )));
             }
         }
-        let columns = self.columns.iter().map(|cells| cells.column).zip(positions.iter().copied()).collect();
-        self.files.push(File { path: source.path().to_owned(), notation, names: source.layout.names, columns });
+        let columns =
+            self.columns.iter().map(|cells| cells.column).zip(positions.iter().copied()).collect();
+        self.files.push(File {
+            path: source.path().to_owned(),
+            notation,
+            names: source.layout.names,
+            columns,
+        });
         Ok(())
     }
 
@@ -151,22 +176,32 @@ impl Gathered {
             // In the file's order, so that which words are kept does not depend on hashing.
             let mut found: Vec<_> = part.sink.words.iter().collect();
             found.sort_unstable_by_key(|&(_, index)| index);
-            let intern = |(&(slot, cell), _): (&(usize, Cell<'_>), _)| match &mut self.columns[slot] {
+            let intern = |(&(slot, cell), _): (&(usize, Cell<'_>), _)| match &mut self.columns[slot]
+            {
                 cells if cells.keep == Keep::Values => cells.intern(words::text(cell)),
                 cells => cells.intern(spelling::name(cell, notation)),
             };
             meanings.push(found.into_iter().map(intern).collect::<Vec<_>>());
             let rows = part.lines.iter().zip(&part.gaps);
-            self.origins.extend(rows.map(|(&line, &gap)| Origin { line, file, gap, unterminated: false }));
+            self.origins.extend(rows.map(|(&line, &gap)| Origin {
+                line,
+                file,
+                gap,
+                unterminated: false,
+            }));
             if let Some(last) = self.origins.last_mut().filter(|_| part.unterminated) {
                 last.unterminated = true;
             }
         }
         self.columns.par_chunks_mut(COLUMNS_AT_ONCE).enumerate().for_each(|(group, columns)| {
             for (part, meanings) in parts.iter().zip(&meanings) {
-                let meaning = |value: f32| word(value).and_then(|index| meanings.get(index)).map_or(value, |&word| word);
+                let meaning = |value: f32| {
+                    word(value).and_then(|index| meanings.get(index)).map_or(value, |&word| word)
+                };
                 for (cells, slot) in columns.iter_mut().zip(group * COLUMNS_AT_ONCE..) {
-                    cells.values.extend(part.sink.values.chunks_exact(width).map(|row| meaning(row[slot])));
+                    cells
+                        .values
+                        .extend(part.sink.values.chunks_exact(width).map(|row| meaning(row[slot])));
                 }
             }
         });

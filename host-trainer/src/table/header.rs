@@ -32,7 +32,9 @@ impl<'a> Top<'a> {
         let mostly_numbers = |column: usize, rows: &[&Row<'_>]| {
             let cells = || rows.iter().map(|row| row.cells[column]);
             let numbers = cells().filter(|cell| is_number(cell)).count();
-            numbers > 0 && (2 * numbers >= rows.len() || numbers >= cells().filter(|cell| top.is_word(cell)).count())
+            numbers > 0
+                && (2 * numbers >= rows.len()
+                    || numbers >= cells().filter(|cell| top.is_word(cell)).count())
         };
         let later = &table[table.len() / 2..];
         let numeric = (0..width).map(|at| mostly_numbers(at, later) || mostly_numbers(at, &table));
@@ -49,7 +51,11 @@ impl<'a> Top<'a> {
     }
 
     /// The cells of `row` in the numeric columns, or in the others.
-    fn cells<'r>(&'r self, row: &'r Row<'a>, numeric: bool) -> impl Iterator<Item = (usize, Cell<'a>)> + 'r {
+    fn cells<'r>(
+        &'r self,
+        row: &'r Row<'a>,
+        numeric: bool,
+    ) -> impl Iterator<Item = (usize, Cell<'a>)> + 'r {
         let cells = row.cells.iter().copied().enumerate();
         cells.filter(move |&(column, _)| self.numeric.get(column) == Some(&numeric))
     }
@@ -75,7 +81,10 @@ impl<'a> Top<'a> {
     pub fn header(&self, known: &[String]) -> Result<Option<usize>, Fault> {
         let is_data = |row: &Row<'a>| {
             let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
-            self.fits(row) && self.numbers(row) > 0 && self.intruders(row) == 0 && 2 * filled > self.width
+            self.fits(row)
+                && self.numbers(row) > 0
+                && self.intruders(row) == 0
+                && 2 * filled > self.width
         };
         let first_data = self.rows.iter().position(is_data);
         if let Some(at) = self.with_names(known, first_data.map_or(self.rows.len(), |at| at + 1)) {
@@ -88,21 +97,31 @@ impl<'a> Top<'a> {
         let candidates = (0..above.len()).filter(|&at| {
             let (row, words) = (&above[at], self.intruders(&above[at]));
             let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
-            self.fits(row) && words > self.numbers(row) && 2 * filled >= self.width && !self.recurring(at).any(|yes| yes)
+            self.fits(row)
+                && words > self.numbers(row)
+                && 2 * filled >= self.width
+                && !self.recurring(at).any(|yes| yes)
         });
         if let Some(at) = candidates.min_by_key(|&at| Reverse(self.naming(at))) {
             return Ok(Some(at));
         }
-        let Some(first) = (0..self.rows.len()).find(|&at| !self.is_title(at)) else { return Ok(None) };
+        let Some(first) = (0..self.rows.len()).find(|&at| !self.is_title(at)) else {
+            return Ok(None);
+        };
         if self.is_numeric_header(first)? {
             return Ok(Some(first));
         }
         // A header that is too short or too long must not pass for a title.
         let before = first.checked_sub(1).map(|at| &self.rows[at]);
-        match before.filter(|row| row.filled() >= 2 && !row.cells.iter().any(|cell| is_number(cell))) {
+        match before
+            .filter(|row| row.filled() >= 2 && !row.cells.iter().any(|cell| is_number(cell)))
+        {
             Some(row) if row.record.line + 1 == self.rows[first].record.line => {
                 let (names, cells) = (row.filled(), self.width);
-                Err(doubt(row, &format!("this line has {names} names, but the rows have {cells} cells")))
+                Err(doubt(
+                    row,
+                    &format!("this line has {names} names, but the rows have {cells} cells"),
+                ))
             }
             _ => Ok(None),
         }
@@ -121,8 +140,13 @@ impl<'a> Top<'a> {
 
     /// Where no column is numeric, a header is a row whose cells do not come up again.
     fn header_above_text(&self) -> Option<usize> {
-        let full = |row: &Row<'_>| row.cells.iter().skip(1).take(self.width - 1).all(|cell| !cell.is_empty());
-        let at = self.rows.iter().position(|row| self.fits(row) && full(row) && !row.cells[0].starts_with(b"sep="))?;
+        let full = |row: &Row<'_>| {
+            row.cells.iter().skip(1).take(self.width - 1).all(|cell| !cell.is_empty())
+        };
+        let at = self
+            .rows
+            .iter()
+            .position(|row| self.fits(row) && full(row) && !row.cells[0].starts_with(b"sep="))?;
         (self.names_label(at) || !self.recurring(at).any(|yes| yes)).then_some(at)
     }
 
@@ -134,8 +158,10 @@ impl<'a> Top<'a> {
     fn naming(&self, at: usize) -> (bool, usize, bool) {
         let row = &self.rows[at];
         let names = row.cells.iter().map(|cell| words::text(cell));
-        let names: HashSet<_> = names.filter(|name| !name.is_empty() && !name.starts_with(['[', '(', '-'])).collect();
-        let adjoins = self.rows.get(at + 1).is_some_and(|next| next.record.line == row.record.line + 1);
+        let names: HashSet<_> =
+            names.filter(|name| !name.is_empty() && !name.starts_with(['[', '(', '-'])).collect();
+        let adjoins =
+            self.rows.get(at + 1).is_some_and(|next| next.record.line == row.record.line + 1);
         (self.names_label(at), names.len(), adjoins)
     }
 
@@ -153,21 +179,28 @@ impl<'a> Top<'a> {
         let values = |row: &Row<'a>| -> Vec<f32> {
             self.cells(row, true).filter_map(|(_, cell)| Notation::PLAIN.parse(cell)).collect()
         };
-        let ordered = |values: &[f32]| values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
+        let ordered =
+            |values: &[f32]| values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
         let (row, rest) = (&self.rows[at], &self.rows[at + 1..]);
         if !self.fits(row) || rest.is_empty() {
             return Ok(false);
         }
         let own = values(row);
-        let stands_out = ordered(&own) && 4 * rest.iter().filter(|row| ordered(&values(row))).count() <= rest.len();
-        let counts = stands_out && own.len() >= 3 && own.iter().zip(0..).all(|(&value, index)| value == index as f32);
+        let stands_out = ordered(&own)
+            && 4 * rest.iter().filter(|row| ordered(&values(row))).count() <= rest.len();
+        let counts = stands_out
+            && own.len() >= 3
+            && own.iter().zip(0..).all(|(&value, index)| value == index as f32);
         let fractions = rest.iter().flat_map(values).any(|value| value.fract() != 0.0);
         let recurs = self.recurring(at).any(|yes| yes);
         let (intruders, has_text) = (self.intruders(row), self.recurring(at).next().is_some());
         let long = stands_out && own.len() >= 8;
         if recurs {
             Ok(false)
-        } else if self.names_label(at) || (counts && (fractions || own.len() >= 5)) || (long && (intruders > 0 || has_text)) {
+        } else if self.names_label(at)
+            || (counts && (fractions || own.len() >= 5))
+            || (long && (intruders > 0 || has_text))
+        {
             Ok(true)
         } else if intruders > 0 || counts || long {
             Err(doubt(row, "this line could name the columns or be the first row"))
@@ -182,13 +215,18 @@ impl<'a> Top<'a> {
             let row = &self.rows[at];
             let unit = |(_, cell): (usize, Cell<'_>)| {
                 let text = words::text(cell);
-                !is_missing_name(&text) && !self.missing.names(&text) && !text.starts_with('#')
+                !is_missing_name(&text)
+                    && !self.missing.names(&text)
+                    && !text.starts_with('#')
                     && !["inf", "-inf", "null", "none"].contains(&fold(&text).as_str())
             };
             let dated = row.cells.iter().any(|cell| is_timestamp(&words::text(cell)));
-            !row.cells.iter().any(|cell| is_number(cell)) && !dated
+            !row.cells.iter().any(|cell| is_number(cell))
+                && !dated
                 && self.cells(row, true).any(unit)
-                && !self.cells(row, true).any(|(_, cell)| cell.first().is_some_and(u8::is_ascii_digit) && !cell.starts_with(b"1/"))
+                && !self.cells(row, true).any(|(_, cell)| {
+                    cell.first().is_some_and(u8::is_ascii_digit) && !cell.starts_with(b"1/")
+                })
                 && !self.recurring(at).any(|yes| yes)
         };
         (header + 1..self.rows.len()).take(UNIT_ROWS).take_while(is_units).count()
@@ -197,5 +235,8 @@ impl<'a> Top<'a> {
 
 fn doubt(row: &Row<'_>, cause: &str) -> Fault {
     let line = row.record.line;
-    Fault::row(format!("{cause}; if it is the header give --header-line {line}, otherwise --no-header")).on(line)
+    Fault::row(format!(
+        "{cause}; if it is the header give --header-line {line}, otherwise --no-header"
+    ))
+    .on(line)
 }

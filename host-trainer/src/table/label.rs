@@ -21,11 +21,15 @@ const ENOUGH_ROWS: usize = 20;
 /// The label that a file's name gives its rows: the name up to a dot that is no decimal point.
 pub fn from_file_name(path: &Path) -> Result<String> {
     if path == Path::new("-") {
-        return Err(Error::Options("standard input has no name to take a label from; give a file, or --label".to_owned()));
+        return Err(Error::Options(
+            "standard input has no name to take a label from; give a file, or --label".to_owned(),
+        ));
     }
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let digit = |c: char| c.is_ascii_digit();
-    let ends = |&(at, _): &(usize, &str)| at > 0 && !(stem[..at].ends_with(digit) && stem[at + 1..].starts_with(digit));
+    let ends = |&(at, _): &(usize, &str)| {
+        at > 0 && !(stem[..at].ends_with(digit) && stem[at + 1..].starts_with(digit))
+    };
     let end = stem.match_indices('.').find(ends).map_or(stem.len(), |(at, _)| at);
     Ok(words::text(stem[..end].as_bytes()))
 }
@@ -66,7 +70,9 @@ impl Label<'_> {
     /// The columns to gather. Until the task is known, a label is kept both ways.
     pub fn columns(&self) -> Vec<Cells> {
         match *self.place {
-            LabelPlace::Column(at) => vec![Cells::new(at, Keep::Names), Cells::new(at, Keep::Values)],
+            LabelPlace::Column(at) => {
+                vec![Cells::new(at, Keep::Names), Cells::new(at, Keep::Values)]
+            }
             _ => self.place.columns().iter().map(|&at| Cells::new(at, Keep::Names)).collect(),
         }
     }
@@ -88,14 +94,18 @@ impl Label<'_> {
         let census = Census::new(cells, self.missing);
         let is_flag = |cells: &Cells| {
             let flags = cells.spellings().iter().all(|(text, _)| flag(text, self.missing) != -1.0);
-            flags && cells.values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan())
-                && (cells.values.contains(&1.0) || cells.values.iter().any(|&value| word(value).is_some()))
+            flags
+                && cells.values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan())
+                && (cells.values.contains(&1.0)
+                    || cells.values.iter().any(|&value| word(value).is_some()))
         };
         let neighbour = table.columns[2..].iter().find(|other| other.column + 1 == cells.column);
         let different = census.different_words().count();
         let cause = if census.mostly(is_timestamp) {
             "is a timestamp".to_owned()
-        } else if let Some(verdict) = bookkeeping::judge(has_header.then_some(name), false, &cells.values) {
+        } else if let Some(verdict) =
+            bookkeeping::judge(has_header.then_some(name), false, &cells.values)
+        {
             format!("looks like {}", verdict.omission)
         } else if different >= ENOUGH_ROWS && different as u64 == census.words {
             "never repeats".to_owned()
@@ -117,7 +127,9 @@ impl Label<'_> {
             (LabelPlace::Column(_), None) => {}
             (LabelPlace::Column(_), Some(task)) => return Ok(task),
             (_, Some(Task::Regress)) => {
-                return Err(Error::Options("regression needs one column of labels; give it with --label".to_owned()));
+                return Err(Error::Options(
+                    "regression needs one column of labels; give it with --label".to_owned(),
+                ));
             }
             _ => return Ok(Task::Classify),
         }
@@ -125,19 +137,30 @@ impl Label<'_> {
         let census = Census::new(values, self.missing);
         if census.numbers <= census.words {
             let row = census.rows_with_words(values).next();
-            return match row.filter(|_| census.is_dressed_numbers() && census.different_words().count() > task::FEW) {
-                Some(row) => Err(census.stray(table, values, row, "; if the labels are classes, give --task classify")),
+            return match row.filter(|_| {
+                census.is_dressed_numbers() && census.different_words().count() > task::FEW
+            }) {
+                Some(row) => Err(census.stray(
+                    table,
+                    values,
+                    row,
+                    "; if the labels are classes, give --task classify",
+                )),
                 None => Ok(Task::Classify),
             };
         }
         let mut fractions = HashSet::new();
         let mut many_fractions = values.values.iter().filter(|value| value.fract().abs() > 0.0);
-        if names.overflowed || many_fractions.any(|value| fractions.insert(value.to_bits()) && fractions.len() > task::FEW) {
+        if names.overflowed
+            || many_fractions
+                .any(|value| fractions.insert(value.to_bits()) && fractions.len() > task::FEW)
+        {
             return Ok(Task::Regress);
         }
         let levels = Levels::new(&names.spellings(), self.missing);
         let numbers = levels.names.iter().zip(levels.counts);
-        let mut numbers: Vec<_> = numbers.filter_map(|(name, rows)| Some((Key::of(name).value()?, rows))).collect();
+        let mut numbers: Vec<_> =
+            numbers.filter_map(|(name, rows)| Some((Key::of(name).value()?, rows))).collect();
         numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
         task::guess(&numbers).ok_or_else(|| {
             Error::Data(format!(
@@ -169,7 +192,9 @@ impl Label<'_> {
                     }
                 }
                 if let Some((row, column)) = first {
-                    bad_rows.add(broken.len() as u64, || table.error(row, column, NOT_ONE_HOT.to_owned()))?;
+                    bad_rows.add(broken.len() as u64, || {
+                        table.error(row, column, NOT_ONE_HOT.to_owned())
+                    })?;
                 }
             }
             (_, Task::Regress) => {
@@ -178,9 +203,12 @@ impl Label<'_> {
                 broken.extend(census.rows_with_words(cells));
                 if let Some(&row) = broken.first() {
                     let advice = "; if the labels are classes, give --task classify";
-                    bad_rows.add(broken.len() as u64, || census.stray(table, cells, row, advice))?;
+                    bad_rows
+                        .add(broken.len() as u64, || census.stray(table, cells, row, advice))?;
                 }
-                absent.extend(rows.filter(|row| cells.values[*row].is_nan() && broken.binary_search(row).is_err()));
+                absent.extend(rows.filter(|row| {
+                    cells.values[*row].is_nan() && broken.binary_search(row).is_err()
+                }));
             }
             (_, Task::Classify) => {
                 let cells = &table.columns[0];
@@ -190,7 +218,8 @@ impl Label<'_> {
                         absent.push(row);
                         continue;
                     };
-                    let ends_file = table.origins[row].unterminated && cells.column + 1 == self.names.len();
+                    let ends_file =
+                        table.origins[row].unterminated && cells.column + 1 == self.names.len();
                     if let Some(message) = ends_file.then(|| cut_short(&levels, class)).flatten() {
                         bad_rows.add(1, || table.error(row, cells.column, message))?;
                         broken.push(row);
@@ -222,7 +251,10 @@ impl Label<'_> {
             }
             (LabelPlace::FileName, _) => {
                 let names = table.files.iter().map(|file| from_file_name(&file.path));
-                (names.collect::<Result<_>>()?, table.origins.iter().map(|origin| origin.file as usize).collect())
+                (
+                    names.collect::<Result<_>>()?,
+                    table.origins.iter().map(|origin| origin.file as usize).collect(),
+                )
             }
         };
         let mut spellings: Vec<_> = names.into_iter().map(|name| (name, 0)).collect();
@@ -230,8 +262,14 @@ impl Label<'_> {
         // Rows without a label have gone, so whatever is left is a name.
         let mut levels = Levels::of_names(&spellings, |_| false);
         self.check_count(levels.names.len())?;
-        let labels = indices.iter().filter_map(|&index| levels.of[index]).map(|class| class as u16).collect();
-        if let Ok(values) = levels.names.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>() {
+        let labels = indices
+            .iter()
+            .filter_map(|&index| levels.of[index])
+            .map(|class| class as u16)
+            .collect();
+        if let Ok(values) =
+            levels.names.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>()
+        {
             levels.remarks.extend(feature::sentinel(self.name(), &values));
         }
         Ok((Target::Classes { names: levels.names, labels }, levels.remarks))
@@ -239,11 +277,14 @@ impl Label<'_> {
 
     fn one_hot_rows(&self, table: &Gathered) -> impl Iterator<Item = Result<Option<usize>, usize>> {
         let columns = &table.columns[..self.place.columns().len()];
-        let flags = |cells: &Cells| cells.spellings().iter().map(|(name, _)| flag(name, self.missing)).collect();
+        let flags = |cells: &Cells| {
+            cells.spellings().iter().map(|(name, _)| flag(name, self.missing)).collect()
+        };
         let flags: Vec<Vec<_>> = columns.iter().map(flags).collect();
         (0..table.origins.len()).map(move |row| {
             let value = |(cells, flags): (&Cells, &Vec<f32>)| {
-                word(cells.values[row]).map_or(f32::NAN, |index| flags.get(index).copied().unwrap_or(-1.0))
+                word(cells.values[row])
+                    .map_or(f32::NAN, |index| flags.get(index).copied().unwrap_or(-1.0))
             };
             one_hot(columns.iter().zip(&flags).map(value))
         })
@@ -274,9 +315,17 @@ fn class_of(levels: &Levels, value: f32) -> Option<usize> {
 /// Why the label at the very end of a file seems cut short, as when a logger loses power.
 fn cut_short(levels: &Levels, class: usize) -> Option<String> {
     let name = &levels.names[class];
-    let usual = levels.counts.iter().sum::<u64>() >= (ENOUGH_ROWS.max(5 * levels.names.len())) as u64;
-    let longer = levels.names.iter().find(|other| other.len() > name.len() && other.starts_with(name.as_str()))?;
+    let usual =
+        levels.counts.iter().sum::<u64>() >= (ENOUGH_ROWS.max(5 * levels.names.len())) as u64;
+    let longer = levels
+        .names
+        .iter()
+        .find(|other| other.len() > name.len() && other.starts_with(name.as_str()))?;
     (usual && levels.counts[class] == 1).then(|| {
-        format!("the file ends in {}, which looks like {} cut short; if it is whole, add a line end", quoted(name), quoted(longer))
+        format!(
+            "the file ends in {}, which looks like {} cut short; if it is whole, add a line end",
+            quoted(name),
+            quoted(longer)
+        )
     })
 }

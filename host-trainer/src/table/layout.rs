@@ -44,7 +44,12 @@ pub struct Layout {
 impl Layout {
     /// Looks at `head`, which starts at `--header-line` if that is given. The header is likely to
     /// have the `known` names.
-    pub fn find(head: Chunk<'_>, options: &ReadOptions, missing: &Missing, known: &[String]) -> Result<Self, Fault> {
+    pub fn find(
+        head: Chunk<'_>,
+        options: &ReadOptions,
+        missing: &Missing,
+        known: &[String],
+    ) -> Result<Self, Fault> {
         refuse_binary(head.text)?;
         let delimiter = options.delimiter.unwrap_or_else(|| dialect::delimiter(head));
         let rows = dialect::sample(head, delimiter);
@@ -68,15 +73,18 @@ impl Layout {
         let titles = || (0..rows.len()).take_while(|&at| top.is_title(at)).count();
         let (above, data) = rows.split_at(found.map_or_else(titles, |at| at + 1 + units));
         let start = data.first().map_or(head.text.len(), |row| row.record.start);
-        let header = match found {
-            Some(at) => Some(rows[at].clone()),
-            None if options.header_line.is_some() => {
-                let row = uncommented(head, 0, delimiter).filter(|row| row.filled() > 0);
-                Some(row.ok_or_else(|| Fault::row("--header-line names an empty line").on(head.line))?)
-            }
-            None if options.no_header => None,
-            None => header_in_comment(head, start, delimiter, top.width),
-        };
+        let header =
+            match found {
+                Some(at) => Some(rows[at].clone()),
+                None if options.header_line.is_some() => {
+                    let row = uncommented(head, 0, delimiter).filter(|row| row.filled() > 0);
+                    Some(row.ok_or_else(|| {
+                        Fault::row("--header-line names an empty line").on(head.line)
+                    })?)
+                }
+                None if options.no_header => None,
+                None => header_in_comment(head, start, delimiter, top.width),
+            };
 
         let mut layout = Self {
             delimiter,
@@ -84,9 +92,19 @@ impl Layout {
             names: (0..top.width).map(made_up_name).collect(),
             has_header: header.is_some(),
             repeated_names: Vec::new(),
-            top_lines: above.iter().rev().take(REPEATABLE_LINES).map(|row| row.record.text.into()).collect(),
-            starts_with_digits: 2 * data.iter().filter(|row| starts_with_digit(row.cells[0])).count() >= data.len(),
-            double_spaced: data.len() > 2 && data.windows(2).all(|pair| pair[1].record.line > pair[0].record.line + 1),
+            top_lines: above
+                .iter()
+                .rev()
+                .take(REPEATABLE_LINES)
+                .map(|row| row.record.text.into())
+                .collect(),
+            starts_with_digits: 2 * data
+                .iter()
+                .filter(|row| starts_with_digit(row.cells[0]))
+                .count()
+                >= data.len(),
+            double_spaced: data.len() > 2
+                && data.windows(2).all(|pair| pair[1].record.line > pair[0].record.line + 1),
             start,
             remarks: Vec::new(),
         };
@@ -101,10 +119,15 @@ impl Layout {
         }
         let titles = found.unwrap_or(above.len());
         if titles > 0 {
-            layout.remarks.push(format!("passed over {} above the table", counted(titles as u64, "line")));
+            layout
+                .remarks
+                .push(format!("passed over {} above the table", counted(titles as u64, "line")));
         }
         for row in &above[above.len() - units..] {
-            layout.remarks.push(format!("passed over line {}, which holds units and no numbers", row.record.line));
+            layout.remarks.push(format!(
+                "passed over line {}, which holds units and no numbers",
+                row.record.line
+            ));
         }
         Ok(layout)
     }
@@ -124,7 +147,8 @@ impl Layout {
         if width > limits::COLUMNS {
             return Err(too_wide(width));
         }
-        let mut names: Vec<_> = header.cells[..width].iter().map(|cell| words::text(cell)).collect();
+        let mut names: Vec<_> =
+            header.cells[..width].iter().map(|cell| words::text(cell)).collect();
         names[0] = names[0].trim_start_matches('#').trim_start().to_owned();
         let mut taken: HashSet<_> = names.iter().cloned().collect();
         let mut seen = HashMap::new();
@@ -167,10 +191,21 @@ fn too_wide(columns: usize) -> Fault {
 fn refuse_binary(text: &[u8]) -> Result<(), Fault> {
     let start = &text[..text.len().min(64)];
     let message = match start {
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => "this is a workbook or an archive; save the sheet as CSV",
-        [0x1f, 0x8b, ..] => "this file is compressed; unpack it, or pipe it in with zcat and the name -",
-        _ if start.starts_with(&arbusto_model::file::MAGIC) && start.iter().any(|&byte| byte < 9) => "this is a model, and not a table",
-        _ if start.len() >= 4 && start.chunks_exact(2).filter(|pair| (pair[0] == 0) != (pair[1] == 0)).count() > start.len() / 3 => {
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            "this is a workbook or an archive; save the sheet as CSV"
+        }
+        [0x1f, 0x8b, ..] => {
+            "this file is compressed; unpack it, or pipe it in with zcat and the name -"
+        }
+        _ if start.starts_with(&arbusto_model::file::MAGIC)
+            && start.iter().any(|&byte| byte < 9) =>
+        {
+            "this is a model, and not a table"
+        }
+        _ if start.len() >= 4
+            && start.chunks_exact(2).filter(|pair| (pair[0] == 0) != (pair[1] == 0)).count()
+                > start.len() / 3 =>
+        {
             "this is not UTF-8 text; if it is UTF-16, give --encoding utf-16le or utf-16be"
         }
         _ => return Ok(()),
@@ -187,7 +222,12 @@ fn uncommented(head: Chunk<'_>, at: usize, delimiter: Delimiter) -> Option<Row<'
 }
 
 /// The comment just above the first row, if it has a name for each column, as NumPy writes it.
-fn header_in_comment(head: Chunk<'_>, start: usize, delimiter: Delimiter, width: usize) -> Option<Row<'_>> {
+fn header_in_comment(
+    head: Chunk<'_>,
+    start: usize,
+    delimiter: Delimiter,
+    width: usize,
+) -> Option<Row<'_>> {
     let lines = std::iter::successors(Some(0), |&at| Some(next_line(head.text, at)));
     let at = lines.take_while(|&at| at < start).last().filter(|&at| head.text[at] == b'#')?;
     let row = uncommented(head, at, delimiter)?;

@@ -10,24 +10,42 @@ use super::roles::LabelPlace;
 use super::words::{fold, quoted};
 
 /// Where a later training file has the `wanted` columns of the first.
-pub fn like_first_file(layout: &Layout, first: &Layout, wanted: &[usize]) -> Result<Vec<usize>, Fault> {
+pub fn like_first_file(
+    layout: &Layout,
+    first: &Layout,
+    wanted: &[usize],
+) -> Result<Vec<usize>, Fault> {
     let (found, expected) = (layout.names.len(), first.names.len());
     if layout.has_header && first.has_header {
         let mut unique = wanted.to_vec();
         unique.sort_unstable();
         unique.dedup();
         let names: Vec<_> = unique.iter().map(|&at| first.names[at].as_str()).collect();
-        let positions = by_name(&layout.names, &layout.repeated_names, &names, &first.names, "the first file has")?;
+        let positions = by_name(
+            &layout.names,
+            &layout.repeated_names,
+            &names,
+            &first.names,
+            "the first file has",
+        )?;
         Ok(wanted.iter().map(|at| positions[unique.partition_point(|other| other < at)]).collect())
     } else if found == expected {
         Ok(wanted.to_vec())
     } else {
-        Err(Fault::row(format!("this file has {found} columns and the first has {expected}; to match them, both need a header")))
+        Err(Fault::row(format!(
+            "this file has {found} columns and the first has {expected}; to match them, both need a header"
+        )))
     }
 }
 
 /// The position of each `wanted` name among `all`. `earlier` is the header that they come from.
-fn by_name(all: &[String], repeated: &[String], wanted: &[&str], earlier: &[String], who: &str) -> Result<Vec<usize>, Fault> {
+fn by_name(
+    all: &[String],
+    repeated: &[String],
+    wanted: &[&str],
+    earlier: &[String],
+    who: &str,
+) -> Result<Vec<usize>, Fault> {
     let names = Names::new(all);
     let mut positions: Vec<_> = wanted.iter().map(|name| names.find(name)).collect();
     // `t` must not stand in for `T` as well.
@@ -36,16 +54,35 @@ fn by_name(all: &[String], repeated: &[String], wanted: &[&str], earlier: &[Stri
     for (position, name) in positions.iter_mut().zip(wanted) {
         position.take_if(|at| all[*at] != *name && (users[*at] > 1 || earlier.contains(&all[*at])));
     }
-    let absent: Vec<_> = wanted.iter().zip(&positions).filter(|(_, at)| at.is_none()).map(|(name, _)| name).collect();
+    let absent: Vec<_> = wanted
+        .iter()
+        .zip(&positions)
+        .filter(|(_, at)| at.is_none())
+        .map(|(name, _)| name)
+        .collect();
     if let Some(first) = absent.first() {
         let unused = all.iter().zip(&users).filter(|&(_, &users)| users == 0).map(|(name, _)| name);
-        let (noun, guess) = (if absent.len() == 1 { "column" } else { "columns" }, super::did_you_mean(first, unused));
-        return Err(Fault::row(format!("{who} the {noun} {}, which this file lacks{guess}; it has {}", listed(&absent), listed(all))));
+        let (noun, guess) = (
+            if absent.len() == 1 { "column" } else { "columns" },
+            super::did_you_mean(first, unused),
+        );
+        return Err(Fault::row(format!(
+            "{who} the {noun} {}, which this file lacks{guess}; it has {}",
+            listed(&absent),
+            listed(all)
+        )));
     }
     let positions: Vec<_> = positions.into_iter().flatten().collect();
-    let was_repeated = |name: &String| earlier.iter().any(|old| fold(old) == fold(&format!("{name}_2")));
-    match repeated.iter().find(|name| positions.iter().any(|&at| all[at] == **name) && !was_repeated(name)) {
-        Some(name) => Err(Fault::row(format!("several columns are named {}; rename all but the right one", quoted(name)))),
+    let was_repeated =
+        |name: &String| earlier.iter().any(|old| fold(old) == fold(&format!("{name}_2")));
+    match repeated
+        .iter()
+        .find(|name| positions.iter().any(|&at| all[at] == **name) && !was_repeated(name))
+    {
+        Some(name) => Err(Fault::row(format!(
+            "several columns are named {}; rename all but the right one",
+            quoted(name)
+        ))),
         None => Ok(positions),
     }
 }
@@ -69,10 +106,12 @@ impl Binding {
         let given = LabelPlace::given(options, &own)?;
         let recording = own.select_one("--recording", options.recording.as_deref())?;
         let wanted: Vec<_> = about.columns.iter().map(|column| column.name.as_str()).collect();
-        let unnamed = about.by_position || (source.headerless && wanted.iter().any(|name| own.find(name).is_none()));
+        let unnamed = about.by_position
+            || (source.headerless && wanted.iter().any(|name| own.find(name).is_none()));
         let by_position = unnamed || !layout.has_header;
         let (all, repeated) = if by_position {
-            let named_label = own.find("label").or(own.find(&about.label)).filter(|_| layout.has_header);
+            let named_label =
+                own.find("label").or(own.find(&about.label)).filter(|_| layout.has_header);
             let label = given.as_ref().map_or(named_label.as_slice(), LabelPlace::columns);
             (names_by_position(layout.names.len(), about, label)?, &[][..])
         } else {
@@ -85,7 +124,9 @@ impl Binding {
         let one_hot: Option<Vec<_>> = source.one_hot.iter().map(|name| find(name)).collect();
         let column = find(&about.label).or_else(|| find("label")).map(LabelPlace::Column);
         // An imported model does not know what its label was called.
-        let last = Some(all.len() - 1).filter(|at| source.header.is_empty() && all.len() == features.len() + 1 && !features.contains(at));
+        let last = Some(all.len() - 1).filter(|at| {
+            source.header.is_empty() && all.len() == features.len() + 1 && !features.contains(at)
+        });
         let label = given
             .or(one_hot.filter(|columns| !columns.is_empty()).map(LabelPlace::OneHot))
             .or(column)
@@ -102,18 +143,32 @@ impl Binding {
 fn names_by_position(width: usize, about: &About, label: &[usize]) -> Result<Vec<String>, Fault> {
     let source = &about.source;
     let features: Vec<_> = about.columns.iter().map(|column| column.name.clone()).collect();
-    let label_names = if source.one_hot.is_empty() { std::slice::from_ref(&about.label) } else { &source.one_hot };
+    let label_names = if source.one_hot.is_empty() {
+        std::slice::from_ref(&about.label)
+    } else {
+        &source.one_hot
+    };
     let mut unlabelled = source.header.clone();
     unlabelled.retain(|name| !label_names.contains(name) || features.contains(name));
-    let trained_label: Vec<_> = (0..source.header.len()).filter(|&at| label_names.contains(&source.header[at])).collect();
+    let trained_label: Vec<_> =
+        (0..source.header.len()).filter(|&at| label_names.contains(&source.header[at])).collect();
     if width == source.header.len() && (label.is_empty() || label == trained_label) {
         return Ok(source.header.clone());
     }
     let last = [width - 1];
-    let label = if label.is_empty() && source.header.is_empty() && width == features.len() + 1 { &last } else { label };
-    let rest = [&unlabelled, &features].into_iter().find(|names| names.len() + label.len() == width);
+    let label = if label.is_empty() && source.header.is_empty() && width == features.len() + 1 {
+        &last
+    } else {
+        label
+    };
+    let rest =
+        [&unlabelled, &features].into_iter().find(|names| names.len() + label.len() == width);
     let Some(rest) = rest else {
-        let mut widths = vec![features.len(), unlabelled.len(), source.header.len().max(features.len() + usize::from(source.header.is_empty()))];
+        let mut widths = vec![
+            features.len(),
+            unlabelled.len(),
+            source.header.len().max(features.len() + usize::from(source.header.is_empty())),
+        ];
         widths.retain(|&count| count > 0);
         widths.dedup();
         let widths: Vec<_> = widths.iter().map(usize::to_string).collect();
@@ -123,5 +178,10 @@ fn names_by_position(width: usize, about: &About, label: &[usize]) -> Result<Vec
         )));
     };
     let mut rest = rest.iter().cloned();
-    Ok((0..width).map(|at| if label.contains(&at) { None } else { rest.next() }.unwrap_or_else(|| about.label.clone())).collect())
+    Ok((0..width)
+        .map(|at| {
+            if label.contains(&at) { None } else { rest.next() }
+                .unwrap_or_else(|| about.label.clone())
+        })
+        .collect())
 }

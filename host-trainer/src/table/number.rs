@@ -46,7 +46,9 @@ impl Notation {
         let digit = |byte: u8| f32::from(byte - b'0');
         let value = match *cell {
             [ones @ b'0'..=b'9'] => return Some(digit(ones)),
-            [tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => return Some(digit(tens) * 10.0 + digit(ones)),
+            [tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => {
+                return Some(digit(tens) * 10.0 + digit(ones));
+            }
             [] | [b'A'..=b'z', ..] => return None,
             _ if self.decimal == Decimal::Point => fast_float2::parse(cell).ok(),
             _ => None,
@@ -63,7 +65,8 @@ impl Notation {
     /// The cell with a decimal point and no separators, and its value, if that is finite.
     pub fn plain(self, cell: Cell<'_>) -> Option<(Plain, f64)> {
         let plain = self.rewrite(cell)?;
-        let value = fast_float2::parse(plain.text()).ok().filter(|value: &f64| value.is_finite())?;
+        let value =
+            fast_float2::parse(plain.text()).ok().filter(|value: &f64| value.is_finite())?;
         Some((plain, value))
     }
 
@@ -83,7 +86,11 @@ impl Notation {
         let digits = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let (lead, mut rest) = rest.split_at(digits(rest));
         plain.push(lead)?;
-        if matches!(lead, [b'1'..=b'9', ..]) && lead.len() <= 3 && rest.len() >= 4 && rest[0] != mark {
+        if matches!(lead, [b'1'..=b'9', ..])
+            && lead.len() <= 3
+            && rest.len() >= 4
+            && rest[0] != mark
+        {
             let mut marks = GROUP_MARKS.into_iter().chain(self.grouped.then_some(other));
             let group = marks.find(|group| rest.starts_with(group.as_bytes()));
             while let Some(next) = group.and_then(|group| rest.strip_prefix(group.as_bytes())) {
@@ -95,7 +102,9 @@ impl Notation {
         match rest {
             // This is a number and a delimiter.
             [b','] => return None,
-            [first, fraction @ ..] if *first == mark => plain.push(b".").and(plain.push(fraction))?,
+            [first, fraction @ ..] if *first == mark => {
+                plain.push(b".").and(plain.push(fraction))?
+            }
             [] | [b'e' | b'E', ..] => plain.push(rest)?,
             _ => return None,
         }

@@ -123,7 +123,9 @@ impl FromStr for Delimiter {
             b"comma" => Ok(Self::Byte(b',')),
             b"semicolon" => Ok(Self::Byte(b';')),
             &[byte] if byte.is_ascii() && !b"\"\r\n".contains(&byte) => Ok(Self::Byte(byte)),
-            _ => Err("expected one ASCII character other than a quote, `tab`, `space` or `aligned`"),
+            _ => {
+                Err("expected one ASCII character other than a quote, `tab`, `space` or `aligned`")
+            }
         }
     }
 }

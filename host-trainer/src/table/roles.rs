@@ -82,11 +82,13 @@ impl Roles {
         for &column in label.columns() {
             let name = &layout.names[column];
             if features.contains(&column) {
-                let cause = "is the label, and --features names it too; give the label with --label";
+                let cause =
+                    "is the label, and --features names it too; give the label with --label";
                 return Err(Fault::row(format!("{} {cause}", quoted(name))));
             }
             // Learning from the twin would give a perfect score and a useless model.
-            let twin = layout.repeated_names.contains(name).then(|| names.find(&format!("{name}_2")));
+            let twin =
+                layout.repeated_names.contains(name).then(|| names.find(&format!("{name}_2")));
             let learned = |&twin: &usize| omissions[twin].is_none() && features.is_empty();
             if let Some(twin) = twin.flatten().filter(learned) {
                 return Err(Fault::row(format!(
@@ -109,11 +111,16 @@ impl Roles {
         for column in order.into_iter().filter(|&column| omissions[column].is_none()) {
             if !std::mem::replace(&mut placed[column], true) {
                 let categorical = categorical.contains(&column);
-                candidates.push(Candidate { column, wanted: categorical || !features.is_empty(), categorical });
+                candidates.push(Candidate {
+                    column,
+                    wanted: categorical || !features.is_empty(),
+                    categorical,
+                });
             }
         }
         let omitted = (0..width).filter(|&column| !placed[column]);
-        let omitted = omitted.map(|column| (column, omissions[column].unwrap_or(Omission::NotListed)));
+        let omitted =
+            omitted.map(|column| (column, omissions[column].unwrap_or(Omission::NotListed)));
         Ok(Self { label, label_assumed, candidates, group, recording, omitted: omitted.collect() })
     }
 }

@@ -12,6 +12,7 @@ use super::source::{Part, Source};
 use super::spelling::Key;
 use super::words::quoted;
 use super::{LabelOptions, ReadOptions, label, limits};
+use crate::window::Slicer;
 use crate::{Error, ModelFile, Progress, Result};
 
 /// Whether the rows' labels are read.
@@ -67,6 +68,8 @@ pub struct Rows<'a> {
     rules: Rules<'a>,
     bad_rows: BadRows,
     tally: Tally,
+    /// For a model with a window.
+    slicer: Option<Slicer<'a>>,
     progress: &'a dyn Progress,
 }
 
@@ -98,32 +101,53 @@ impl<'a> Rows<'a> {
         labels: Labels,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let about = model.about();
+        let (about, slicer) = (model.about(), Slicer::new(model));
+        // A change of label ends a window, so every command cuts the same ones.
+        let labels =
+            if slicer.is_some() && labels == Labels::Ignore { Labels::Optional } else { labels };
         let mut rows = Self {
             waiting: paths.iter().map(|path| path.as_ref().to_owned()).collect(),
             current: None,
             reading: reading.clone(),
             options: options.clone(),
-            rules: Rules::new(about, model.model().input(), &reading.missing, labels),
+            rules: Rules::new(about, model.model().sample_type(), &reading.missing, labels),
             bad_rows: BadRows::new(reading.skip_bad_rows),
             tally: Tally { classes: about.classes.clone(), ..Tally::default() },
+            slicer,
             progress,
         };
         let first = rows.open_next()?;
-        rows.current = Some(first.ok_or_else(|| Error::Options("there is no file to read".to_owned()))?);
+        rows.current =
+            Some(first.ok_or_else(|| Error::Options("there is no file to read".to_owned()))?);
         Ok(rows)
     }
 
-    /// The next rows, or `None` after the last. Files without any row are an error.
+    /// The next rows, or `None` after the last. Files without any row are an error. For a model
+    /// with a window, each row holds the features of a window.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+        while let Some(samples) = self.next_samples()? {
+            let Some(slicer) = &mut self.slicer else { return Ok(Some(samples)) };
+            if let Some(windows) = slicer.cut(&samples)? {
+                return Ok(Some(windows));
+            }
+        }
+        self.slicer.take().map_or(Ok(()), |mut slicer| slicer.finish(self.progress))?;
+        Ok(None)
+    }
+
+    /// As [`Rows::next_batch`], but with the files' own rows even for a model with a window.
+    pub fn next_samples(&mut self) -> Result<Option<Batch>> {
         while let Some(OpenFile { source, binding, label }) = &mut self.current {
             let notation = source.layout.notation;
             let sink = || Converter::new(&self.rules, binding, notation, label);
             let parts = source.next_parts(sink, &mut self.bad_rows, self.progress)?;
             if !parts.is_empty() {
-                let batch = self.tally.join(parts, binding, self.rules.about.classes.len())?;
+                let mut batch = self.tally.join(parts, binding, self.rules.about.classes.len())?;
                 if batch.lines.is_empty() {
                     continue;
+                }
+                if let Some(slicer) = &mut self.slicer {
+                    slicer.mark(&mut batch);
                 }
                 return Ok(Some(batch));
             }
@@ -148,24 +172,35 @@ impl<'a> Rows<'a> {
         let named = about.columns.iter().filter(|_| !about.by_position && !about.source.headerless);
         let known: Vec<_> = named.map(|column| column.name.clone()).collect();
         let source = Source::open(&path, &self.reading, missing, &known, self.progress)?;
-        let mut binding = Binding::new(&source.layout, about, &self.options).map_err(|fault| source.error(fault))?;
+        let mut binding = Binding::new(&source.layout, about, &self.options)
+            .map_err(|fault| source.error(fault))?;
         let note = |text: &str| self.progress.note(&format!("{}: {text}", source.path().display()));
         if binding.by_position && !known.is_empty() {
-            note(&format!("there is no header, so the columns are taken for {}", listed(&binding.names)));
+            note(&format!(
+                "there is no header, so the columns are taken for {}",
+                listed(&binding.names)
+            ));
         }
         if let (Some(name), None) = (&about.source.recording, binding.recording) {
-            note(&format!("there is no column {}, so a blank line or the end ends a recording", quoted(name)));
+            note(&format!(
+                "there is no column {}, so a blank line or the end ends a recording",
+                quoted(name)
+            ));
         }
         let unnamed = *labels != Labels::Required && path == Path::new("-");
         binding.label.take_if(|place| *place == LabelPlace::FileName && unnamed);
         let label = match &binding.label {
             Some(LabelPlace::FileName | LabelPlace::OneHot(_)) if about.classes.is_empty() => {
-                return Err(source.error(Fault::row("a regression model needs one column of labels; give it with --label")));
+                return Err(source.error(Fault::row(
+                    "a regression model needs one column of labels; give it with --label",
+                )));
             }
             Some(LabelPlace::FileName) => label::from_file_name(&path)?,
             None if *labels == Labels::Required => {
                 let (label, names) = (quoted(&about.label), listed(&source.layout.names));
-                let message = format!("there is no label column {label} among {names}; give --label or --label-from-filename");
+                let message = format!(
+                    "there is no label column {label} among {names}; give --label or --label-from-filename"
+                );
                 return Err(source.error(Fault::row(message)));
             }
             _ => String::new(),
@@ -178,11 +213,16 @@ impl<'a> Rows<'a> {
         let Tally { rows, unlabelled, unseen_categories, .. } = &self.tally;
         self.bad_rows.report(self.progress);
         if *unlabelled > 0 {
-            self.progress.note(&format!("left out {} without a label", counted(*unlabelled, "row")));
+            self.progress
+                .note(&format!("left out {} without a label", counted(*unlabelled, "row")));
         }
         if let (cells, Some((feature, name))) = unseen_categories {
-            let (cells, column) = (counted(*cells, "cell"), quoted(&self.rules.about.columns[*feature].name));
-            self.progress.note(&format!("{cells} with a category that the model has not seen, such as {} in {column}", quoted(name)));
+            let (cells, column) =
+                (counted(*cells, "cell"), quoted(&self.rules.about.columns[*feature].name));
+            self.progress.note(&format!(
+                "{cells} with a category that the model has not seen, such as {} in {column}",
+                quoted(name)
+            ));
         }
         if *rows == 0 { Err(Fault::row("there are no rows").error(path, &[])) } else { Ok(()) }
     }
@@ -190,21 +230,30 @@ impl<'a> Rows<'a> {
 
 impl Tally {
     /// Joins the chunks of a block, for a model with `known` classes.
-    fn join(&mut self, parts: Vec<Part<Converter<'_>>>, binding: &Binding, known: usize) -> Result<Batch> {
+    fn join(
+        &mut self,
+        parts: Vec<Part<Converter<'_>>>,
+        binding: &Binding,
+        known: usize,
+    ) -> Result<Batch> {
         let mut batch = Batch { width: binding.features.len(), ..Batch::default() };
         batch.values.reserve_exact(parts.iter().map(|part| part.sink.values.len()).sum());
         for Part { sink, lines, gaps, .. } in parts {
             let (offset, mut changes) = (batch.lines.len(), sink.stretches.into_iter().peekable());
             for (row, gap) in gaps.into_iter().enumerate() {
                 let change = changes.next_if(|(at, _)| *at == row);
-                let changed = change.is_some_and(|(_, keys)| std::mem::replace(&mut self.stretch, keys) != self.stretch);
+                let changed = change.is_some_and(|(_, keys)| {
+                    std::mem::replace(&mut self.stretch, keys) != self.stretch
+                });
                 if changed || gap.starts_recording(binding.recording.is_some()) {
                     batch.starts.push(offset + row);
                 }
             }
             let unseen = self.number_unseen(sink.unseen_labels)?;
             batch.truths.extend(sink.truths.into_iter().map(|truth| match truth {
-                Truth::Class(class) if class as usize >= known => Truth::Class(unseen[class as usize - known]),
+                Truth::Class(class) if class as usize >= known => {
+                    Truth::Class(unseen[class as usize - known])
+                }
                 other => other,
             }));
             batch.values.extend(sink.values);
@@ -230,7 +279,9 @@ impl Tally {
         let indices = labels.into_iter().map(number).collect();
         if self.unseen_labels.len() > limits::CLASSES {
             let limit = limits::CLASSES;
-            return Err(Error::Data(format!("more than {limit} labels are unknown to the model; give the right column with --label")));
+            return Err(Error::Data(format!(
+                "more than {limit} labels are unknown to the model; give the right column with --label"
+            )));
         }
         Ok(indices)
     }

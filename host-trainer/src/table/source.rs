@@ -63,7 +63,13 @@ pub struct Source {
 
 impl Source {
     /// Opens a file, whose header is likely to have the `known` names.
-    pub fn open(path: &Path, options: &ReadOptions, missing: &Missing, known: &[String], progress: &dyn Progress) -> Result<Self> {
+    pub fn open(
+        path: &Path,
+        options: &ReadOptions,
+        missing: &Missing,
+        known: &[String],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         if options.header_line == Some(0) {
             return Err(Error::Options("--header-line counts from 1".to_owned()));
         }
@@ -108,7 +114,8 @@ impl Source {
                 bad_rows.add(part.faults, || fault.error(&path, &layout.names))?;
             }
             if let Some(line) = part.totals {
-                progress.note(&format!("{}: passed over the totals on line {line}", path.display()));
+                progress
+                    .note(&format!("{}: passed over the totals on line {line}", path.display()));
             }
             if let Some(first) = part.gaps.first_mut() {
                 *first = std::mem::take(&mut self.gap).max(*first);
@@ -131,11 +138,14 @@ fn scan<'a, S: Sink<'a>>(chunk: Chunk<'a>, layout: &Layout, skip: bool, sink: S)
         totals: None,
     };
     let (width, valid) = (layout.names.len(), str::from_utf8(chunk.text).is_ok());
-    let (mut records, mut cells) = (Records::new(chunk.text, chunk.line, layout.delimiter), Vec::new());
+    let (mut records, mut cells) =
+        (Records::new(chunk.text, chunk.line, layout.delimiter), Vec::new());
     let mut after_blank = false;
     while let Some(record) = records.next(&mut cells) {
         // In a file of one column, `""` is a missing value.
-        let blank = !record.bad_quote && cells.iter().all(|cell| cell.is_empty()) && (width > 1 || record.text != b"\"\"");
+        let blank = !record.bad_quote
+            && cells.iter().all(|cell| cell.is_empty())
+            && (width > 1 || record.text != b"\"\"");
         let follows_blank = std::mem::replace(&mut after_blank, blank);
         if blank || repeats_top(record.text, layout) {
             if !blank || follows_blank || !layout.double_spaced {
@@ -150,7 +160,8 @@ fn scan<'a, S: Sink<'a>>(chunk: Chunk<'a>, layout: &Layout, skip: bool, sink: S)
             part.totals = Some(record.line);
             continue;
         }
-        let at_end = chunk.last && records.rest().is_empty() && !matches!(chunk.text, [.., b'\n' | b'\r']);
+        let at_end =
+            chunk.last && records.rest().is_empty() && !matches!(chunk.text, [.., b'\n' | b'\r']);
         match check(record, &cells, width, valid).and_then(|()| part.sink.row(&cells[..width])) {
             Ok(true) => {
                 part.lines.push(record.line);
@@ -185,7 +196,7 @@ fn is_commented_out(record: Record<'_>, cells: &[Cell<'_>], layout: &Layout) -> 
         (text, _) if is_comment(text) => true,
         ([b'#', ..], [first, ..]) => {
             // A spreadsheet's error, such as #REF!, is a cell.
-            let error = matches!(first, [_, b'A'..=b'Z', .., b'!' | b'?'] | b"#N/A");
+            let error = matches!(*first, [_, b'A'..=b'Z', .., b'!' | b'?'] | b"#N/A");
             !error && (layout.starts_with_digits || cells.len() < layout.names.len())
         }
         _ => false,
@@ -208,11 +219,14 @@ fn check(record: Record<'_>, cells: &[Cell<'_>], width: usize, valid: bool) -> R
     }
     if record.bad_quote {
         let limit = limits::CELL_BYTES >> 10;
-        let message = format!("the quote is not closed at the cell's end, or within the limit of {limit} KiB");
+        let message = format!(
+            "the quote is not closed at the cell's end, or within the limit of {limit} KiB"
+        );
         return Err(Fault::cell(cells.len(), message));
     }
     if record.text.len() > limits::CELL_BYTES {
-        let long = |(column, cell): (usize, &Cell<'_>)| Some(Fault::cell(column, words::too_long(cell)?));
+        let long =
+            |(column, cell): (usize, &Cell<'_>)| Some(Fault::cell(column, words::too_long(cell)?));
         cells.iter().enumerate().find_map(long).map_or(Ok(()), Err)?;
     }
     let column = match cells.get(width..) {
@@ -220,7 +234,11 @@ fn check(record: Record<'_>, cells: &[Cell<'_>], width: usize, valid: bool) -> R
         Some(extra) if extra.iter().all(|cell| cell.is_empty()) => return Ok(()),
         Some(_) => width,
     };
-    let hint = if column < width { "is it cut short?" } else { "is there a decimal comma, or a delimiter in a text without quotes?" };
+    let hint = if column < width {
+        "is it cut short?"
+    } else {
+        "is there a decimal comma, or a delimiter in a text without quotes?"
+    };
     let found = counted(cells.len() as u64, "cell");
     Err(Fault::cell(column, format!("the row has {found} instead of {width}; {hint}")))
 }

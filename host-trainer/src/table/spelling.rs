@@ -34,7 +34,8 @@ impl Key {
             return Self::Text(name.to_owned());
         };
         let (whole, fraction) = plain.text().split_once('.').unwrap_or((plain.text(), ""));
-        let exact = whole.parse::<i128>().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'));
+        let exact =
+            whole.parse::<i128>().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'));
         Self::Number(exact.map_or_else(|| (value + 0.0).to_string(), |whole| whole.to_string()))
     }
 
@@ -51,7 +52,9 @@ impl Key {
             Self::Number(digits) => digits.parse::<i128>().ok(),
             Self::Text(_) => None,
         };
-        (self.value(), exact(self)).partial_cmp(&(other.value(), exact(other))).unwrap_or(Ordering::Equal)
+        (self.value(), exact(self))
+            .partial_cmp(&(other.value(), exact(other)))
+            .unwrap_or(Ordering::Equal)
     }
 }
 
@@ -133,8 +136,10 @@ impl Levels {
 /// Which names mean "missing" depends on their company: `NA` beside `EU` and `AS` is a place.
 fn missing_rule(spellings: &[(String, u64)], missing: &Missing) -> impl Fn(&str) -> bool {
     let used = spellings.iter().filter(|(_, rows)| *rows > 0).map(|(name, _)| name.as_str());
-    let others: Vec<_> = used.filter(|name| !is_missing_name(name) && !missing.names(name)).collect();
-    let is_code = |name: &&str| name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    let others: Vec<_> =
+        used.filter(|name| !is_missing_name(name) && !missing.names(name)).collect();
+    let is_code =
+        |name: &&str| name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_uppercase());
     let verdict = |name: &&str| ["OK", "NG", "NO", "ON"].contains(name);
     let codes = !others.is_empty() && others.iter().all(is_code) && !others.iter().any(verdict);
     // Among numbers, `none` and `null` may well name the idle class.
@@ -143,7 +148,9 @@ fn missing_rule(spellings: &[(String, u64)], missing: &Missing) -> impl Fn(&str)
     let numbers = others.iter().filter(is_number).count();
     let numeric = numbers > 1 && numbers == others.iter().filter(|name| !gap(name)).count();
     move |name| {
-        missing.names(name) || (is_missing_name(name) && !(codes && name == "NA")) || (numeric && gap(name))
+        missing.names(name)
+            || (is_missing_name(name) && !(codes && name == "NA"))
+            || (numeric && gap(name))
     }
 }
 
@@ -189,7 +196,10 @@ impl Lookup {
         let name = name(cell, notation);
         if let Some(&index) = self.keys.get(&Key::of(&name)) {
             Found::Known(index)
-        } else if missing.names(&name) || is_missing_name(&name) || (self.numeric && is_missing_number(&name)) {
+        } else if missing.names(&name)
+            || is_missing_name(&name)
+            || (self.numeric && is_missing_number(&name))
+        {
             Found::Missing
         } else {
             let similar = loose(&name).and_then(|folded| *self.loose.get(&folded)?);

@@ -68,7 +68,8 @@ pub struct Summary {
 impl Summary {
     pub(super) fn new(data: &Dataset, unlabelled: usize, omitted: Vec<(String, Omission)>) -> Self {
         let names = |categorical: bool| {
-            let columns = data.columns.iter().filter(|column| column.is_categorical() == categorical);
+            let columns =
+                data.columns.iter().filter(|column| column.is_categorical() == categorical);
             columns.map(|column| column.info.name.clone()).collect()
         };
         let place = if data.source.label_from_filename {
@@ -83,8 +84,19 @@ impl Summary {
             [class] => format!("{place}, one class: {}", quoted(class)),
             classes => format!("{place}, {} classes: {}", classes.len(), listed(classes)),
         };
-        let missing = data.columns.iter().map(|column| column.values.iter().filter(|value| value.is_nan()).count());
-        Self { rows: data.rows(), unlabelled, label, numbers: names(false), categories: names(true), missing_cells: missing.sum(), omitted }
+        let missing = data
+            .columns
+            .iter()
+            .map(|column| column.values.iter().filter(|value| value.is_nan()).count());
+        Self {
+            rows: data.rows(),
+            unlabelled,
+            label,
+            numbers: names(false),
+            categories: names(true),
+            missing_cells: missing.sum(),
+            omitted,
+        }
     }
 }
 
@@ -108,7 +120,11 @@ impl Display for Summary {
         for alike in omitted.chunk_by(|a, b| a.1 == b.1) {
             let omission = alike[0].1;
             let remedy = if omission <= Omission::Id { "; --features can ask for it" } else { "" };
-            write!(f, "\nleft out    {} ({omission}{remedy})", listed(alike.iter().map(|(name, _)| name)))?;
+            write!(
+                f,
+                "\nleft out    {} ({omission}{remedy})",
+                listed(alike.iter().map(|(name, _)| name))
+            )?;
         }
         Ok(())
     }

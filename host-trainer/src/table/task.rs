@@ -21,7 +21,8 @@ pub fn guess(labels: &[(f64, u64)]) -> Option<Task> {
     let (first, last) = (labels.first()?.0, labels.last()?.0);
     let numbered = (first == 0.0 || first == 1.0) && last - first + 1.0 == different as f64;
     let (least, most) = (counts().min()?, counts().max()?);
-    if (different <= FEW && (repeats || rows < 10)) || (numbered && least >= 2 && most <= 2 * least) {
+    if (different <= FEW && (repeats || rows < 10)) || (numbered && least >= 2 && most <= 2 * least)
+    {
         Some(Task::Classify)
     } else if numbered || last >= CODES {
         None

@@ -58,7 +58,14 @@ impl Text {
             .bom_override(true)
             .strip_bom(true)
             .build(bytes);
-        Ok(Self { path, reader: Box::new(reader), buffer: Vec::new(), used: 0, line: 1, ended: false })
+        Ok(Self {
+            path,
+            reader: Box::new(reader),
+            buffer: Vec::new(),
+            used: 0,
+            line: 1,
+            ended: false,
+        })
     }
 
     /// The next whole lines, which stay unread.
@@ -111,7 +118,11 @@ impl Text {
         let mut chunks = Vec::with_capacity(cuts.len());
         for end in cuts {
             let text = &self.buffer[self.used..end];
-            chunks.push(Chunk { text, line: self.line, last: self.ended && end == self.buffer.len() });
+            chunks.push(Chunk {
+                text,
+                line: self.line,
+                last: self.ended && end == self.buffer.len(),
+            });
             (self.used, self.line) = (end, self.line + line_ends(text));
         }
         Ok(chunks)

@@ -34,9 +34,15 @@ pub struct Table {
 }
 
 /// Reads training files; `-` is standard input. The first file's header names the columns.
-pub fn read(paths: &[impl AsRef<Path>], reading: &ReadOptions, options: &ColumnOptions, progress: &dyn Progress) -> Result<Table> {
+pub fn read(
+    paths: &[impl AsRef<Path>],
+    reading: &ReadOptions,
+    options: &ColumnOptions,
+    progress: &dyn Progress,
+) -> Result<Table> {
     let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
-    let first = paths.first().ok_or_else(|| Error::Options("there is no file to read".to_owned()))?;
+    let first =
+        paths.first().ok_or_else(|| Error::Options("there is no file to read".to_owned()))?;
     if options.labels.label_from_filename {
         paths.iter().try_for_each(|path| label::from_file_name(path).map(drop))?;
     }
@@ -61,7 +67,10 @@ pub fn read(paths: &[impl AsRef<Path>], reading: &ReadOptions, options: &ColumnO
     }
     let task = label.task(&table, options.task)?;
     let unlabelled = label.sift(&mut table, task, &mut reader.bad_rows)?;
-    reader.require_rows(&table, &format!("no row has a label in {}; give the column with --label", quoted(label.name())))?;
+    reader.require_rows(
+        &table,
+        &format!("no row has a label in {}; give the column with --label", quoted(label.name())),
+    )?;
     let kinds = reader.sift_features(&mut table)?;
     reader.require_rows(&table, "every row is broken")?;
     reader.bad_rows.report(progress);
@@ -88,15 +97,30 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn gather(&mut self, first: Source, others: &[&Path], reading: &ReadOptions, mut columns: Vec<Cells>) -> Result<Gathered> {
+    fn gather(
+        &mut self,
+        first: Source,
+        others: &[&Path],
+        reading: &ReadOptions,
+        mut columns: Vec<Cells>,
+    ) -> Result<Gathered> {
         let (roles, names) = (self.roles, &self.layout.names);
         if roles.candidates.is_empty() {
-            let hint = if names.len() == 1 { "; if the file has more columns, give --delimiter" } else { "" };
-            return Err(first.error(Fault::row(format!("there is no column to learn from besides the label{hint}"))));
+            let hint = if names.len() == 1 {
+                "; if the file has more columns, give --delimiter"
+            } else {
+                ""
+            };
+            return Err(first.error(Fault::row(format!(
+                "there is no column to learn from besides the label{hint}"
+            ))));
         }
-        columns.extend(roles.group.iter().chain(&roles.recording).map(|&at| Cells::new(at, Keep::Groups)));
+        columns.extend(
+            roles.group.iter().chain(&roles.recording).map(|&at| Cells::new(at, Keep::Groups)),
+        );
         let keep = |categorical| if categorical { Keep::Names } else { Keep::Values };
-        columns.extend(roles.candidates.iter().map(|it| Cells::new(it.column, keep(it.categorical))));
+        columns
+            .extend(roles.candidates.iter().map(|it| Cells::new(it.column, keep(it.categorical))));
         let wanted: Vec<_> = columns.iter().map(|cells| cells.column).collect();
         let mut table = Gathered::new(columns);
         table.read(first, &wanted, self.missing, &mut self.bad_rows, self.progress)?;
@@ -106,7 +130,8 @@ impl Reader<'_> {
             let positions = positions.map_err(|fault| source.error(fault))?;
             let (path, rows) = (source.path().display().to_string(), table.origins.len());
             if source.layout.names.len() > names.len() {
-                self.progress.note(&format!("{path}: columns that the first file lacks are left out"));
+                self.progress
+                    .note(&format!("{path}: columns that the first file lacks are left out"));
             }
             table.read(source, &positions, self.missing, &mut self.bad_rows, self.progress)?;
             if table.origins.len() == rows {
@@ -132,17 +157,24 @@ impl Reader<'_> {
             let census = Census::new(cells, self.missing);
             (Kind::of(cells, &census, candidate, name), census)
         };
-        let (mut kinds, censuses): (Vec<_>, Vec<_>) = features.par_iter().zip(&self.roles.candidates).map(judge).unzip();
-        let varies = |cells: &Cells| cells.values.iter().any(|value| value.to_bits() != cells.values[0].to_bits());
+        let (mut kinds, censuses): (Vec<_>, Vec<_>) =
+            features.par_iter().zip(&self.roles.candidates).map(judge).unzip();
+        let varies = |cells: &Cells| {
+            cells.values.iter().any(|value| value.to_bits() != cells.values[0].to_bits())
+        };
         let used = |kind: &Kind| matches!(kind, Kind::Numbers | Kind::Categories);
         if !kinds.iter().zip(features).any(|(kind, cells)| used(kind) && varies(cells)) {
-            kinds.iter_mut().filter(|kind| matches!(kind, Kind::Doubtful(_))).for_each(|kind| *kind = Kind::Numbers);
+            kinds
+                .iter_mut()
+                .filter(|kind| matches!(kind, Kind::Doubtful(_)))
+                .for_each(|kind| *kind = Kind::Numbers);
         }
 
         let reserved = self.missing.reserves(self.input);
         let mut broken = vec![false; table.origins.len()];
         for ((cells, census), &kind) in features.iter().zip(&censuses).zip(&kinds) {
-            let advice = "; for a column of categories give --categorical, or leave it out with --ignore";
+            let advice =
+                "; for a column of categories give --categorical, or leave it out with --ignore";
             let stray = |row| census.stray(table, cells, row, advice);
             let mut strays = census.rows_with_words(cells);
             match kind {
@@ -153,12 +185,19 @@ impl Reader<'_> {
             if self.input != InputType::F32 && used(&kind) {
                 let misfit = |row: usize| {
                     let value = cells.values[row];
-                    let gap = |index| census.spellings.get(index).is_some_and(|(text, _): &(String, _)| words::is_missing_name(text) && text != "NA");
-                    let named = kind == Kind::Categories && (!value.is_nan() || word(value).is_some_and(|index| !gap(index)));
+                    let gap = |index| {
+                        census.spellings.get(index).is_some_and(|(text, _): &(String, _)| {
+                            words::is_missing_name(text) && text != "NA"
+                        })
+                    };
+                    let named = kind == Kind::Categories
+                        && (!value.is_nan() || word(value).is_some_and(|index| !gap(index)));
                     words::misfit(if named { 0.0 } else { value }, self.input, reserved)
                 };
                 let rows = (0..cells.values.len()).filter(|&row| misfit(row).is_some());
-                self.bad_rows.mark(&mut broken, rows, |row| table.error(row, cells.column, misfit(row).unwrap_or_default()))?;
+                self.bad_rows.mark(&mut broken, rows, |row| {
+                    table.error(row, cells.column, misfit(row).unwrap_or_default())
+                })?;
             }
         }
         table.remove((0..broken.len()).filter(|&row| broken[row]));
@@ -166,22 +205,33 @@ impl Reader<'_> {
     }
 
     /// Takes the features out of `table`. Returns them, and the columns that are left out.
-    fn features(&self, table: &mut Gathered, kinds: &[Kind]) -> Result<(Vec<Column>, Vec<(String, Omission)>)> {
+    fn features(
+        &self,
+        table: &mut Gathered,
+        kinds: &[Kind],
+    ) -> Result<(Vec<Column>, Vec<(String, Omission)>)> {
         let names = &self.layout.names;
         let mut omitted = self.roles.omitted.clone();
         let mut used = Vec::new();
         let features = table.columns.split_off(table.columns.len() - kinds.len());
-        for ((cells, &kind), candidate) in features.into_iter().zip(kinds).zip(&self.roles.candidates) {
+        for ((cells, &kind), candidate) in
+            features.into_iter().zip(kinds).zip(&self.roles.candidates)
+        {
             match kind {
-                Kind::Omitted(omission) | Kind::Doubtful(omission) => omitted.push((cells.column, omission)),
+                Kind::Omitted(omission) | Kind::Doubtful(omission) => {
+                    omitted.push((cells.column, omission))
+                }
                 _ => used.push((cells, kind, candidate.wanted)),
             }
         }
         omitted.sort_unstable();
-        let omitted: Vec<_> = omitted.into_iter().map(|(at, omission)| (names[at].clone(), omission)).collect();
+        let omitted: Vec<_> =
+            omitted.into_iter().map(|(at, omission)| (names[at].clone(), omission)).collect();
         if used.is_empty() {
             let names = listed(omitted.iter().map(|(name, _)| name));
-            return Err(Error::Data(format!("there is no column to learn from: {names} would be left out; --features can ask for them")));
+            return Err(Error::Data(format!(
+                "there is no column to learn from: {names} would be left out; --features can ask for them"
+            )));
         }
 
         let several = used.len() > 1;
@@ -189,7 +239,10 @@ impl Reader<'_> {
             let name = &names[cells.column];
             if kind == Kind::Categories {
                 let (column, remarks) = feature::categories(cells, name, self.missing, self.input)?;
-                return Ok((column, remarks.iter().map(|remark| format!("in {}, {remark}", quoted(name))).collect()));
+                return Ok((
+                    column,
+                    remarks.iter().map(|remark| format!("in {}, {remark}", quoted(name))).collect(),
+                ));
             }
             let values = feature::numbers(cells.values);
             let mut remarks = Vec::from_iter(feature::sentinel(name, &values));
@@ -203,7 +256,10 @@ impl Reader<'_> {
         const MOST_REMARKS: usize = 8;
         remarks.iter().flatten().take(MOST_REMARKS).for_each(|remark| self.progress.note(remark));
         for name in &self.layout.repeated_names {
-            self.progress.note(&format!("several columns are named {}; the later ones get a number", quoted(name)));
+            self.progress.note(&format!(
+                "several columns are named {}; the later ones get a number",
+                quoted(name)
+            ));
         }
         Ok((columns, omitted))
     }
@@ -243,7 +299,11 @@ impl Reader<'_> {
 /// Numbers the rows by a column's names. Rows without one form a group of their own.
 fn groups(cells: &Cells, name: &str) -> Result<Groups> {
     if cells.overflowed {
-        return Err(Error::Data(format!("{} has more different values than the limit of {}", quoted(name), limits::GROUPS)));
+        return Err(Error::Data(format!(
+            "{} has more different values than the limit of {}",
+            quoted(name),
+            limits::GROUPS
+        )));
     }
     let Levels { mut names, of, .. } = Levels::of_names(&cells.spellings(), str::is_empty);
     let nameless = names.len() as u32;

@@ -51,8 +51,20 @@ pub fn is_missing_name(text: &str) -> bool {
 /// Whether text means "missing" among numbers.
 pub fn is_missing_number(text: &str) -> bool {
     const WORDS: [&str; 14] = [
-        "na", "n/a", "nan", "-nan", "-nan(ind)", "null", "none", "-", "--", "\u{2013}", "\u{2014}",
-        "#div/0!", "#value!", "#num!",
+        "na",
+        "n/a",
+        "nan",
+        "-nan",
+        "-nan(ind)",
+        "null",
+        "none",
+        "-",
+        "--",
+        "\u{2013}",
+        "\u{2014}",
+        "#div/0!",
+        "#value!",
+        "#num!",
     ];
     is_missing_name(text) || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
@@ -67,10 +79,12 @@ pub fn is_timestamp(text: &str) -> bool {
     const MONTHS: [&str; 12] =
         ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
     let clock = |part: &[u8]| matches!(part, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
-    let numbers: Vec<_> = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
+    let numbers: Vec<_> =
+        text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     let lengths: Vec<_> = numbers.iter().map(|part| part.len()).collect();
-    let date = matches!(lengths[..], [4, 1..=2, 1..=2, ..] | [1..=2, 1..=2, 4, ..] | [8, 4..=6, ..])
-        || (matches!(lengths[..], [1..=2, 1..=2, 2]) && text.contains('/'));
+    let date =
+        matches!(lengths[..], [4, 1..=2, 1..=2, ..] | [1..=2, 1..=2, 4, ..] | [8, 4..=6, ..])
+            || (matches!(lengths[..], [1..=2, 1..=2, 2]) && text.contains('/'));
     let names_month = |word: &str| {
         word.get(..3).is_some_and(|start| MONTHS.iter().any(|m| m.eq_ignore_ascii_case(start)))
     };
@@ -84,8 +98,11 @@ pub fn is_timestamp(text: &str) -> bool {
 pub fn is_dressed_number(text: &str) -> bool {
     let text: String = text.nfkc().collect();
     let is_digit = |c: char| c.is_ascii_digit();
-    let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else { return false };
-    let hexadecimal = text.strip_prefix("0x").is_some_and(|rest| u32::from_str_radix(rest, 16).is_ok());
+    let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else {
+        return false;
+    };
+    let hexadecimal =
+        text.strip_prefix("0x").is_some_and(|rest| u32::from_str_radix(rest, 16).is_ok());
     let before = &text[..first];
     let code = before.contains(char::is_alphabetic) && !before.contains([':', '=']);
     hexadecimal || (!code && !before.contains('#') && is_number(&text.as_bytes()[first..=last]))
@@ -131,6 +148,8 @@ pub fn misfit(value: f32, input: InputType, reserved: bool) -> Option<String> {
              a spare value from {low} to {high}"
         )
     } else {
-        format!("{value} does not fit --input {name}, which holds whole numbers from {low} to {high}")
+        format!(
+            "{value} does not fit --input {name}, which holds whole numbers from {low} to {high}"
+        )
     })
 }
