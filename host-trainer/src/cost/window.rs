@@ -1,0 +1,62 @@
+//! What a window stage adds to the cost of a model.
+//!
+//! The constants are the worst that the compilers were seen to do, with a little to spare. Tests
+//! link windows of every kind, and count the firmware's instructions on their worst samples.
+
+use arbusto_model::InputType;
+use arbusto_model::window::{Pass, Step, Window};
+
+use super::Cost;
+
+/// The stack of the passes, and the part of the push that the head's stack comes on top of.
+const STACK_BYTES: u64 = 256;
+
+/// Adds the cost of `window` to that of the head. Instructions cover every push that one
+/// prediction can take: a whole window's, or a hop's if that is longer.
+pub(super) fn add(window: &Window<'_>, head: Cost) -> Cost {
+    let tables = [window.scales, window.missing, window.kept, window.steps];
+    let tables = tables.iter().map(|table| table.len() as u64).sum::<u64>();
+    let pushes = u64::from(window.length.max(window.hop)) * push_instructions(window);
+    let steps = window.program().map(|step| step_instructions(window, step)).sum::<u64>();
+    Cost {
+        flash_bytes: head.flash_bytes + tables + code_bytes(window),
+        table_bytes: head.table_bytes + tables,
+        ram_bytes: head.ram_bytes + 2 * window.state_len() as u64 + STACK_BYTES,
+        max_instructions: head.max_instructions + pushes + steps,
+        ..head
+    }
+}
+
+fn code_bytes(window: &Window<'_>) -> u64 {
+    let scaling = match window.input {
+        _ if window.scales.is_empty() => 0,
+        InputType::F32 => 220,
+        InputType::U8 | InputType::I16 => 160,
+    };
+    let passes = [
+        (Pass::Magnitude, 380),
+        (Pass::Level, 480),
+        (Pass::Spread, 400),
+        (Pass::Correlation, 370),
+        (Pass::Band, 260),
+    ];
+    let passes = passes.into_iter().filter(|&(pass, _)| window.makes(pass));
+    let reserved = if window.missing.is_empty() { 0 } else { 64 };
+    240 + scaling + reserved + passes.map(|(_, bytes)| bytes).sum::<u64>()
+}
+
+fn push_instructions(window: &Window<'_>) -> u64 {
+    let axis = if window.scales.is_empty() { 30 } else { 100 + 5 * window.missing.len() as u64 };
+    130 + window.kept.len() as u64 * axis
+}
+
+fn step_instructions(window: &Window<'_>, step: Step) -> u64 {
+    let length = u64::from(window.length);
+    match step.pass {
+        Pass::Magnitude => 150 + 110 * length,
+        Pass::Level => 450 + 16 * length,
+        Pass::Spread => 600 + 16 * length,
+        Pass::Correlation => 700 + 12 * length,
+        Pass::Band => 700 + 14 * length + 32 * (length >> step.detail),
+    }
+}

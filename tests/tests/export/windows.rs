@@ -1,0 +1,215 @@
+//! Exports of models with a window: every feature bit for bit, and the bound on their flash.
+
+use arbusto::cost::Cost;
+use arbusto::export::{Language, Optimize};
+use arbusto::window::Stream;
+use arbusto::{Evaluator, ModelFile};
+use arbusto_model::about::{About, ColumnInfo};
+use arbusto_model::spec::{Head, IntegerLinear, Link, Output, Spec, Split, Test, Tree};
+use arbusto_model::window::{Axis, Feature, Plan, Statistic};
+use arbusto_model::{Goal, InputType, Probability};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
+
+use crate::answers::{C_BUILDS, Case, RUST_BUILDS, check};
+use crate::toolchain::{Batch, Core};
+
+/// The samples in each recording. For such a model a row of a [`Case`] is a whole recording.
+const SAMPLES: usize = 330;
+
+/// A random window in front of a head that reads some kinds of its features.
+fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
+    let input = *[InputType::U8, InputType::I16, InputType::I16, InputType::F32].choose(rng).unwrap();
+    let count = *[1, 3, 3, 7].choose(rng).unwrap();
+    let axis = |_| match input {
+        InputType::U8 => Axis { shift: -7, offset: 0, first: rng.random() },
+        InputType::I16 => Axis { first: rng.random(), ..Axis::UNCHANGED },
+        InputType::F32 => Axis { shift: -5, offset: rng.random_range(-999..999), first: 9 },
+    };
+    let axes = (0..count).map(axis).collect();
+    let mut plan = Plan::new(input, axes, *[2, 7, 50, 128, 301].choose(rng).unwrap(), rng.random_range(1..140));
+    plan.triples = [[2, 0, 1], [3, 4, 6]][..count / 3].to_vec();
+    plan.missing = [0.0, 100.0][..*[0, 0, 1, 2].choose(rng).unwrap()].to_vec();
+    let (kinds, share): ([bool; 5], _) = (rng.random(), *[0.2, 1.0].choose(rng).unwrap());
+    let reads = |feature| match feature {
+        Feature::Statistic(at, _) | Feature::Band(at, _) if at >= count && !kinds[0] => false,
+        Feature::Statistic(_, Statistic::Deviation | Statistic::Crossings) => kinds[1],
+        Feature::Statistic(..) => kinds[2],
+        Feature::Band(..) => kinds[3],
+        Feature::Correlation(..) => kinds[4],
+    };
+    let reads: Vec<_> = plan.features().map(|at| reads(at) && rng.random_bool(share)).collect();
+    let (head, classes) = if rng.random_bool(0.7) { (vote(&reads), 2) } else { (sum(&reads), 0) };
+    let (probability, cut, min_confidence) = (Probability::Shares, 0.0, 0.0);
+    let output = Output::Class { classes, probability, cut, min_confidence };
+    let spec = Spec {
+        input: InputType::I16,
+        columns: reads.len() as u16,
+        missing: vec![],
+        window: Some(plan),
+        head,
+        output: if classes > 0 { output } else { Output::Value },
+    };
+    let about = About {
+        columns: vec![ColumnInfo { name: "a */ \"x\"".into(), categories: vec![] }; count],
+        classes: (0..classes).map(|class| class.to_string()).collect(),
+        ..About::default()
+    };
+    ModelFile::encode(&spec, Goal::Balanced, about).unwrap()
+}
+
+fn vote(reads: &[bool]) -> Head {
+    let (test, left, right) = (Test::AtMost { threshold: 9.0, missing_left: false }, Link::Leaf(0), Link::Leaf(1));
+    let stump = |column| Tree { root: Link::Split(0), splits: vec![Split { column, test, left, right }] };
+    let columns = (0..).zip(reads).filter(|(_, read)| **read);
+    Head::Vote { trees: columns.map(|(column, _)| stump(column)).chain([Tree::leaf(0)]).collect() }
+}
+
+fn sum(reads: &[bool]) -> Head {
+    let (weights, products, bias) = (reads.iter().map(|&read| read.into()).collect(), vec![], vec![0]);
+    Head::IntegerLinear(IntegerLinear { keys: None, limit: i16::MAX, products, weights, bias, divisor: 1.0 })
+}
+
+fn cases(count: usize) -> Vec<Case> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let case = |_| {
+        let file = model(&mut rng);
+        let (input, axes) = (file.model().sample_type(), file.model().sample_len());
+        let mut value = |kind: usize| match (input, kind) {
+            (InputType::U8, _) => f32::from(rng.random::<u8>() >> (3 * kind)),
+            (InputType::I16, 0) => *[-32768.0, 32767.0].choose(&mut rng).unwrap(),
+            (InputType::F32, 0) => f32::from_bits(rng.random()),
+            (InputType::F32, 1) => rng.random_range(-900.0..900.0),
+            (_, 1) => f32::from(rng.random::<i16>()),
+            _ => f32::from(rng.random::<i8>() / 40),
+        };
+        let rows = (0..3).map(|kind| (0..SAMPLES * axes).map(|_| value(kind)).collect()).collect();
+        Case { file, rows }
+    };
+    (0..count).map(case).collect()
+}
+
+/// A recording as the device is given it, and the hash of every row and answer that it leads to.
+pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
+    let (mut stream, mut evaluator) = (Stream::new(file).unwrap(), Evaluator::new(file.model()));
+    let (mut bytes, mut hash) = (Vec::new(), 0u32);
+    for sample in recording.chunks(file.model().sample_len()) {
+        hash = hash.wrapping_mul(31);
+        if let Some(row) = stream.push(sample).unwrap() {
+            let answer = evaluator.load(row.iter().map(|&at| at.into())).unwrap().predict().unwrap();
+            let words = row.iter().map(|&feature| i32::from(feature)).chain([answer.word()]);
+            hash = words.fold(hash, |hash, word| hash.wrapping_mul(31).wrapping_add(word as u32));
+        }
+        bytes.extend(stream.sample_bytes());
+    }
+    (bytes, hash)
+}
+
+/// `predict_N` computes the hash of [`replay`]; where only flash is measured, it is the bare push.
+pub fn caller(n: usize, language: Language, classes: bool) -> String {
+    let (c_push, rust_word) = match classes {
+        true => ("(*word = (uint32_t)m_push(state, sample)) != (uint32_t)-2", "map_or(!0, |class| class as u32)"),
+        false => ("m_push(state, sample, &value) && (*word = m_bits(value), 1)", "to_bits()"),
+    };
+    let source = match language {
+        Language::C => format!(
+            r#"#include "m{n}.h"
+            static inline int m_take(m_state_t *state, const m_sample_t *sample, uint32_t *word) {{
+                float value;
+                (void)&value;
+                return {c_push};
+            }}
+            #ifdef __cplusplus
+            extern "C" {{
+            #endif
+            #ifdef WITHOUT_DETAILS
+            int predict_{n}(m_state_t *state, const m_sample_t *sample, uint32_t *word) {{
+                if (sample) return m_take(state, sample, word);
+                m_init(state);
+                return 0;
+            }}
+            #else
+            void details_{n}(void) {{}}
+            uint32_t predict_{n}(const m_sample_t *samples) {{
+                m_state_t state;
+                uint32_t hash = 0, word = 0;
+                for (int at = 0; at < M{n}_COLUMNS; at++) ((volatile int16_t *)state.row)[at] = 0;
+                m_init(&state);
+                for (int left = {SAMPLES}; left > 0; left--, samples += M{n}_AXES) {{
+                    hash *= 31;
+                    if (!m_take(&state, samples, &word)) continue;
+                    for (int at = 0; at < M{n}_COLUMNS; at++) hash = hash * 31 + state.row[at];
+                    hash = hash * 31 + word;
+                }}
+                return hash;
+            }}
+            #endif
+            #ifdef __cplusplus
+            }}
+            #endif
+            "#
+        ),
+        Language::Rust => format!(
+            r#"mod m{n};
+            mod caller_{n} {{
+                use super::m{n}::*;
+                #[cfg(WITHOUT_DETAILS)]
+                #[no_mangle]
+                extern "C" fn predict_{n}(state: &mut State, sample: &[Sample; AXES]) -> u32 {{
+                    state.push(sample).map_or(!1, |answer| answer.{rust_word})
+                }}
+                #[no_mangle]
+                extern "C" fn details_{n}() {{}}
+                #[cfg(not(WITHOUT_DETAILS))]
+                #[no_mangle]
+                extern "C" fn predict_{n}(samples: &[[Sample; AXES]; {SAMPLES}]) -> u32 {{
+                    let (mut state, mut hash) = (State::new(), 0u32);
+                    for sample in samples {{
+                        hash = hash.wrapping_mul(31);
+                        let Some(answer) = state.push(sample) else {{ continue }};
+                        for word in state.row().iter().map(|&at| at as u32).chain([answer.{rust_word}]) {{
+                            hash = hash.wrapping_mul(31).wrapping_add(word);
+                        }}
+                    }}
+                    hash
+                }}
+            }}
+            "#
+        ),
+    };
+    source.replace("m_", &format!("m{n}_"))
+}
+
+#[test]
+fn c_windows_give_the_hosts_features_and_answers() {
+    let cases = cases(20);
+    check(&Vec::from_iter(&cases), Language::C, Optimize::Size, &C_BUILDS);
+    check(&Vec::from_iter(&cases[..4]), Language::C, Optimize::Speed, &C_BUILDS[2..]);
+}
+
+#[test]
+fn rust_windows_give_the_hosts_features_and_answers() {
+    let cases = cases(8);
+    check(&Vec::from_iter(&cases), Language::Rust, Optimize::Size, &RUST_BUILDS);
+    check(&Vec::from_iter(&cases[..3]), Language::Rust, Optimize::Speed, &RUST_BUILDS[2..]);
+}
+
+#[test]
+fn no_linked_window_exceeds_the_bound() {
+    let count = std::env::var("ARBUSTO_TEST_MODELS").map_or(8, |count| count.parse().unwrap());
+    let files: Vec<_> = cases(count).into_iter().map(|case| case.file).collect();
+    let mut builds = Vec::new();
+    for language in [Language::C, Language::Rust] {
+        let batch = Batch::new(&files, language, Optimize::Size);
+        builds.extend([Core::M0, Core::M4F].map(|core| batch.flash(core, 's', false)));
+        builds.extend((language == Language::Rust).then(|| batch.flash(Core::M0, 'z', false)));
+    }
+    let fits = |(at, file): (usize, &ModelFile)| {
+        let (model, linked) = (file.model(), Vec::from_iter(builds.iter().map(|sizes| sizes[at])));
+        let (window, bound) = (model.window().unwrap(), Cost::of(&model).flash_bytes);
+        let spare = bound as i64 - *linked.iter().max().unwrap() as i64;
+        let (input, passes, scaled) = (window.input, window.passes, !window.scales.is_empty());
+        println!("{spare} bytes to spare: {linked:?} {input:?} passes {passes:05b} scaled {scaled}");
+        spare >= 0
+    };
+    assert_eq!(files.iter().enumerate().map(fits).filter(|fits| !fits).count(), 0);
+}
