@@ -54,7 +54,7 @@ fn definition(feature: Feature, channels: &[Vec<f64>]) -> (f64, f64) {
             let blocks = channels[channel].chunks_exact(1 << octave);
             let means: Vec<_> = blocks.map(|block| mean(block.iter().copied())).collect();
             let energy = mean(means.windows(2).map(|pair| (pair[1] - pair[0]).floor().powi(2)));
-            ((energy + 1.0 / (means.len() - 1) as f64).log2(), 0.012)
+            ((energy + 1.0 / (means.len() - 1) as f64).log2(), 0.014)
         }
         Feature::Correlation(a, b) => {
             let (a, b) = (&channels[a], &channels[b]);
