@@ -11,12 +11,17 @@ fn plan(axes: usize, length: u16, hop: u16) -> Plan {
 }
 
 /// The index of each sample that completes a window, and its row.
-fn rows<T: Value>(plan: &Plan, reads: impl Fn(usize) -> bool, samples: &[T]) -> Vec<(usize, Vec<i16>)> {
+fn rows<T: Value>(
+    plan: &Plan,
+    reads: impl Fn(usize) -> bool,
+    samples: &[T],
+) -> Vec<(usize, Vec<i16>)> {
     let tables = plan.tables(reads).unwrap();
     // What an earlier recording left behind must not matter.
     let mut state = vec![-12345; tables.window().state_len()];
     restart(&mut state);
-    let push = |(at, sample)| Some((at, tables.window().push(sample, &mut state).unwrap()?.to_vec()));
+    let push =
+        |(at, sample)| Some((at, tables.window().push(sample, &mut state).unwrap()?.to_vec()));
     samples.chunks(plan.axes.len()).enumerate().filter_map(push).collect()
 }
 
@@ -77,10 +82,15 @@ fn assert_follows_definitions(plan: &Plan, samples: &[i16]) {
             channels.push((0..length).map(|at| square(at).iter().sum::<f64>().sqrt()).collect());
         }
         for (feature, &integer) in plan.features().zip(&row) {
-            let ((expected, slack), (factor, constant)) = (definition(feature, &channels), plan.unit(feature));
+            let ((expected, slack), (factor, constant)) =
+                (definition(feature, &channels), plan.unit(feature));
             // The root is rough, and a count or a logarithm of rough values has no such limit.
             let slack = match feature {
-                Feature::Statistic(at, Statistic::Crossings) | Feature::Band(at, _) if at >= axes => continue,
+                Feature::Statistic(at, Statistic::Crossings) | Feature::Band(at, _)
+                    if at >= axes =>
+                {
+                    continue;
+                }
                 Feature::Statistic(at, _) if at >= axes => 10.0,
                 _ => slack,
             };
@@ -105,9 +115,14 @@ fn features_follow_their_definitions_for_any_length_hop_and_size_of_signal() {
 #[test]
 fn the_longest_window_of_saturated_samples_is_exact() {
     let (low, high) = (i16::MIN, i16::MAX);
-    for pair in [[low, high, high, high, low, high], [low; 6], [high; 6], [low, low, 0, high, high, 0]] {
+    for pair in
+        [[low, high, high, high, low, high], [low; 6], [high; 6], [low, low, 0, high, high, 0]]
+    {
         for length in [128, MAX_LENGTH] {
-            assert_follows_definitions(&plan(3, length, 5), &pair.repeat(usize::from(length) / 2 + 4));
+            assert_follows_definitions(
+                &plan(3, length, 5),
+                &pair.repeat(usize::from(length) / 2 + 4),
+            );
         }
     }
 }
@@ -128,7 +143,8 @@ fn floats_are_scaled_saturated_and_held_while_they_are_missing() {
     let axis = Axis { shift: -2, offset: 400, first: 7 };
     let plan = Plan { missing: vec![-999.0], ..Plan::new(InputType::F32, vec![axis], 2, 2) };
     let samples = [f32::NAN, 101.0, -999.0, f32::NAN, 99.9, 3e38, f32::NEG_INFINITY, 100.1];
-    let extremes: Vec<_> = rows(&plan, |_| true, &samples).iter().map(|(_, row)| [row[2], row[3]]).collect();
+    let extremes: Vec<_> =
+        rows(&plan, |_| true, &samples).iter().map(|(_, row)| [row[2], row[3]]).collect();
     assert_eq!(extremes, [[4, 7], [4, 4], [0, 32767], [-32768, 1]]);
 }
 
@@ -137,7 +153,8 @@ fn encoded(plan: &Plan, read: &[Feature]) -> Vec<u8> {
     let weights: Vec<_> = plan.features().map(|feature| read.contains(&feature).into()).collect();
     let columns = weights.len() as u16;
     let (keys, limit, products, bias) = (None, i16::MAX, vec![], vec![0]);
-    let head = Head::IntegerLinear(IntegerLinear { keys, limit, products, weights, bias, divisor: 1.0 });
+    let head =
+        Head::IntegerLinear(IntegerLinear { keys, limit, products, weights, bias, divisor: 1.0 });
     let (input, window) = (InputType::I16, Some(plan.clone()));
     let spec = Spec { input, columns, missing: vec![], window, head, output: Output::Value };
     spec.encode(Goal::Balanced).unwrap()
@@ -168,14 +185,17 @@ fn a_wrong_sample_or_a_short_state_is_refused() {
 fn a_damaged_window_is_refused_or_runs_on_any_state_without_a_panic() {
     let plan = plan(4, 9, 2);
     let bytes = encoded(&plan, &Vec::from_iter(plan.features()));
-    let (sound, mut rng) = (*Model::load(&bytes).unwrap().parts(), Xoshiro256PlusPlus::seed_from_u64(2));
+    let (sound, mut rng) =
+        (*Model::load(&bytes).unwrap().parts(), Xoshiro256PlusPlus::seed_from_u64(2));
     let (mut refused, mut answers) = (0, 0);
     for _ in 0..3000 {
         let (mut parts, mut steps) = (sound, sound.window.unwrap().steps.to_vec());
         let at = rng.random_range(0..steps.len());
         steps[at] ^= 1 << rng.random_range(0..8);
         parts.window.as_mut().unwrap().steps = &steps;
-        let Ok(model) = Model::new(parts).inspect_err(|error| assert_eq!(*error, LoadError::Window)) else {
+        let Ok(model) =
+            Model::new(parts).inspect_err(|error| assert_eq!(*error, LoadError::Window))
+        else {
             refused += 1;
             continue;
         };

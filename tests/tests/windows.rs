@@ -12,10 +12,12 @@ const WATCH: &str = "data/watch_excerpt_train.csv --recording recording --group 
 
 fn watch_windows(window: u32, hop: u32) -> Dataset {
     let labels = LabelOptions { recording: Some("recording".into()), ..LabelOptions::default() };
-    let columns = ColumnOptions { labels, group: Some("subject".into()), ..ColumnOptions::default() };
+    let columns =
+        ColumnOptions { labels, group: Some("subject".into()), ..ColumnOptions::default() };
     let paths = [data("watch_excerpt_train.csv")];
     let samples = table::read(&paths, &ReadOptions::default(), &columns, &Silent).unwrap().data;
-    let options = WindowOptions { window: Some(window), hop: Some(hop), ..WindowOptions::default() };
+    let options =
+        WindowOptions { window: Some(window), hop: Some(hop), ..WindowOptions::default() };
     prepare(&samples, &options, &Silent).unwrap().unwrap()
 }
 
@@ -40,7 +42,8 @@ fn features_agree_with_numpys_to_within_their_steps() {
     let windows = watch_windows(128, 64);
     let plan = windows.window.as_ref().unwrap();
     let path = root().join("tests/reference/watch_excerpt_features.csv");
-    let expected = table::read(&[path], &ReadOptions::default(), &ColumnOptions::default(), &Silent);
+    let expected =
+        table::read(&[path], &ReadOptions::default(), &ColumnOptions::default(), &Silent);
     let expected = expected.unwrap().data;
     assert_eq!((&windows.target, expected.columns.len()), (&expected.target, 30));
     for column in &expected.columns {
@@ -62,8 +65,13 @@ fn no_fold_has_a_subject_or_a_sample_on_both_sides() {
     let samples = |row: u32| (row / 11, row % 11 * 20);
     for grouped in [true, false] {
         windows.groups = windows.groups.filter(|_| grouped);
-        for fold in [Folding::Blocks, Folding::Shuffle].map(|way| folds(&windows, &rows, way, 5, 0)).concat() {
-            for (&a, &b) in fold.learn.iter().flat_map(|a| fold.held_out.iter().map(move |b| (a, b))) {
+        for fold in [Folding::Blocks, Folding::Shuffle]
+            .map(|way| folds(&windows, &rows, way, 5, 0))
+            .concat()
+        {
+            for (&a, &b) in
+                fold.learn.iter().flat_map(|a| fold.held_out.iter().map(move |b| (a, b)))
+            {
                 let ((recording, start), (other, other_start)) = (samples(a), samples(b));
                 assert!(recording != other || start.abs_diff(other_start) >= 50);
                 assert!(!grouped || recording / 7 != other / 7);
@@ -109,7 +117,10 @@ fn the_firmware_agrees_with_the_host_within_the_stated_bounds() {
         assert_eq!([&run["rows"], &run["mismatches"]], [&cost["rows"], &0.into()], "{options}");
         let state = folder.json("inspect m.arb")["window"]["state_bytes"].as_u64().unwrap();
         let number = |value: &serde_json::Value| value.as_f64().unwrap() as u64;
-        assert!(number(&run["instructions_max"]) <= number(&cost["max_instructions"]), "{run} {cost}");
+        assert!(
+            number(&run["instructions_max"]) <= number(&cost["max_instructions"]),
+            "{run} {cost}"
+        );
         assert!(number(&run["stack_bytes"]) + state <= number(&cost["ram_bytes"]), "{run} {cost}");
     }
 }
@@ -117,15 +128,20 @@ fn the_firmware_agrees_with_the_host_within_the_stated_bounds() {
 #[test]
 fn a_label_a_blank_line_and_a_files_end_each_end_a_recording() {
     let folder = Folder::new();
-    let [a, b, short] = [(25, 1.0, "a"), (25, 9.0, "b"), (9, 9.0, "b")].map(|(n, size, label)| wave(n, 0.0, size, label));
+    let [a, b, short] = [(25, 1.0, "a"), (25, 9.0, "b"), (9, 9.0, "b")]
+        .map(|(n, size, label)| wave(n, 0.0, size, label));
     folder.write("1.csv", format!("x,label\n{a}{b}\n{b}\n{short}"));
     folder.write("2.csv", format!("x,label\n{b}"));
-    let (json, notes) = folder.expect(0, "train 1.csv 2.csv --window 10 --hop 10 --model tree -o m.arb --json");
+    let (json, notes) =
+        folder.expect(0, "train 1.csv 2.csv --window 10 --hop 10 --model tree -o m.arb --json");
     assert!(json.parse::<serde_json::Value>().unwrap()["rows"] == 8, "{json}");
     assert!(notes.contains("1 of 5 recordings is too short"), "{notes}");
     let (predictions, notes) = folder.expect(0, "predict m.arb 1.csv");
     assert_eq!(predictions, "prediction\na\na\nb\nb\nb\nb\n");
-    assert!(notes.contains("1 of 4 recordings is too short") && notes.contains("line 79"), "{notes}");
+    assert!(
+        notes.contains("1 of 4 recordings is too short") && notes.contains("line 79"),
+        "{notes}"
+    );
     folder.write("short.csv", format!("x,label\n{short}"));
     assert!(folder.fails("evaluate m.arb short.csv").contains("the longest has 9"));
 }
@@ -146,7 +162,9 @@ fn every_input_type_learns_through_missing_samples() {
     let log = String::from_utf8(folder.read("log.csv")).unwrap();
     folder.write("gaps.csv", log.replacen("\n50,", "\n255,", 9));
     for input in ["f32", "i16", "u8"] {
-        let train = format!("train gaps.csv --window 20 --input {input} --missing 255 --model tree -o m.arb");
+        let train = format!(
+            "train gaps.csv --window 20 --input {input} --missing 255 --model tree -o m.arb"
+        );
         assert!(folder.expect(0, &train).1.contains("repeat the one before: 9"));
         assert_eq!(folder.json("evaluate m.arb gaps.csv")["accuracy"], 1.0);
     }
@@ -176,6 +194,9 @@ fn what_cannot_make_windows_is_refused_by_name() {
     }
     assert!(folder.fails("train log.csv --window 101 -o m.arb").contains("the longest has 100"));
     assert!(folder.fails("train log.csv --window 8 --categorical x -o m.arb").contains("`x`"));
-    folder.write("log.csv", format!("x,label\n{}{}", wave(30, 0.0, 1.0, "a"), wave(5, 0.0, 9.0, "tap")));
+    folder.write(
+        "log.csv",
+        format!("x,label\n{}{}", wave(30, 0.0, 1.0, "a"), wave(5, 0.0, 9.0, "tap")),
+    );
     assert!(folder.fails("train log.csv --window 8 -o m.arb").contains("no recording of `tap`"));
 }

@@ -34,7 +34,7 @@ fn code_bytes(window: &Window<'_>) -> u64 {
         InputType::U8 | InputType::I16 => 160,
     };
     let passes = [
-        (Pass::Magnitude, 380),
+        (Pass::Magnitude, 410),
         (Pass::Level, 480),
         (Pass::Spread, 400),
         (Pass::Correlation, 370),

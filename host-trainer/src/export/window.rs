@@ -13,6 +13,8 @@ use super::outline::{reserved_words, table_text};
 pub(super) struct WindowOutline {
     input: &'static str,
     length: u16,
+    /// The exponent, if the length is a power of two.
+    power_of_two: Option<u32>,
     hop: u16,
     millihertz: u32,
     bands: u8,
@@ -50,6 +52,7 @@ impl WindowOutline {
         Self {
             input: window.input.name(),
             length,
+            power_of_two: length.is_power_of_two().then(|| length.ilog2()),
             hop,
             millihertz,
             bands,

@@ -5,19 +5,30 @@
 
 use super::LOG_BITS;
 
-/// `sqrt(n << 26)` for `n` from 16 to 64, rounded down and limited to 16 bits.
-pub const ROOTS: [u16; 49] = {
-    let (mut roots, mut at) = ([u16::MAX; 49], 0);
+/// `sqrt(n << 26)` for `n` from 0 to 64, rounded down and limited to 16 bits.
+pub const ROOTS: [u16; 65] = {
+    let (mut roots, mut at) = ([u16::MAX; 65], 0);
     while at < roots.len() - 1 {
-        roots[at] = ((at as u32 + 16) << 26).isqrt() as u16;
+        roots[at] = ((at as u32) << 26).isqrt() as u16;
         at += 1;
     }
     roots
 };
 
 /// The quotient, which must fit 16 bits, and above it the remainder. The divisor is at most 2¹⁵.
+#[inline(always)]
+pub(super) fn divide(dividend: u32, divisor: u32) -> u32 {
+    // Most windows are a power of two long, and for a constant model the compiler knows it.
+    if divisor.is_power_of_two() {
+        (dividend & (divisor - 1)) << 16 | dividend >> divisor.trailing_zeros()
+    } else {
+        long_division(dividend, divisor)
+    }
+}
+
+/// [`divide`], for any divisor in the same time.
 #[inline(never)]
-pub(super) fn divide(mut dividend: u32, divisor: u32) -> u32 {
+pub(super) fn long_division(mut dividend: u32, divisor: u32) -> u32 {
     // The quotient's bits enter at the bottom as the dividend's leave at the top.
     let step = (divisor << 16).wrapping_sub(1);
     for _ in 0..16 {
@@ -67,17 +78,17 @@ pub(super) fn root(square: u32) -> i16 {
     root as i16
 }
 
-/// The square root, to within two steps and one part in 8,000, by a straight line between two
+/// The square root of at most `3 << 30`, to within two steps and one part in 8,000, by a straight line between two
 /// [`ROOTS`]. It runs for every sample, where [`root`] would take five times as long.
 #[inline(always)]
 pub(super) fn rough_root(square: u32) -> u16 {
-    let (mut square, mut places) = (square | 1, 16u32);
+    let (mut square, mut weight) = (square.wrapping_add(1), 1 << 16);
     while square < 1 << 30 {
-        (square, places) = (square << 2, places + 1);
+        (square, weight) = (square << 2, weight >> 1);
     }
-    let at = (square >> 26) as usize - 16;
+    let at = (square >> 26) as usize;
     let (below, above) = (u32::from(ROOTS[at]), u32::from(ROOTS[at + 1]));
-    ((below << 16) + (above - below) * (square << 6 >> 16)).wrapping_shr(places) as u16
+    (((below + (((above - below) * (square % (1 << 26) >> 10)) >> 16)) * weight) >> 16) as u16
 }
 
 /// `log2(value + 1) << LOG_BITS` for a value below 2⁴⁸, to within 0.014 before the shift.
@@ -124,6 +135,7 @@ mod tests {
     fn roots_are_as_close_as_they_say() {
         for square in numbers(32).map(|number| number as u32) {
             assert_eq!(root(square) as u32, square.isqrt().min(32767));
+            let square = square.min(3 << 30);
             let exact = f64::from(square).sqrt();
             assert!((f64::from(rough_root(square)) - exact).abs() <= 2.0 + exact / 8000.0);
         }

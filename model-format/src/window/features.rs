@@ -7,7 +7,7 @@
 //! straight through a ring as if it were a circle, and then take back the seam between the newest
 //! sample and the oldest. No sum can overflow for up to [`MAX_LENGTH`](super::MAX_LENGTH) samples.
 
-use super::arithmetic::{Total, divide, logarithm, root, rough_root};
+use super::arithmetic::{Total, divide, logarithm, long_division, root, rough_root};
 use super::{CORRELATION_BITS, Pass, Statistic, Step, Window};
 
 /// The places in front of a ring's samples, for what one pass tells the next: the lifted mean, how
@@ -94,29 +94,32 @@ fn magnitudes(out: &mut [i16], x: &[i16], y: &[i16], z: &[i16]) -> Option<()> {
 fn level(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> {
     let ([lifted_mean, excess, _], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
     let (length, last) = (samples.len() as u32, unsigned(*samples.last()?));
-    let mut extremes = [last; 2];
+    let mut extremes = (last, last as u16);
     let (sum, rises) = climb(samples, last, &mut extremes);
     let [mean, _, minimum, maximum, difference, _] = places;
-    (*minimum, *maximum) = (lift(extremes[0] as i32), lift(extremes[1] as i32));
+    (*minimum, *maximum) = (lift(extremes.0 as i32), lift(extremes.1.into()));
     let divided = divide(sum + length / 2, length);
     (*mean, *lifted_mean) = (lift(divided as i32), divided as i16);
     *excess = (divided >> 16).wrapping_sub(length / 2) as i16;
     // Round a circle, the falls add up to as much as the rises.
     let [newest, oldest] = seam(samples, newer)?;
-    *difference = lift(divide(2 * rises - newest.abs_diff(oldest), length - 1) as i32);
+    *difference = lift(long_division(2 * rises - newest.abs_diff(oldest), length - 1) as i32);
     Some(())
 }
 
 /// The sum of the samples, and that of the rises from one to the next.
+///
+/// The extremes stay in memory, for want of registers. Their types differ so that the compiler
+/// cannot merge the two stores, which costs two instructions for every sample.
 #[inline(never)]
-fn climb(samples: &[i16], mut previous: u32, [least, greatest]: &mut [u32; 2]) -> (u32, u32) {
+fn climb(samples: &[i16], mut previous: u32, (least, greatest): &mut (u32, u16)) -> (u32, u32) {
     let (mut sum, mut rises) = (0, 0);
     each(samples, |value| {
         sum += value;
         if value > previous {
             rises += value - previous;
-            if value > *greatest {
-                *greatest = value;
+            if value > u32::from(*greatest) {
+                *greatest = value as u16;
             }
         } else if value < *least {
             *least = value;
@@ -131,8 +134,8 @@ fn spread(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()>
     let ([mean, _, kept], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
     let centred = |value: u32| value.wrapping_sub(unsigned(*mean));
     let [newest, oldest] = seam(samples, newer)?;
-    let mut count = ((centred(newest) ^ centred(oldest)) >> 31).wrapping_neg();
     let (mut previous, mut squares) = (centred(unsigned(*samples.last()?)), Total::default());
+    let mut count = ((centred(newest) ^ centred(oldest)) >> 31).wrapping_neg();
     each(samples, |value| {
         let value = centred(value);
         count = count.wrapping_add((value ^ previous) >> 31);
@@ -167,7 +170,7 @@ fn correlation(first: &[i16], second: &[i16]) -> Option<i16> {
     while most >> 15 != 0 {
         (size, most) = (size >> 1, most >> 1);
     }
-    let size = divide(size << CORRELATION_BITS, most) as i16;
+    let size = long_division(size << CORRELATION_BITS, most) as i16;
     Some(if covariance < 0 { size.wrapping_neg() } else { size })
 }
 

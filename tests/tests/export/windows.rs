@@ -18,7 +18,8 @@ const SAMPLES: usize = 330;
 
 /// A random window in front of a head that reads some kinds of its features.
 fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
-    let input = *[InputType::U8, InputType::I16, InputType::I16, InputType::F32].choose(rng).unwrap();
+    let input =
+        *[InputType::U8, InputType::I16, InputType::I16, InputType::F32].choose(rng).unwrap();
     let count = *[1, 3, 3, 7].choose(rng).unwrap();
     let axis = |_| match input {
         InputType::U8 => Axis { shift: -7, offset: 0, first: rng.random() },
@@ -26,7 +27,12 @@ fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
         InputType::F32 => Axis { shift: -5, offset: rng.random_range(-999..999), first: 9 },
     };
     let axes = (0..count).map(axis).collect();
-    let mut plan = Plan::new(input, axes, *[2, 7, 50, 128, 301].choose(rng).unwrap(), rng.random_range(1..140));
+    let mut plan = Plan::new(
+        input,
+        axes,
+        *[2, 7, 50, 128, 301].choose(rng).unwrap(),
+        rng.random_range(1..140),
+    );
     plan.triples = [[2, 0, 1], [3, 4, 6]][..count / 3].to_vec();
     plan.missing = [0.0, 100.0][..*[0, 0, 1, 2].choose(rng).unwrap()].to_vec();
     let (kinds, share): ([bool; 5], _) = (rng.random(), *[0.2, 1.0].choose(rng).unwrap());
@@ -58,15 +64,25 @@ fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
 }
 
 fn vote(reads: &[bool]) -> Head {
-    let (test, left, right) = (Test::AtMost { threshold: 9.0, missing_left: false }, Link::Leaf(0), Link::Leaf(1));
-    let stump = |column| Tree { root: Link::Split(0), splits: vec![Split { column, test, left, right }] };
+    let (test, left, right) =
+        (Test::AtMost { threshold: 9.0, missing_left: false }, Link::Leaf(0), Link::Leaf(1));
+    let stump =
+        |column| Tree { root: Link::Split(0), splits: vec![Split { column, test, left, right }] };
     let columns = (0..).zip(reads).filter(|(_, read)| **read);
     Head::Vote { trees: columns.map(|(column, _)| stump(column)).chain([Tree::leaf(0)]).collect() }
 }
 
 fn sum(reads: &[bool]) -> Head {
-    let (weights, products, bias) = (reads.iter().map(|&read| read.into()).collect(), vec![], vec![0]);
-    Head::IntegerLinear(IntegerLinear { keys: None, limit: i16::MAX, products, weights, bias, divisor: 1.0 })
+    let (weights, products, bias) =
+        (reads.iter().map(|&read| read.into()).collect(), vec![], vec![0]);
+    Head::IntegerLinear(IntegerLinear {
+        keys: None,
+        limit: i16::MAX,
+        products,
+        weights,
+        bias,
+        divisor: 1.0,
+    })
 }
 
 fn cases(count: usize) -> Vec<Case> {
@@ -95,7 +111,8 @@ pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
     for sample in recording.chunks(file.model().sample_len()) {
         hash = hash.wrapping_mul(31);
         if let Some(row) = stream.push(sample).unwrap() {
-            let answer = evaluator.load(row.iter().map(|&at| at.into())).unwrap().predict().unwrap();
+            let answer =
+                evaluator.load(row.iter().map(|&at| at.into())).unwrap().predict().unwrap();
             let words = row.iter().map(|&feature| i32::from(feature)).chain([answer.word()]);
             hash = words.fold(hash, |hash, word| hash.wrapping_mul(31).wrapping_add(word as u32));
         }
@@ -107,7 +124,10 @@ pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
 /// `predict_N` computes the hash of [`replay`]; where only flash is measured, it is the bare push.
 pub fn caller(n: usize, language: Language, classes: bool) -> String {
     let (c_push, rust_word) = match classes {
-        true => ("(*word = (uint32_t)m_push(state, sample)) != (uint32_t)-2", "map_or(!0, |class| class as u32)"),
+        true => (
+            "(*word = (uint32_t)m_push(state, sample)) != (uint32_t)-2",
+            "map_or(!0, |class| class as u32)",
+        ),
         false => ("m_push(state, sample, &value) && (*word = m_bits(value), 1)", "to_bits()"),
     };
     let source = match language {
@@ -208,7 +228,9 @@ fn no_linked_window_exceeds_the_bound() {
         let (window, bound) = (model.window().unwrap(), Cost::of(&model).flash_bytes);
         let spare = bound as i64 - *linked.iter().max().unwrap() as i64;
         let (input, passes, scaled) = (window.input, window.passes, !window.scales.is_empty());
-        println!("{spare} bytes to spare: {linked:?} {input:?} passes {passes:05b} scaled {scaled}");
+        println!(
+            "{spare} bytes to spare: {linked:?} {input:?} passes {passes:05b} scaled {scaled}"
+        );
         spare >= 0
     };
     assert_eq!(files.iter().enumerate().map(fits).filter(|fits| !fits).count(), 0);

@@ -31,11 +31,11 @@ $$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16_t *y, c
     do {
         const int32_t a = (int32_t)x[at] - 32768, b = (int32_t)y[at] - 32768;
         const int32_t c = (int32_t)z[at] - 32768;
-        uint32_t square = ((uint32_t)(a * a) + (uint32_t)(b * b) + (uint32_t)(c * c)) | 1;
+        uint32_t square = (uint32_t)(a * a) + (uint32_t)(b * b) + (uint32_t)(c * c) + 1;
         uint32_t places = 0, below, rise;
         const uint8_t *root;
         for (; square >> 30 == 0; square <<= 2) places++;
-        root = $_window_roots + 2 * ((square >> 26) - 16);
+        root = $_window_roots + 2 * (square >> 26);
         below = $_u16(root);
         rise = ($_u16(root + 2) - below) * (square << 6 >> 16) >> 16;
         out[at] = (uint16_t)((below + rise) >> places);
@@ -55,11 +55,19 @@ $$_PASS uint32_t $_quotient(uint32_t dividend, uint32_t divisor) {
     return dividend;
 }
 
+$$_INLINE uint32_t $_over_length(uint32_t sum) {
+{% if window.power_of_two %}
+    return (sum & ($$_WINDOW - 1)) << 16 | sum >> {{ window.power_of_two }};
+{% else %}
+    return $_quotient(sum, $$_WINDOW);
+{% endif %}
+}
+
 /* The mean of a window's numbers, from their wrapped sum and the sum of their high halves. */
 $$_PASS uint32_t $_average(uint32_t wrapped, uint32_t highs) {
     const uint32_t lows = wrapped - (highs << 16);
-    const uint32_t high = $_quotient(highs + (lows >> 16), $$_WINDOW);
-    return high << 16 | ($_quotient((high & 0xffff0000u) | (lows & 0xffffu), $$_WINDOW) & 0xffffu);
+    const uint32_t high = $_over_length(highs + (lows >> 16));
+    return high << 16 | ($_over_length((high & 0xffff0000u) | (lows & 0xffffu)) & 0xffffu);
 }
 
 $$_INLINE int16_t $_lowered(uint32_t value) { return (int16_t)((int32_t)(value & 0xffffu) - 32768); }
@@ -90,7 +98,7 @@ $$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
     previous = $_oldest(ring, newer);
     rises = 2 * rises - (value > previous ? value - previous : previous - value);
     places[4] = $_lowered($_quotient(rises, $$_WINDOW - 1));
-    sum = $_quotient(sum, $$_WINDOW);
+    sum = $_over_length(sum);
     places[0] = $_lowered(sum);
     ring->mean = (uint16_t)sum;
     ring->excess = (int16_t)((int32_t)(sum >> 16) - $$_WINDOW / 2);
