@@ -26,7 +26,10 @@ impl Case {
         let mut evaluator = Evaluator::new(self.file.model());
         let (mut text, mut length) = (String::new(), 0);
         for row in &self.rows {
-            let mut bytes = evaluator.load(row.iter().copied()).unwrap().row_bytes();
+            let mut bytes = match self.file.model().window() {
+                Some(_) => crate::windows::replay(&self.file, row).0,
+                None => evaluator.load(row.iter().copied()).unwrap().row_bytes(),
+            };
             if self.file.model().input() == InputType::F32 {
                 // The evaluator would make every NaN the same.
                 bytes = row.iter().flat_map(|value| value.to_le_bytes()).collect();
@@ -45,6 +48,10 @@ impl Case {
         let mut evaluator = Evaluator::new(self.file.model());
         for row in &self.rows {
             let mut next = || printed.next().unwrap();
+            if self.file.model().window().is_some() {
+                assert_eq!(next(), crate::windows::replay(&self.file, row).1, "{what}");
+                continue;
+            }
             evaluator.load(row.iter().copied()).unwrap();
             assert_eq!(next() as i32, evaluator.predict().unwrap().word(), "{what}: {row:?}");
             let scores = evaluator.scores().unwrap();
@@ -72,6 +79,7 @@ pub fn check(cases: &[&Case], language: Language, optimize: Optimize, builds: &[
         let parts = model.parts();
         let (scores, classes) =
             (parts.frequencies.unwrap_or(parts.scorer).outputs, model.classes());
+        let (scores, classes) = if parts.window.is_some() { (0, 0) } else { (scores, classes) };
         let rows = case.rows.len();
         declarations += &format!(
             "uint32_t predict_{n}(const void *); void details_{n}(const void *, void *, float *);

@@ -7,3 +7,4 @@ mod layouts;
 #[path = "../../../model-format/tests/properties/random.rs"]
 mod random;
 mod toolchain;
+mod windows;

@@ -138,7 +138,7 @@ impl Batch {
                 Language::Rust => ("rs", rust_caller(n, classes)),
             };
             folder.write(&format!("m{n}.{extension}"), source);
-            caller
+            file.model().window().map_or(caller, |_| crate::windows::caller(n, language, classes))
         };
         let callers = files.into_iter().enumerate().map(caller).collect();
         Self { folder, language, callers }
