@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::spec::Spec;
@@ -10,10 +11,20 @@ use arbusto_model::{Goal, LoadError, Model, file};
 
 use crate::error::{Error, Result};
 
+self_cell::self_cell! {
+    /// The device's bytes, and the proof that they were checked.
+    struct Device {
+        owner: Vec<u8>,
+        #[covariant]
+        dependent: Model,
+    }
+    impl { Debug, PartialEq }
+}
+
 /// A model file that has passed every check.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelFile {
-    device: Vec<u8>,
+    device: Arc<Device>,
     about: About,
 }
 
@@ -25,8 +36,13 @@ impl ModelFile {
 
     /// Joins what [`Spec::encode`] gives to its names.
     pub fn new(device: Vec<u8>, about: About) -> Result<Self> {
-        about.check(&Model::load(&device)?)?;
-        Ok(Self { device, about })
+        Ok(Self::checked(device, about)?)
+    }
+
+    fn checked(device: Vec<u8>, about: About) -> Result<Self, LoadError> {
+        let device = Device::try_new(device, |bytes| Model::load(bytes))?;
+        about.check(device.borrow_dependent())?;
+        Ok(Self { device: Arc::new(device), about })
     }
 
     /// Checks the bytes of a whole file.
@@ -34,8 +50,7 @@ impl ModelFile {
         let (_, rest) = file::device_section(&bytes)?;
         let about = About::from_bytes(rest)?;
         bytes.truncate(bytes.len() - rest.len());
-        about.check(&Model::load(&bytes)?)?;
-        Ok(Self { device: bytes, about })
+        Self::checked(bytes, about)
     }
 
     /// Reads and checks a file.
@@ -56,7 +71,7 @@ impl ModelFile {
 
     /// The bytes of the whole file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok([&self.device[..], &self.about.to_bytes()?].concat())
+        Ok([self.device_bytes(), &self.about.to_bytes()?].concat())
     }
 
     /// Writes the file, whole or not at all.
@@ -64,14 +79,14 @@ impl ModelFile {
         crate::output::write(path.as_ref(), &self.to_bytes()?)
     }
 
-    /// The evaluator. Each call checks the bytes again, so keep the result for many rows.
+    /// The evaluator.
     pub fn model(&self) -> Model<'_> {
-        Model::load(&self.device).expect("the constructors have checked these bytes")
+        *self.device.borrow_dependent()
     }
 
     /// What goes onto the chip: the file without the section for people.
     pub fn device_bytes(&self) -> &[u8] {
-        &self.device
+        self.device.borrow_owner()
     }
 
     /// The columns that the model's trees and weights refer to.

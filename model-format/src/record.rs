@@ -188,18 +188,20 @@ pub const fn unordered(key: i32) -> f32 {
     f32::from_bits(ordered(key) as u32)
 }
 
-/// The little-endian number in `width` bytes of `table` from `at`; bytes past the end read as 0.
+/// The little-endian number in `width` bytes of `table` from `at`, or 0 past the table's end.
+#[inline]
 const fn field(table: &[u8], at: usize, width: usize) -> u32 {
-    let (mut value, mut byte) = (0, at + width);
-    while byte > at {
-        byte -= 1;
-        value = value << 8 | if byte < table.len() { table[byte] as u32 } else { 0 };
+    match (table.split_at_checked(at), width) {
+        (Some((_, &[a, ..])), 1) => a as u32,
+        (Some((_, &[a, b, ..])), 2) => u16::from_le_bytes([a, b]) as u32,
+        (Some((_, &[a, b, c, d, ..])), _) => u32::from_le_bytes([a, b, c, d]),
+        _ => 0,
     }
-    value
 }
 
 impl Forest<'_> {
     /// The bytes in a node.
+    #[inline]
     pub const fn node_bytes(&self) -> usize {
         3 * self.link.bytes() + self.threshold.bytes()
     }
@@ -225,6 +227,7 @@ impl Forest<'_> {
     }
 
     /// Reads a node, counting through all trees.
+    #[inline]
     pub const fn node(&self, index: usize) -> Node {
         let (at, link) = (index * self.node_bytes(), self.link.bytes());
         let key = field(self.nodes, at, link);
@@ -266,6 +269,7 @@ impl Forest<'_> {
     }
 
     /// The node that `link` leads to from node `from`, or `None` if it is a leaf.
+    #[inline]
     pub const fn target(&self, from: usize, link: u32) -> Option<usize> {
         match link.checked_sub(self.leaves) {
             Some(jump) => Some((from + 1).saturating_add(jump as usize)),
