@@ -71,7 +71,7 @@ pub(super) fn cross_validate(
         progress.advance(1);
         answers
     };
-    let answers: Vec<_> = if rows.len() * data.columns.len() <= VALUES_SIDE_BY_SIDE {
+    let answers: Vec<_> = if is_small(data, options) {
         folds.par_iter().map(answer).collect()
     } else {
         folds.iter().map(answer).collect()
@@ -81,6 +81,13 @@ pub(super) fn cross_validate(
         held_out.add_answers(fold.held_out.iter().copied().zip(answers?));
     }
     Ok(Estimate::new(&held_out, data, options))
+}
+
+/// Whether a model takes little memory. A linear one's grows with the square of its terms.
+fn is_small(data: &Dataset, options: &TrainOptions) -> bool {
+    let terms = data.columns.iter().map(|column| column.info.categories.len() + 1).sum::<usize>();
+    let terms = terms.saturating_pow(options.linear.degree.unwrap_or(1));
+    terms.saturating_mul(terms.max(data.rows())) <= VALUES_SIDE_BY_SIDE
 }
 
 /// A note on the classes that `tally` says nothing about, because they have too few rows.

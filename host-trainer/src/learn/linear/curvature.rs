@@ -57,7 +57,7 @@ impl Plan {
         let plan = |coupled| {
             let (count, side) = if coupled { (1, scores * width) } else { (scores, width) };
             let factorising = count * side * side * (side / 4 + 100);
-            let work = drawn * (width * width + 2000) + factorising;
+            let work = drawn * (width * width + 20 * classes + 2000) + factorising;
             let price = 5 + work / pass / 2;
             let fits = count * side * side <= MAX_VALUES;
             (fits && draws >= FEWEST_DRAWS * width).then_some(Self { draws, coupled, price })

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::basis::Basis;
 use crate::dataset::Dataset;
 
-/// The values in a block, as far as [`BLOCK_ROWS`] allows.
+/// The terms and scores in a block, as far as [`BLOCK_ROWS`] allows.
 const BLOCK_VALUES: usize = 32_768;
 const BLOCK_ROWS: Range<usize> = 64..256;
 
@@ -55,7 +55,8 @@ impl<'a> Matrix<'a> {
     /// The terms as the device computes them.
     pub fn new(basis: &'a Basis, data: &'a Dataset, rows: &'a [u32]) -> Self {
         let terms = basis.terms.len().max(1);
-        let block_rows = (BLOCK_VALUES / terms / 16 * 16).clamp(BLOCK_ROWS.start, BLOCK_ROWS.end);
+        let block_rows = BLOCK_VALUES / (terms + data.classes().len()) / 16 * 16;
+        let block_rows = block_rows.clamp(BLOCK_ROWS.start, BLOCK_ROWS.end);
         let scaling = vec![(0.0, 1.0); basis.terms.len()];
         let mut matrix = Self { rows, data, basis, block_rows, kept: Vec::new(), scaling };
         let kept = 0..matrix.blocks().min(KEPT_VALUES / (terms * block_rows));
