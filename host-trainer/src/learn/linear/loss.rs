@@ -252,7 +252,7 @@ pub(super) fn multiply(
 /// `e^x` for `x <= 0`, to 14 digits. Unlike `f64::exp` it vectorises, and it would otherwise take
 /// most of a pass. It stops at `e^-100`, before products of its results turn subnormal and slow.
 #[inline(always)]
-fn decay(x: f64) -> f64 {
+pub(crate) fn decay(x: f64) -> f64 {
     /// Adding this rounds to a whole number, and leaves it in the lowest bits.
     const ROUNDER: f64 = (3u64 << 51) as f64;
     /// Taylor's series.

@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 use arbusto_model::Probability;
 use arbusto_model::spec::Head;
 
+pub(crate) use loss::decay;
 pub use options::{LinearOptions, MAX_DEGREE, MAX_TERMS, MAX_WEIGHTS, Solver};
 
 use super::{Fit, Training};
