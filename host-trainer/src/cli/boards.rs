@@ -1,12 +1,72 @@
 //! `arbusto boards`.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::json;
+
+use super::grid::Grid;
 use super::terminal::Terminal;
-use crate::{Error, Result};
+use crate::Result;
+use crate::device::{self, BOARDS, Board};
 
-/// Not written yet
+const LEGEND: &str = "
+model: the largest for `run` and `flash`; `push` takes half that. RAM: what a model may use.
+No firmware has run on real hardware yet.";
+
+/// List the boards, their memory, and how far each has been tested
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  arbusto boards --json")]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+/// Parses `--board`, and lists the choices in help and completions.
+pub fn parser() -> impl TypedValueParser<Value = &'static Board> {
+    PossibleValuesParser::new(BOARDS.iter().map(|board| board.name))
+        .try_map(|name| device::board(&name))
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    if args.json {
+        return terminal.json(&json!({ "boards": BOARDS.iter().map(object).collect::<Vec<_>>() }));
+    }
+    let mut grid = Grid::with_header(["board", "core", "model", "RAM", "chip", "sensor", "tested"]);
+    for board in BOARDS {
+        grid.row([
+            board.name,
+            board.core,
+            &size(board.slots.bytes),
+            &size(board.limits().work_bytes),
+            board.chip.unwrap_or("-"),
+            board.sensor.map_or("-", |sensor| sensor.name),
+            tested(board),
+        ]);
+    }
+    terminal.print(format_args!("{grid}\n{LEGEND}"))
+}
+
+fn tested(board: &Board) -> &'static str {
+    if board.emulation.is_some() { "run in QEMU" } else { "built but not run" }
+}
+
+fn size(bytes: u32) -> String {
+    match bytes / 1024 {
+        kibibytes if kibibytes % 1024 == 0 => format!("{} MiB", kibibytes / 1024),
+        kibibytes => format!("{kibibytes} KiB"),
+    }
+}
+
+fn object(board: &Board) -> serde_json::Value {
+    json!({
+        "name": board.name,
+        "core": board.core,
+        "chip": board.chip,
+        "model_bytes": board.model_bytes(),
+        "slot_bytes": board.limits().slot_bytes,
+        "ram_bytes": board.limits().work_bytes,
+        "sensor": board.sensor.map(|sensor| sensor.name),
+        "qemu": board.emulation.is_some(),
+        "tested": tested(board),
+    })
 }

@@ -1,12 +1,125 @@
-//! `arbusto monitor`.
+//! `arbusto monitor`, and the way in which it and `record` follow a stream.
 
-use super::terminal::Terminal;
-use crate::{Error, Result};
+use std::num::NonZeroU64;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-/// Not written yet
+use arbusto_model::Prediction;
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::evaluate::quantity;
+use super::terminal::{Terminal, printable};
+use crate::device::{Device, Event, Stream};
+use crate::{Error, Progress, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  arbusto monitor --port /dev/ttyACM0
+  arbusto monitor --port /dev/ttyACM0 --count 20 --json";
+
+/// How long an interruption may go unnoticed.
+const GLANCE: Duration = Duration::from_millis(50);
+
+const UNKNOWN: &str = "(unknown)";
+
+/// The width of the bar that shows a probability of 1.
+const BAR_WIDTH: f32 = 20.0;
+
+/// Show a board's live predictions, until a limit or Ctrl-C
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The serial port of a board that has Arbusto's firmware and a windowed model
+    #[arg(long)]
+    port: String,
+    #[command(flatten)]
+    ending: Ending,
+    /// Print one JSON object at the end
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+/// When to stop, besides at Ctrl-C.
+#[derive(clap::Args)]
+pub struct Ending {
+    /// Stop after this many samples or predictions
+    #[arg(long, value_name = "N")]
+    count: Option<NonZeroU64>,
+    /// Stop after this time
+    #[arg(long, value_name = "S", value_parser = parse_seconds)]
+    seconds: Option<Duration>,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a positive number")
+}
+
+impl Ending {
+    /// Gives each sample or decision to `take`, and reports faults and gaps, until the end.
+    pub fn follow(
+        &self,
+        mut stream: Stream<'_>,
+        terminal: &Terminal,
+        mut take: impl FnMut(Event) -> Result<()>,
+    ) -> Result<()> {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, Arc::clone(&interrupted))
+                .map_err(|error| Error::Device(format!("cannot watch for Ctrl-C: {error}")))?;
+        }
+        let (start, mut count) = (Instant::now(), 0);
+        while !interrupted.load(Ordering::Relaxed)
+            && self.count.is_none_or(|limit| count < limit.get())
+            && self.seconds.is_none_or(|limit| start.elapsed() < limit)
+        {
+            match stream.next(GLANCE)? {
+                Some(event @ (Event::Sample { dropped, .. } | Event::Decision { dropped, .. })) => {
+                    if dropped > 0 {
+                        let noun = if dropped == 1 { "sample was" } else { "samples were" };
+                        terminal.note(&format!("{dropped} {noun} dropped; no window spans the gap."));
+                    }
+                    take(event)?;
+                    count += 1;
+                }
+                Some(Event::Fault) => terminal.note("The sensor has failed; the board keeps trying."),
+                None => {}
+            }
+        }
+        stream.stop()
+    }
+}
+
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let mut device = Device::open(&args.port)?;
+    let labels = device.labels()?;
+    let width = labels.iter().map(|label| label.chars().count()).fold(UNKNOWN.len(), usize::max);
+    let (mut objects, mut lost) = (Vec::new(), 0);
+    args.ending.follow(device.monitor()?, terminal, |event| {
+        let Event::Decision { index, prediction, probability, dropped } = event else {
+            return Ok(());
+        };
+        lost += u64::from(dropped);
+        let label = |class: u16| labels.get(usize::from(class)).cloned();
+        let name = prediction.class().map(|it| label(it).unwrap_or_else(|| format!("class {it}")));
+        let bar = "#".repeat((probability.clamp(0.0, 1.0) * BAR_WIDTH).round() as usize);
+        match (prediction, args.json) {
+            (Prediction::Value(value), true) => {
+                objects.push(json!({ "sample": index, "prediction": value }));
+            }
+            (_, true) => objects
+                .push(json!({ "sample": index, "prediction": name, "probability": probability })),
+            (Prediction::Value(value), false) => {
+                terminal.print(format_args!("{index:>8}  {}", quantity(value.into())))?;
+            }
+            (_, false) => {
+                let name = printable(name.as_deref().unwrap_or(UNKNOWN));
+                terminal.print(format_args!("{index:>8}  {name:width$}  {probability:.2} {bar}"))?;
+            }
+        }
+        Ok(())
+    })?;
+    if args.json { terminal.json(&json!({ "predictions": objects, "dropped": lost })) } else { Ok(()) }
 }

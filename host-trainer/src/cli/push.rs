@@ -1,12 +1,40 @@
 //! `arbusto push`.
 
-use super::terminal::Terminal;
-use crate::{Error, Result};
+use std::path::PathBuf;
 
-/// Not written yet
+use serde_json::json;
+
+use super::terminal::{Terminal, printable, shell_word};
+use crate::device::Device;
+use crate::{ModelFile, Result};
+
+/// Replace a board's model over its serial line; a power cut leaves the old one or the new one
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  arbusto push model.arb --port /dev/ttyACM0")]
+pub struct Args {
+    /// The model
+    model: PathBuf,
+    /// The serial port of a board that has Arbusto's firmware
+    #[arg(long)]
+    port: String,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let file = ModelFile::open(&args.model)?;
+    let mut device = Device::open(&args.port)?;
+    device.push(&file, terminal)?;
+    let (board, bytes) = (device.board(), file.device_bytes().len());
+    if args.json {
+        return terminal.json(&json!({ "board": board, "bytes": bytes }));
+    }
+    let (model, port) = (shell_word(&args.model), shell_word(&args.port));
+    terminal.print(printable(&format!("The {board} on {port} now has {model} ({bytes} bytes).")))?;
+    terminal.next(&match file.model().window() {
+        Some(_) => format!("arbusto monitor --port {port}"),
+        None => format!("arbusto run {model} DATA.csv --port {port}"),
+    });
+    Ok(())
 }

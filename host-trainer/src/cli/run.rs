@@ -1,12 +1,170 @@
 //! `arbusto run`.
 
-use super::terminal::Terminal;
-use crate::{Error, Result};
+use std::path::PathBuf;
 
-/// Not written yet
+use serde_json::json;
+
+use super::evaluate::quantity;
+use super::grid::Grid;
+use super::terminal::{Terminal, shell_word};
+use crate::cost::Cost;
+use crate::device::{Board, Device, Qemu, Replay, Script};
+use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::{Error, ModelFile, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  arbusto run model.arb test.csv --board microbit
+  arbusto run model.arb test.csv --board netduinoplus2 --json
+  arbusto run model.arb test.csv --port /dev/ttyACM0";
+
+/// Replay rows through the firmware, in QEMU or on a board, and compare with this computer
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The model
+    model: PathBuf,
+    /// Tables of rows, or of samples for a windowed model; - is standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// The board to emulate, or to expect at --port
+    #[arg(long, value_parser = super::boards::parser(), required_unless_present = "port")]
+    board: Option<&'static Board>,
+    /// The serial port of a real board, instead of QEMU
+    #[arg(long)]
+    port: Option<String>,
+    /// If the board at --port has another model, replace it
+    #[arg(long, requires = "port")]
+    push: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    labels: LabelOptions,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
 
-pub fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    Err(Error::Options("not written yet".to_owned()))
+pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let file = ModelFile::open(&args.model)?;
+    let qemu = match (&args.port, args.board) {
+        (None, Some(board)) => Some(Qemu::new(board)?.model(&file)?),
+        _ => None,
+    };
+    let Args { data, reading, labels, .. } = &args;
+    let mut rows = Rows::open(data, &file, reading, labels, Labels::Optional, terminal)?;
+    let script = Script::read(&file, &mut rows)?;
+    let mut device = match qemu {
+        Some(qemu) => qemu.connect()?,
+        None => on_port(&args, &file, terminal)?,
+    };
+    let replay = device.replay(&script, terminal)?;
+
+    let flash_bytes = Cost::of(&file.model()).flash_bytes;
+    if args.json {
+        terminal.json(&object(&replay, device.board(), flash_bytes))?;
+    } else {
+        let place = args.port.as_deref().map_or("in QEMU".to_owned(), |port| format!("on {port}"));
+        terminal.print(facts(&replay, &file, &format!("{} {place}", device.board()), flash_bytes))?;
+    }
+    if let Some(first) = replay.first_mismatch {
+        return Err(Error::Device(format!(
+            "the device and this computer disagree on {} of {} rows, first in the {} of line {} \
+             (device: {:?}; computer: {:?})",
+            replay.mismatches, replay.rows, first.part, first.line, first.device, first.host
+        )));
+    }
+    if let (false, None, Some(board)) = (args.json, &args.port, args.board) {
+        let model = shell_word(&args.model);
+        terminal.next(&match board.chip {
+            Some(_) => format!("arbusto flash {model} --board {}", board.name),
+            None => format!("arbusto export {model} --lang c -o model.h"),
+        });
+    }
+    Ok(())
+}
+
+#[cfg(not(feature = "serial"))]
+fn on_port(_: &Args, _: &ModelFile, _: &Terminal) -> Result<Device> {
+    Err(Error::Options("--port needs a build with the `serial` feature".to_owned()))
+}
+
+/// Connects to a real board and makes sure that it has the model.
+#[cfg(feature = "serial")]
+fn on_port(args: &Args, file: &ModelFile, terminal: &Terminal) -> Result<Device> {
+    use crate::Progress;
+
+    let port = args.port.as_deref().unwrap_or_default();
+    let mut device = Device::open(port)?;
+    if let Some(Board { name, .. }) = args.board.filter(|board| board.name != device.board()) {
+        let found = device.board();
+        return Err(Error::Device(format!("the board on {port} is a {found}, not a {name}")));
+    }
+    if !device.holds(file) {
+        if device.has_model() && !args.push {
+            return Err(Error::Device(format!(
+                "the board on {port} has another model: add --push to replace it with {}",
+                args.model.display()
+            )));
+        }
+        device.push(file, terminal)?;
+        terminal.note(&format!("The board now has {}.", args.model.display()));
+    }
+    Ok(device)
+}
+
+/// The mean and the greatest of some values, if there are any.
+fn summary(values: impl ExactSizeIterator<Item = f64>) -> Option<(f64, f64)> {
+    let count = values.len() as f64;
+    let totals = values.map(|it| (it, it)).reduce(|a, b| (a.0 + b.0, a.1.max(b.1)));
+    totals.map(|(sum, most)| (sum / count, most))
+}
+
+fn instructions(replay: &Replay) -> Option<(f64, f64)> {
+    summary(replay.instructions.iter().map(|&count| count as f64))
+}
+
+fn microseconds(replay: &Replay) -> Option<(f64, f64)> {
+    summary(replay.times.iter().map(|time| time.as_nanos() as f64 / 1000.0))
+}
+
+fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Grid {
+    let share = |score: Option<f64>| score.map(|score| format!("{score:.4}"));
+    let count = |(mean, most)| format!("{mean:.0} on average, {most} at most");
+    let time = |(mean, most)| format!("{mean:.1} µs on average, {most:.1} µs at most");
+    let rows = if file.model().window().is_some() { "windows" } else { "rows" };
+    let lines = [
+        ("board", Some(board.to_owned())),
+        (rows, Some(replay.rows.to_string())),
+        ("accuracy", share(replay.tally.accuracy())),
+        ("R²", share(replay.tally.r2())),
+        ("RMSE", replay.tally.rmse().map(quantity)),
+        ("mismatches", Some(replay.mismatches.to_string())),
+        ("instructions", instructions(replay).map(count)),
+        ("time", microseconds(replay).map(time)),
+        ("flash", Some(format!("{flash_bytes} bytes"))),
+        ("stack", Some(format!("{} bytes", replay.stack_bytes))),
+    ];
+    let mut facts = Grid::new();
+    for (name, value) in lines {
+        value.map(|value| facts.fact(name, value));
+    }
+    facts
+}
+
+fn object(replay: &Replay, board: &str, flash_bytes: u64) -> serde_json::Value {
+    json!({
+        "board": board,
+        "rows": replay.rows,
+        "mismatches": replay.mismatches,
+        "accuracy": replay.tally.accuracy(),
+        "r2": replay.tally.r2(),
+        "rmse": replay.tally.rmse(),
+        "instructions_mean": instructions(replay).map(|(mean, _)| mean),
+        "instructions_max": replay.instructions.iter().max(),
+        "microseconds_mean": microseconds(replay).map(|(mean, _)| mean),
+        "microseconds_max": microseconds(replay).map(|(_, most)| most),
+        "flash_bytes": flash_bytes,
+        "stack_bytes": replay.stack_bytes,
+    })
 }

@@ -1,1 +1,48 @@
-//! Not written yet.
+//! Talks to Arbusto's firmware, in QEMU or on a board's serial port.
+//!
+//! ```no_run
+//! use arbusto::device::{self, Qemu, Script};
+//! use arbusto::table::{Labels, Rows};
+//! use arbusto::{ModelFile, Silent};
+//!
+//! let file = ModelFile::open("digits.arb")?;
+//! let (reading, labels) = Default::default();
+//! let mut rows = Rows::open(&["test.csv"], &file, &reading, &labels, Labels::Optional, &Silent)?;
+//! let script = Script::read(&file, &mut rows)?;
+//!
+//! let mut board = Qemu::new(device::board("microbit")?)?.model(&file)?.connect()?;
+//! assert_eq!(board.replay(&script, &Silent)?.mismatches, 0);
+//! # Ok::<(), arbusto::Error>(())
+//! ```
+
+mod connection;
+mod image;
+mod link;
+mod live;
+#[cfg(feature = "serial")]
+mod port;
+mod push;
+mod qemu;
+mod recording;
+mod refusal;
+mod replay;
+mod script;
+
+pub use arbusto_protocol::board::{BOARDS, Board};
+pub use connection::Device;
+pub use image::{Segment, firmware, segments};
+pub use live::{Event, Stream};
+pub use qemu::{Emulator, Qemu};
+pub use recording::Recording;
+pub use replay::{Mismatch, Replay};
+pub use script::Script;
+
+use crate::{Error, Result};
+
+/// The board with this name.
+pub fn board(name: &str) -> Result<&'static Board> {
+    Board::named(name).ok_or_else(|| {
+        let names: Vec<_> = BOARDS.iter().map(|board| board.name).collect();
+        Error::Options(format!("there is no board {name:?}; choose from {}", names.join(", ")))
+    })
+}

@@ -1,0 +1,160 @@
+//! A model in its working memory, taking rows or samples.
+
+use arbusto_model::{CallError, InputType, Model, Prediction, Value, window};
+use arbusto_protocol::memory::{Layout, sample_bytes};
+use arbusto_protocol::message::{Effort, Outcome, Reading, Refusal};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use crate::clock::Clock;
+use crate::meter::Meter;
+
+pub struct Session<'a> {
+    model: &'a Model<'a>,
+    meter: Meter,
+    sample: &'a mut [u32],
+    state: &'a mut [i16],
+    scratch: &'a mut [i32],
+    probabilities: &'a mut [f32],
+    /// The bytes that have been fed since the last restart, wrapping.
+    fed: u32,
+    /// How many of them are in `sample`.
+    filled: usize,
+    /// The cost of the calls since the last outcome.
+    effort: Effort,
+}
+
+/// The arguments and the result of a timed call.
+struct Job<'a, T> {
+    model: &'a Model<'a>,
+    sample: &'a [T],
+    state: &'a mut [i16],
+    scratch: &'a mut [i32],
+    result: Result<Option<Prediction>, CallError>,
+}
+
+/// The timed call for a row.
+#[inline(never)]
+extern "C" fn predict<T: Value>(job: &mut Job<'_, T>) {
+    job.result = job.model.predict(job.sample, job.scratch).map(Some);
+}
+
+/// The timed call for a sample of a window.
+#[inline(never)]
+extern "C" fn push<T: Value>(job: &mut Job<'_, T>) {
+    job.result = job.model.push(job.sample, job.state, job.scratch);
+}
+
+#[inline(never)]
+fn probabilities<T: Value>(model: &Model<'_>, row: &[T], scratch: &mut [i32], out: &mut [f32]) {
+    // The timed call has just accepted the same row and memory.
+    let _ = model.probabilities(row, scratch, out);
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        model: &'a Model<'a>,
+        meter: Meter,
+        mut memory: &'a mut [u32],
+    ) -> Result<Self, Refusal> {
+        let layout = Layout::of(model);
+        let mut take = |words| memory.split_off_mut(..words).ok_or(Refusal::Memory);
+        let mut session = Self {
+            model,
+            meter,
+            sample: take(layout.sample)?,
+            state: &mut cast_slice_mut(take(layout.state)?)[..model.state_len()],
+            scratch: cast_slice_mut(take(layout.scratch)?),
+            probabilities: cast_slice_mut(take(layout.probabilities)?),
+            fed: 0,
+            filled: 0,
+            effort: Effort::default(),
+        };
+        session.restart();
+        Ok(session)
+    }
+
+    pub fn model(&self) -> &'a Model<'a> {
+        self.model
+    }
+
+    /// Starts a new recording.
+    pub fn restart(&mut self) {
+        window::restart(self.state);
+        (self.fed, self.filled, self.effort) = (0, 0, Effort::default());
+    }
+
+    /// Takes the host's bytes, and reports each prediction.
+    pub fn feed(
+        &mut self,
+        clock: &mut impl Clock,
+        offset: u32,
+        bytes: &[u8],
+        mut report: impl FnMut(Outcome<'_>),
+    ) -> Result<(), Refusal> {
+        if offset == 0 {
+            self.restart();
+        } else if offset != self.fed {
+            return Err(Refusal::OutOfOrder);
+        }
+        self.fed = self.fed.wrapping_add(bytes.len() as u32);
+        let (length, mut index) = (sample_bytes(self.model), 0);
+        for &byte in bytes {
+            *cast_slice_mut(self.sample).get_mut(self.filled).ok_or(Refusal::Memory)? = byte;
+            self.filled += 1;
+            if self.filled == length {
+                self.filled = 0;
+                if let Some(outcome) = self.evaluate(clock) {
+                    report(Outcome { index, ..outcome });
+                    index += 1;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a reading of the sensor, which must suit the model.
+    pub fn sense(&mut self, clock: &mut impl Clock, reading: Reading) -> Option<Outcome<'_>> {
+        match self.model.sample_type() {
+            InputType::F32 => put(self.sample, reading.map(f32::from)),
+            _ => put(self.sample, reading),
+        }
+        self.evaluate(clock)
+    }
+
+    #[inline(never)]
+    fn evaluate(&mut self, clock: &mut impl Clock) -> Option<Outcome<'_>> {
+        let prediction = match self.model.sample_type() {
+            InputType::U8 => self.call::<u8>(clock),
+            InputType::I16 => self.call::<i16>(clock),
+            InputType::F32 => self.call::<f32>(clock),
+        }?;
+        Some(Outcome {
+            index: 0,
+            answer: prediction.into(),
+            effort: core::mem::take(&mut self.effort),
+            probabilities: cast_slice(self.probabilities),
+            features: self.model.window().map_or(&[], |it| cast_slice(it.features(self.state))),
+        })
+    }
+
+    fn call<T: Value + Pod>(&mut self, clock: &mut impl Clock) -> Option<Prediction> {
+        let model = self.model;
+        let sample = cast_slice::<_, T>(self.sample).get(..model.sample_len())?;
+        let (state, scratch) = (&mut *self.state, &mut *self.scratch);
+        let mut job = Job { model, sample, state, scratch, result: Ok(None) };
+        let call = if model.window().is_some() { push } else { predict };
+        self.meter.measure(clock, call, &mut job, &mut self.effort);
+        let prediction = job.result.ok()??;
+
+        let (scratch, out) = (&mut *self.scratch, &mut *self.probabilities);
+        match model.window() {
+            Some(window) => probabilities(model, window.features(self.state), scratch, out),
+            None => probabilities(model, sample, scratch, out),
+        }
+        Some(prediction)
+    }
+}
+
+fn put<T: Pod>(words: &mut [u32], values: [T; 3]) {
+    cast_slice_mut(words).iter_mut().zip(values).for_each(|(place, value)| *place = value);
+}

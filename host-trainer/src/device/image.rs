@@ -1,0 +1,113 @@
+//! What goes where in a board's flash.
+
+use arbusto_model::about::About;
+use arbusto_protocol::board::{BOARDS, Board};
+use arbusto_protocol::memory::Layout;
+use arbusto_protocol::slot::{HEADER_BYTES, Header};
+
+use crate::{Error, ModelFile, Result};
+
+macro_rules! images {
+    ($($board:literal),*) => {
+        &[$(($board, include_bytes!(concat!("../../images/", $board, ".bin")))),*]
+    };
+}
+
+/// What `scripts/build-firmware` has built.
+const IMAGES: &[(&str, &[u8])] =
+    images!("microbit", "microbit-v2", "mps2-an385", "mps2-an505", "netduinoplus2");
+
+/// Bytes and the address where they belong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// What they are, in words.
+    pub name: &'static str,
+    /// The address of the first.
+    pub address: u32,
+    /// The bytes.
+    pub bytes: Vec<u8>,
+}
+
+/// The firmware of `board`, which is the same in QEMU and on the chip.
+pub fn firmware(board: &Board) -> Result<Segment> {
+    let missing = || Error::Device(format!("this build has no firmware for {}", board.name));
+    let (_, image) = IMAGES.iter().find(|(name, _)| *name == board.name).ok_or_else(missing)?;
+    Ok(Segment { name: "firmware", address: board.code.start, bytes: image.to_vec() })
+}
+
+/// All that must be written for `board` to start with this model, whatever it held before.
+///
+/// It is an error if the model needs more flash or RAM than the board has.
+pub fn segments(board: &Board, file: &ModelFile) -> Result<Vec<Segment>> {
+    let (limits, length) = (board.limits(), file.device_bytes().len());
+    check_flash(board.name, file, board.model_bytes())?;
+    check_ram(board.name, file, limits.work_bytes)?;
+    // Labels alone must not spill into the second slot, which would rule out a later push.
+    let fits_one_slot = length <= limits.slot_bytes as usize;
+    let content = content(file, if fits_one_slot { limits.slot_bytes } else { board.model_bytes() })?;
+    let header = Header { generation: 0, length: content.len() as u32 };
+    let bytes = [&header.to_bytes()[..], &content].concat();
+
+    let mut segments =
+        vec![firmware(board)?, Segment { name: "model", address: board.slots.start, bytes }];
+    if fits_one_slot {
+        // Otherwise a model that was once pushed there would count as newer.
+        let address = board.slots.start + board.slots.bytes / 2;
+        segments.push(Segment { name: "idle slot", address, bytes: vec![0; HEADER_BYTES] });
+    }
+    Ok(segments)
+}
+
+/// The content of a slot: the model and, if there is `room`, its labels for `monitor` to show.
+pub(super) fn content(file: &ModelFile, room: u32) -> Result<Vec<u8>> {
+    let labels = About { classes: file.about().classes.clone(), ..About::default() }.to_bytes()?;
+    let mut content = file.device_bytes().to_vec();
+    if content.len() + labels.len() <= room as usize {
+        content.extend(labels);
+    }
+    Ok(content)
+}
+
+pub(super) fn check_flash(board: &str, file: &ModelFile, room: u32) -> Result<()> {
+    let needed = file.device_bytes().len() as u64;
+    check(board, "flash", needed, room, Board::model_bytes)
+}
+
+pub(super) fn check_ram(board: &str, file: &ModelFile, room: u32) -> Result<()> {
+    let needed = Layout::of(&file.model()).bytes();
+    check(board, "RAM", needed, room, |other| other.limits().work_bytes)
+}
+
+fn check(board: &str, memory: &str, needed: u64, room: u32, of: fn(&Board) -> u32) -> Result<()> {
+    if needed <= room.into() {
+        return Ok(());
+    }
+    let larger = BOARDS.iter().filter(|other| needed <= of(other).into() && other.name != board);
+    let larger: Vec<_> = larger.map(|other| other.name).collect();
+    let otherwise = match larger.is_empty() {
+        true => String::new(),
+        false => format!(", or use a larger board ({})", larger.join(", ")),
+    };
+    Err(Error::Device(format!(
+        "the model is too large for {board}: it needs {needed} bytes of {memory}, and there is \
+         room for {room}. Train it with a budget, such as --{} {}KiB{otherwise}",
+        memory.to_lowercase(),
+        room / 1024 * 3 / 4,
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_board_has_an_image_whose_vectors_point_into_its_memory() {
+        for board in BOARDS {
+            let image = firmware(board).unwrap().bytes;
+            let [stack, reset] = [0, 1].map(|at| u32::from_le_bytes(image.as_chunks().0[at]));
+            assert!(image.len() <= board.code.bytes as usize, "{}", board.name);
+            assert_eq!(stack, board.ram.start + board.ram.bytes, "{}", board.name);
+            assert!(((reset - board.code.start) as usize) < image.len(), "{}", board.name);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Streams from a board's own sensor.
+
+use std::time::{Duration, Instant};
+
+use arbusto_model::Prediction;
+use arbusto_model::about::About;
+use arbusto_protocol::frame::UNASKED;
+use arbusto_protocol::message::{Reading, Reply, Request};
+
+use super::connection::{ATTEMPTS, Device, PATIENCE};
+use crate::{Error, Result};
+
+/// A sensor that fails for this long without a break is given up.
+const LONGEST_FAULT: Duration = Duration::from_secs(5);
+
+/// Something that happened at the sensor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Event {
+    /// It was read.
+    Sample {
+        /// Its x, y and z.
+        reading: Reading,
+        /// The samples just before this one that the sensor, the board or the line has lost.
+        dropped: u32,
+    },
+    /// A window was classified.
+    Decision {
+        /// The number of its last sample, from 0.
+        index: u32,
+        /// The answer.
+        prediction: Prediction,
+        /// The probability of the class or, without one, the highest.
+        probability: f32,
+        /// The samples that were lost since the previous decision.
+        dropped: u32,
+    },
+    /// It has begun to fail. The board keeps trying.
+    Fault,
+}
+
+/// Samples or predictions that a device is sending.
+pub struct Stream<'a> {
+    device: &'a mut Device,
+    /// How long the device may send nothing before it is asked whether it is still there.
+    patience: Duration,
+    last_heard: Instant,
+    /// When the sensor began to fail, and the index of its latest failure.
+    failing: Option<(Instant, u32)>,
+    next_index: u32,
+    dropped: u32,
+}
+
+impl Device {
+    /// Starts a stream of samples.
+    pub fn record(&mut self, millihertz: u32) -> Result<Stream<'_>> {
+        self.order(&Request::Record { millihertz }, PATIENCE)?;
+        Ok(Stream::new(self, Duration::from_secs(1000) / millihertz.max(1)))
+    }
+
+    /// Starts a stream of predictions.
+    pub fn monitor(&mut self) -> Result<Stream<'_>> {
+        let milliseconds = self.ask(&Request::Monitor, PATIENCE, |reply| match reply {
+            Reply::Live { milliseconds } => Some(milliseconds),
+            _ => None,
+        })?;
+        Ok(Stream::new(self, Duration::from_millis(milliseconds.into())))
+    }
+
+    /// The labels of its model's classes. They are missing if the slot had no room for them.
+    pub fn labels(&mut self) -> Result<Vec<String>> {
+        let Some(model) = self.model else { return Ok(Vec::new()) };
+        let mut section = Vec::new();
+        while section.len() < self.limits.slot_bytes as usize {
+            let offset = model.length.saturating_add(section.len() as u32);
+            let chunk = self.ask(&Request::Read { offset }, PATIENCE, |reply| match reply {
+                Reply::Content(bytes) => Some(bytes.to_vec()),
+                _ => None,
+            })?;
+            if chunk.is_empty() {
+                break;
+            }
+            section.extend(chunk);
+        }
+        Ok(About::from_bytes(&section).map(|about| about.classes).unwrap_or_default())
+    }
+}
+
+impl<'a> Stream<'a> {
+    fn new(device: &'a mut Device, interval: Duration) -> Self {
+        let (patience, last_heard) = (2 * interval + PATIENCE * ATTEMPTS, Instant::now());
+        Self { device, patience, last_heard, failing: None, next_index: 0, dropped: 0 }
+    }
+
+    /// The next event, or `None` if there is none within `time`.
+    pub fn next(&mut self, time: Duration) -> Result<Option<Event>> {
+        let deadline = Instant::now() + time;
+        while let Some(frame) = self.device.link.receive(deadline)? {
+            let event = match frame.reply() {
+                Some((UNASKED, Reply::Status(_))) => {
+                    return Err(Error::Device(format!("{} was reset", self.device.link.name)));
+                }
+                Some((tag, reply)) if tag == self.device.tag() => self.take(reply)?,
+                _ => None,
+            };
+            if event.is_some() {
+                return Ok(event);
+            }
+        }
+        if self.last_heard.elapsed() > self.patience { Err(self.device.silence()) } else { Ok(None) }
+    }
+
+    /// Ends the stream. After a while the board goes back to classifying on its own.
+    pub fn stop(self) -> Result<()> {
+        self.device.refresh()
+    }
+
+    fn take(&mut self, reply: Reply<'_>) -> Result<Option<Event>> {
+        self.last_heard = Instant::now();
+        let event = match reply {
+            Reply::Sample { index, reading: None } => return self.fail(index),
+            Reply::Sample { index, reading: Some(reading) } => {
+                self.advance(index).map(|dropped| Event::Sample { reading, dropped })
+            }
+            Reply::Decision(decision) => self.advance(decision.index).map(|_| {
+                let before = std::mem::replace(&mut self.dropped, decision.dropped);
+                Event::Decision {
+                    index: decision.index,
+                    prediction: decision.answer.into(),
+                    probability: f32::from_bits(decision.probability),
+                    dropped: decision.dropped.saturating_sub(before),
+                }
+            }),
+            _ => None,
+        };
+        self.failing = None;
+        Ok(event)
+    }
+
+    /// Moves on to the sample `index`. Returns how many it passed, or `None` for a repeat.
+    fn advance(&mut self, index: u32) -> Option<u32> {
+        let passed = index.checked_sub(self.next_index)?;
+        self.next_index = index.saturating_add(1);
+        Some(passed)
+    }
+
+    fn fail(&mut self, index: u32) -> Result<Option<Event>> {
+        // Good samples are not sent between decisions, but they leave a gap in the indices.
+        let since = self.failing.filter(|&(_, latest)| index.wrapping_sub(latest) <= 1);
+        let event = self.failing.is_none().then_some(Event::Fault);
+        let since = since.map_or_else(Instant::now, |(since, _)| since);
+        self.failing = Some((since, index));
+        if since.elapsed() < LONGEST_FAULT {
+            return Ok(event);
+        }
+        Err(Error::Device(format!(
+            "the sensor of {} has not answered for {} seconds: check its wiring",
+            self.device.link.name,
+            LONGEST_FAULT.as_secs()
+        )))
+    }
+}

@@ -1,0 +1,125 @@
+//! Rows as a device is given them, with the answers that the host gives.
+
+use arbusto_protocol::message::Answer;
+
+use crate::table::{Rows, Truth};
+use crate::window::Stream;
+use crate::{Error, Evaluator, ModelFile, Result};
+
+/// What to replay. It is read whole beforehand, so that a bad row is reported at once.
+pub struct Script {
+    pub(super) takes: Vec<Take>,
+    pub(super) model_bytes: usize,
+}
+
+/// Bytes that the device takes without a restart. Rows of features are all one take.
+#[derive(Default)]
+pub(super) struct Take {
+    pub bytes: Vec<u8>,
+    pub cases: Vec<Case>,
+}
+
+/// One prediction.
+pub(super) struct Case {
+    /// The offset of the bytes' end that completes it.
+    pub end: usize,
+    /// The offset of its first row or sample, if a device that restarts there gives the same
+    /// answers from here on. A missing sample depends on the one before, and so rules that out.
+    pub restart: Option<usize>,
+    /// The line of its last row or sample.
+    pub line: u64,
+    pub truth: Truth,
+    pub answer: Answer,
+    pub probabilities: Vec<u8>,
+    pub features: Vec<u8>,
+}
+
+impl Script {
+    /// Reads all rows or samples, and evaluates them on the host.
+    pub fn read(file: &ModelFile, rows: &mut Rows<'_>) -> Result<Self> {
+        let mut evaluator = Evaluator::new(file.model());
+        let mut takes = match Stream::new(file) {
+            Some(stream) => read_samples(file, stream, &mut evaluator, rows)?,
+            None => vec![read_rows(&mut evaluator, rows)?],
+        };
+        takes.retain(|take| !take.cases.is_empty());
+        if takes.is_empty() {
+            return Err(Error::Data("no recording is as long as the model's window".to_owned()));
+        }
+        Ok(Self { takes, model_bytes: file.device_bytes().len() })
+    }
+
+    /// The number of predictions: rows or, for samples, windows.
+    pub fn rows(&self) -> usize {
+        self.takes.iter().map(|take| take.cases.len()).sum()
+    }
+}
+
+fn read_rows(evaluator: &mut Evaluator<'_>, rows: &mut Rows<'_>) -> Result<Take> {
+    let mut take = Take::default();
+    while let Some(batch) = rows.next_batch()? {
+        for ((row, &truth), &line) in batch.rows().zip(&batch.truths).zip(&batch.lines) {
+            let start = take.bytes.len();
+            take.bytes.extend(evaluator.load(row.iter().copied())?.row_bytes());
+            take.add_case(evaluator, Some(start), line, truth)?;
+        }
+    }
+    Ok(take)
+}
+
+fn read_samples(
+    file: &ModelFile,
+    mut stream: Stream<'_>,
+    evaluator: &mut Evaluator<'_>,
+    rows: &mut Rows<'_>,
+) -> Result<Vec<Take>> {
+    let length = file.model().window().map_or(1, |window| usize::from(window.length));
+    let (mut takes, mut take) = (Vec::new(), Take::default());
+    // For each sample of `take`, its offset, unless it has a missing value.
+    let mut restarts = Vec::new();
+    while let Some(batch) = rows.next_samples()? {
+        let mut starts = batch.starts.iter().peekable();
+        for (index, sample) in batch.rows().enumerate() {
+            if starts.next_if_eq(&&index).is_some() {
+                stream.restart();
+                takes.push(std::mem::take(&mut take));
+                restarts.clear();
+            }
+            restarts.push((!sample.iter().any(|value| value.is_nan())).then_some(take.bytes.len()));
+            let features = stream.push(sample)?.map(<[i16]>::to_vec);
+            take.bytes.extend(stream.sample_bytes());
+            if let Some(features) = features {
+                evaluator.load(features.into_iter().map(f32::from))?;
+                let restart = restarts[restarts.len() - length];
+                let case =
+                    take.add_case(evaluator, restart, batch.lines[index], batch.truths[index])?;
+                case.features = evaluator.row_bytes();
+            }
+        }
+    }
+    takes.push(take);
+    Ok(takes)
+}
+
+impl Take {
+    /// Adds the prediction for the row that `evaluator` has loaded, which ends the bytes so far.
+    fn add_case(
+        &mut self,
+        evaluator: &mut Evaluator<'_>,
+        restart: Option<usize>,
+        line: u64,
+        truth: Truth,
+    ) -> Result<&mut Case> {
+        let prediction = evaluator.predict()?;
+        let probabilities = evaluator.probabilities()?.iter();
+        Ok(self.cases.push_mut(Case {
+            end: self.bytes.len(),
+            restart,
+            line,
+            truth,
+            answer: prediction.into(),
+            probabilities: probabilities.flat_map(|share| share.to_le_bytes()).collect(),
+            features: Vec::new(),
+        }))
+    }
+}

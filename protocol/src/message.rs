@@ -1,0 +1,244 @@
+//! What the host asks and the device answers.
+//!
+//! postcard encodes these types in the order in which they are declared, so this file is part of
+//! the protocol. The host sends one request and waits for its last reply: a device cannot listen
+//! while it writes flash.
+
+use arbusto_model::{LoadError, Prediction};
+use serde::{Deserialize, Serialize};
+
+/// The version of this protocol.
+pub const VERSION: u8 = 1;
+
+/// The most bytes that one request carries.
+pub const CHUNK_BYTES: usize = 512;
+
+/// The longest frame of a request: a chunk, its fields, the CRC and the cost of COBS.
+pub const REQUEST_BYTES: usize = CHUNK_BYTES + 32;
+
+/// One reading of a sensor's x, y and z.
+pub type Reading = [i16; 3];
+
+/// From the host to the device. Every request ends the stream that an earlier one started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Request<'a> {
+    /// Asks for [`Reply::Status`].
+    Hello,
+    /// Starts to replace the model, giving up any earlier attempt.
+    Begin {
+        /// The bytes that will follow.
+        length: u32,
+    },
+    /// The next bytes for the idle slot. Repeating them is harmless.
+    Write {
+        /// How many came before them.
+        offset: u32,
+        /// A multiple of [`ALIGNMENT`](crate::slot::ALIGNMENT), unless they are the last.
+        bytes: &'a [u8],
+    },
+    /// Checks what was written and, if it is a model that can run, switches to it.
+    Commit,
+    /// Asks for a chunk of the active slot's [`Reply::Content`].
+    Read {
+        /// Where the chunk starts.
+        offset: u32,
+    },
+    /// Rows or samples: little-endian values, cut anywhere. The device sends a [`Reply::Outcome`]
+    /// for each prediction that they complete, and then [`Reply::Done`].
+    Feed {
+        /// How many bytes of the recording came before; 0 starts a new one.
+        offset: u32,
+        /// The next bytes.
+        bytes: &'a [u8],
+    },
+    /// Starts a stream of [`Reply::Sample`].
+    Record {
+        /// Samples in 1000 seconds.
+        millihertz: u32,
+    },
+    /// Starts a stream of [`Reply::Decision`], after [`Reply::Live`].
+    Monitor,
+}
+
+/// From the device to the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reply<'a> {
+    /// What the device is and holds. It is also sent unasked, once after each reset.
+    Status(#[serde(borrow)] Status<'a>),
+    /// The request was carried out.
+    Done,
+    /// It was not.
+    Refused(Refusal),
+    /// Part of the active slot; empty past its end.
+    Content(&'a [u8]),
+    /// A prediction for what was fed.
+    Outcome(#[serde(borrow)] Outcome<'a>),
+    /// Live predictions will follow.
+    Live {
+        /// The longest that one should take.
+        milliseconds: u32,
+    },
+    /// The sensor was read.
+    Sample {
+        /// The sample periods since the stream began. A gap is a dropped sample.
+        index: u32,
+        /// What it gave, or `None` if it failed.
+        reading: Option<Reading>,
+    },
+    /// A live prediction. Failed readings are reported between them, as samples.
+    Decision(Decision),
+}
+
+/// What a device is and holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status<'a> {
+    /// Its [`VERSION`].
+    pub version: u8,
+    /// The name of its board.
+    pub board: &'a str,
+    /// What it has room and time for.
+    pub limits: Limits,
+    /// The active model.
+    pub model: Option<Fingerprint>,
+}
+
+/// What a board has room and time for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// The most that can be pushed.
+    pub slot_bytes: u32,
+    /// The RAM for a model's [`Layout`](crate::memory::Layout).
+    pub work_bytes: u32,
+    /// The ticks of its clock in a second, on real hardware.
+    pub tick_hertz: u32,
+    /// The longest that erasing and writing one chunk can take.
+    pub write_milliseconds: u32,
+}
+
+/// Tells one model from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// The length of its device section.
+    pub length: u32,
+    /// The CRC with which that ends.
+    pub crc: u32,
+}
+
+/// A prediction, and what it cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome<'a> {
+    /// How many outcomes came before it for the same request.
+    pub index: u16,
+    /// The result of the timed call.
+    pub answer: Answer,
+    /// The cost of that call and, for a window, of those since the previous outcome.
+    pub effort: Effort,
+    /// A little-endian `f32` for each class, from a second call.
+    pub probabilities: &'a [u8],
+    /// A little-endian `i16` for each feature of a window; empty for other models.
+    pub features: &'a [u8],
+}
+
+/// A [`Prediction`] that compares bit for bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    /// The index of a class.
+    Class(u16),
+    /// No class is likely enough.
+    Unknown,
+    /// The bits of a regression value.
+    Value(u32),
+}
+
+/// What calls cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    /// Ticks of the board's clock.
+    pub ticks: u64,
+    /// Instructions, if each takes the same time: so only in QEMU.
+    pub instructions: u64,
+    /// The deepest that the stack was written.
+    pub stack_bytes: u32,
+}
+
+/// A prediction from the board's own sensor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    /// The index of the window's last sample.
+    pub index: u32,
+    /// The prediction.
+    pub answer: Answer,
+    /// The bits of the class's probability or, without a class, of the highest one.
+    pub probability: u32,
+    /// The samples that were dropped since the stream began. Each gap starts a new window.
+    pub dropped: u32,
+}
+
+/// Why a request was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Refusal {
+    /// No slot holds a valid model.
+    NoModel,
+    /// The request does not follow from those before it.
+    OutOfOrder,
+    /// The model is larger than a slot.
+    TooLarge,
+    /// The active model fills both slots.
+    NoIdleSlot,
+    /// The flash reported an error, or does not hold what was written.
+    Flash,
+    /// What was written is not a model.
+    Invalid(LoadError),
+    /// The model needs more RAM than there is.
+    Memory,
+    /// The board has no sensor.
+    NoSensor,
+    /// The model takes rows of features, not samples.
+    NoWindow,
+    /// The model takes samples with this many axes, and the sensor gives three.
+    Axes(u8),
+    /// The model takes `u8` samples, which cannot hold the sensor's.
+    SampleType,
+    /// The model does not say at what rate it was sampled.
+    NoRate,
+    /// The sensor cannot be read at this rate.
+    Rate {
+        /// The rate that was needed.
+        millihertz: u32,
+        /// The highest that is possible.
+        highest: u32,
+    },
+}
+
+/// The lowest rate at which a sensor is read.
+pub const LOWEST_MILLIHERTZ: u32 = 100;
+
+impl Fingerprint {
+    /// The fingerprint of the model at the start of `bytes`, which have already been checked.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        // The magic and version, the length of the payload, the payload, and its CRC.
+        let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+        let length = word(6)?.checked_add(14)?;
+        Some(Self { length, crc: word(length as usize - 4)? })
+    }
+}
+
+impl From<Prediction> for Answer {
+    fn from(prediction: Prediction) -> Self {
+        match prediction {
+            Prediction::Class(class) => Self::Class(class),
+            Prediction::Unknown => Self::Unknown,
+            Prediction::Value(value) => Self::Value(value.to_bits()),
+        }
+    }
+}
+
+impl From<Answer> for Prediction {
+    fn from(answer: Answer) -> Self {
+        match answer {
+            Answer::Class(class) => Self::Class(class),
+            Answer::Unknown => Self::Unknown,
+            Answer::Value(bits) => Self::Value(f32::from_bits(bits)),
+        }
+    }
+}
