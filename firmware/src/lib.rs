@@ -8,7 +8,7 @@
 //! use arbusto_firmware::{RamFlash, Slots};
 //! # use arbusto_model::{Goal, InputType, spec::*};
 //! # let sum = Sum { trees: vec![Tree::leaf(0)], width: 1, values: vec![2.5], bias: vec![0.0], divisor: 1.0 };
-//! # let spec = Spec { input: InputType::U8, columns: 1, missing: vec![], head: Head::FloatSum(sum), output: Output::Value };
+//! # let spec = Spec { input: InputType::U8, columns: 1, missing: vec![], head: Head::FloatSum(sum), output: Output::Value, window: None };
 //! # let received = spec.encode(Goal::Balanced).unwrap();
 //!
 //! let mut memory = [0xff; 4096];

@@ -38,10 +38,16 @@ extern "C" fn predict<T: Value>(job: &mut Job<'_, T>) {
     job.result = job.model.predict(job.sample, job.scratch).map(Some);
 }
 
-/// The timed call for a sample of a window.
+/// The timed call for a sample of a window. It is `Model::push` without a copy of the evaluator
+/// for each type of sample.
 #[inline(never)]
 extern "C" fn push<T: Value>(job: &mut Job<'_, T>) {
-    job.result = job.model.push(job.sample, job.state, job.scratch);
+    let Job { model, sample, state, scratch, result } = job;
+    if let Some(Ok(Some(sample))) = model.window().map(|window| window.push(sample, state)) {
+        let mut row = Job { model, sample, state: &mut [], scratch, result: Ok(None) };
+        predict(&mut row);
+        *result = row.result;
+    }
 }
 
 #[inline(never)]
