@@ -89,9 +89,16 @@ struct Server<'a, S, C, X, P, const N: usize> {
 /// What the device does between requests.
 enum Activity {
     /// Nothing, since this time: a busy device would miss the host's bytes.
-    Listening { since: u32 },
-    Recording { tag: u16 },
-    Classifying { tag: u16, dropped: u32 },
+    Listening {
+        since: u32,
+    },
+    Recording {
+        tag: u16,
+    },
+    Classifying {
+        tag: u16,
+        dropped: u32,
+    },
 }
 
 type Loaded<'a> = Result<Session<'a>, Refusal>;

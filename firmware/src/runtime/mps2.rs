@@ -44,7 +44,10 @@ pub unsafe fn run(board: &'static Board, map: Map) -> ! {
         clock: move || counter.read(),
         flash: RamFlash(slots),
         sensor: Lsm303dlhcMagnetometer(TwoWire { base: map.i2c }),
-        leds: Leds { pins: [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| Led(leds, bit)), lit: PinState::High },
+        leds: Leds {
+            pins: [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| Led(leds, bit)),
+            lit: PinState::High,
+        },
         memory,
     }
     .run();

@@ -79,12 +79,15 @@ impl Ending {
                 Some(event @ (Event::Sample { dropped, .. } | Event::Decision { dropped, .. })) => {
                     if dropped > 0 {
                         let noun = if dropped == 1 { "sample was" } else { "samples were" };
-                        terminal.note(&format!("{dropped} {noun} dropped; no window spans the gap."));
+                        terminal
+                            .note(&format!("{dropped} {noun} dropped; no window spans the gap."));
                     }
                     take(event)?;
                     count += 1;
                 }
-                Some(Event::Fault) => terminal.note("The sensor has failed; the board keeps trying."),
+                Some(Event::Fault) => {
+                    terminal.note("The sensor has failed; the board keeps trying.")
+                }
                 None => {}
             }
         }
@@ -116,10 +119,15 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             }
             (_, false) => {
                 let name = printable(name.as_deref().unwrap_or(UNKNOWN));
-                terminal.print(format_args!("{index:>8}  {name:width$}  {probability:.2} {bar}"))?;
+                terminal
+                    .print(format_args!("{index:>8}  {name:width$}  {probability:.2} {bar}"))?;
             }
         }
         Ok(())
     })?;
-    if args.json { terminal.json(&json!({ "predictions": objects, "dropped": lost })) } else { Ok(()) }
+    if args.json {
+        terminal.json(&json!({ "predictions": objects, "dropped": lost }))
+    } else {
+        Ok(())
+    }
 }

@@ -31,7 +31,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         return terminal.json(&json!({ "board": board, "bytes": bytes }));
     }
     let (model, port) = (shell_word(&args.model), shell_word(&args.port));
-    terminal.print(printable(&format!("The {board} on {port} now has {model} ({bytes} bytes).")))?;
+    terminal
+        .print(printable(&format!("The {board} on {port} now has {model} ({bytes} bytes).")))?;
     terminal.next(&match file.model().window() {
         Some(_) => format!("arbusto monitor --port {port}"),
         None => format!("arbusto run {model} DATA.csv --port {port}"),

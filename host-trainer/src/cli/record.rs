@@ -69,7 +69,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         return Err(Error::Device("the recording ended before its first sample".to_owned()));
     }
     if args.json {
-        return terminal.json(&json!({ "samples": samples, "dropped": lost, "sample_rate": hertz }));
+        return terminal
+            .json(&json!({ "samples": samples, "dropped": lost, "sample_rate": hertz }));
     }
     let length = format!("{samples} ({:.1} s at {hertz} Hz)", samples as f64 / hertz);
     terminal.print(Grid::new().fact("samples", length).fact("dropped", lost))?;

@@ -65,7 +65,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         terminal.json(&object(&replay, device.board(), flash_bytes))?;
     } else {
         let place = args.port.as_deref().map_or("in QEMU".to_owned(), |port| format!("on {port}"));
-        terminal.print(facts(&replay, &file, &format!("{} {place}", device.board()), flash_bytes))?;
+        terminal.print(facts(
+            &replay,
+            &file,
+            &format!("{} {place}", device.board()),
+            flash_bytes,
+        ))?;
     }
     if let Some(first) = replay.first_mismatch {
         return Err(Error::Device(format!(

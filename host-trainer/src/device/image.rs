@@ -44,7 +44,8 @@ pub fn segments(board: &Board, file: &ModelFile) -> Result<Vec<Segment>> {
     check_ram(board.name, file, limits.work_bytes)?;
     // Labels alone must not spill into the second slot, which would rule out a later push.
     let fits_one_slot = length <= limits.slot_bytes as usize;
-    let content = content(file, if fits_one_slot { limits.slot_bytes } else { board.model_bytes() })?;
+    let content =
+        content(file, if fits_one_slot { limits.slot_bytes } else { board.model_bytes() })?;
     let header = Header { generation: 0, length: content.len() as u32 };
     let bytes = [&header.to_bytes()[..], &content].concat();
 

@@ -106,7 +106,11 @@ impl<'a> Stream<'a> {
                 return Ok(event);
             }
         }
-        if self.last_heard.elapsed() > self.patience { Err(self.device.silence()) } else { Ok(None) }
+        if self.last_heard.elapsed() > self.patience {
+            Err(self.device.silence())
+        } else {
+            Ok(None)
+        }
     }
 
     /// Ends the stream. After a while the board goes back to classifying on its own.

@@ -153,7 +153,8 @@ impl Warden {
         let script = r#"read -r _; /bin/rm -r -- "$0"; kill -s KILL 0"#;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", script]).arg(folder.path()).process_group(0);
-        let shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let shell =
+            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         qemu.process_group(shell.id().cast_signed());
         Ok(Self(Some(shell)))
     }

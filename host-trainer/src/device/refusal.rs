@@ -21,7 +21,9 @@ pub fn explain(name: &str, refusal: Refusal) -> Error {
         Refusal::NoSensor => "has no sensor; `arbusto boards` shows which boards do".to_owned(),
         Refusal::NoWindow => not_live("it takes rows, not samples. Train it with --window"),
         Refusal::Axes(axes) => not_live(&format!("it takes {axes} axes, and the sensor has 3")),
-        Refusal::SampleType => not_live("the sensor's values do not fit u8. Train with --input i16"),
+        Refusal::SampleType => {
+            not_live("the sensor's values do not fit u8. Train with --input i16")
+        }
         Refusal::NoRate => not_live("it has no sample rate. Train it with --sample-rate"),
         Refusal::Rate { millihertz, highest } => format!(
             "cannot sample at {} Hz: its sensor's rate is from {} to {} Hz",
