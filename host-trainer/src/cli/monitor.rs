@@ -9,7 +9,6 @@ use arbusto_model::Prediction;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::evaluate::quantity;
 use super::terminal::{Terminal, printable};
 use crate::device::{Device, Event, Stream};
 use crate::{Error, Progress, Result};
@@ -115,7 +114,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
             (_, true) => objects
                 .push(json!({ "sample": index, "prediction": name, "probability": probability })),
             (Prediction::Value(value), false) => {
-                terminal.print(format_args!("{index:>8}  {}", quantity(value.into())))?;
+                terminal.print(format_args!("{index:>8}  {value}"))?;
             }
             (_, false) => {
                 let name = printable(name.as_deref().unwrap_or(UNKNOWN));

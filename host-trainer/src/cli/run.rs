@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::evaluate::quantity;
 use super::grid::Grid;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
@@ -143,7 +142,7 @@ fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Gr
         (rows, Some(replay.rows.to_string())),
         ("accuracy", share(replay.tally.accuracy())),
         ("R²", share(replay.tally.r2())),
-        ("RMSE", replay.tally.rmse().map(quantity)),
+        ("RMSE", replay.tally.rmse().map(|error| (error as f32).to_string())),
         ("mismatches", Some(replay.mismatches.to_string())),
         ("instructions", instructions(replay).map(count)),
         ("time", microseconds(replay).map(time)),

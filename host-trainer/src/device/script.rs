@@ -77,7 +77,7 @@ fn read_samples(
     let (mut takes, mut take) = (Vec::new(), Take::default());
     // For each sample of `take`, its offset, unless it has a missing value.
     let mut restarts = Vec::new();
-    while let Some(batch) = rows.next_batch()? {
+    while let Some(batch) = rows.next_samples()? {
         let mut starts = batch.starts.iter().peekable();
         for (index, sample) in batch.rows().enumerate() {
             if starts.next_if_eq(&&index).is_some() {
