@@ -1,6 +1,6 @@
 //! Finds the most accurate model that fits a budget.
 //!
-//! A dozen [recipes](recipe) are cross-validated in sizes that double, from a few hundred bytes to
+//! A dozen recipes are cross-validated in sizes that double, from a few hundred bytes to
 //! somewhat past the budget. The best that fits is then trained on all rows. Every model is
 //! measured and scored as encoded bytes, and nothing depends on the clock or the number of threads.
 

@@ -24,7 +24,7 @@ const PATIENCE: usize = 2;
 const FORESIGHT: usize = 2;
 
 /// The recipes that go on past the budget, to show what more flash would do.
-const FINALISTS: usize = 2;
+const FINALISTS: usize = 1;
 
 /// Rows to learn from, and rows to be judged on.
 pub(super) struct Exam {

@@ -57,8 +57,8 @@ impl Recipe {
                 recipes.extend([Exact, Byte].map(|at| Self::Trees(Kind::Tree, Deep, at)));
                 recipes.extend(boosted(Byte));
                 recipes.push(Self::Boosted(Varied, Word));
-                recipes.extend([0.1, 1.0, 10.0].map(|l2| Self::Integer(style(Terms::Keyed, l2))));
-                recipes.extend([0.2, 3.0].map(|l2| Self::Integer(style(Terms::Curved, l2))));
+                recipes.extend([0.3, 10.0].map(|l2| Self::Integer(style(Terms::Keyed, l2))));
+                recipes.extend([0.3, 5.0].map(|l2| Self::Integer(style(Terms::Curved, l2))));
                 recipes.extend(in_place.then_some(Self::Integer(style(Terms::InPlace, 2.0))));
                 let narrow = data.columns.len() <= quantised::MOST_TERMS;
                 recipes.extend((data.classes().is_empty() && narrow).then_some(Self::Float));
@@ -89,7 +89,7 @@ impl Recipe {
                 }
             }
         }
-        if bytes && options.budget.is_set() | (options.model == Learner::Auto) {
+        if bytes && (options.budget.is_set() || options.model == Learner::Auto) {
             recipes.retain(|recipe| recipe.resolution().is_none_or(|at| at == Byte));
         }
         recipes

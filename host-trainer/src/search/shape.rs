@@ -104,6 +104,7 @@ impl Size {
             l2: if few_rows { 0.1 } else { l2 as f32 },
             row_share: if few_rows { 1.0 } else { row_share as f32 },
             refinements: if (build, resolution) == (Build::Deep, Resolution::Byte) { 2 } else { 0 },
+            focus: build == Build::Shallow,
             new_column: (1.0 / (1.0 + keys)).max(0.3) as f32,
         }
     }

@@ -115,9 +115,15 @@ impl Errors {
         Some(weight * (1.0 - self.state[place * self.width() + usize::from(label)]))
     }
 
-    /// What is left of a row's regression value.
-    pub fn residual(&self, place: usize) -> f32 {
-        self.state[place]
+    /// What is left of a row's regression value or, for a class, the loss's downward slope in that
+    /// `score` as a share of the row's urgency.
+    pub fn residual(&self, place: usize, score: usize) -> f32 {
+        let state = |score: usize| self.state[place * self.width() + score];
+        match self.labels.get(place).map(|row| usize::from(row.0)) {
+            None => state(0),
+            Some(label) if label == score => 1.0,
+            Some(label) => -(state(score) / (1.0 - state(label)).max(1e-7)).min(1.0),
+        }
     }
 
     /// Adds a row to `sums`: for each score the loss's downward slope, and then its curvature.

@@ -10,6 +10,7 @@ mod refine;
 
 use arbusto_model::spec::{Split, Tree};
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use self::errors::{Errors, Pace};
@@ -31,7 +32,7 @@ const ROWS_PER_SPLIT: usize = 1000;
 const MEASUREMENTS: usize = 16;
 
 /// Growth ends after this many trees in a row that found nothing to correct.
-const PATIENCE: usize = 3;
+const PATIENCE: usize = 6;
 
 /// How to spend the bytes.
 #[derive(Clone, Debug)]
@@ -50,6 +51,8 @@ pub struct Plan {
     pub refinements: usize,
     /// The factor on the gain of a column that no tree uses yet, and that so costs a key.
     pub new_column: f32,
+    /// Whether each tree is grown for one class. Its leaves may still serve any.
+    pub focus: bool,
 }
 
 /// Gives the flash that a model leaves unused, or `None` if it exceeds any limit.
@@ -81,7 +84,7 @@ struct Booster<'a> {
     grower: Grower<'a>,
     random: Xoshiro256PlusPlus,
     errors: Errors,
-    /// For regression, what the next tree should predict, for each row of the data set.
+    /// What a tree for one score should predict, for each row of the data set.
     residuals: Vec<f32>,
     /// Whether a tree tests each column.
     used: Vec<bool>,
@@ -96,7 +99,7 @@ impl Booster<'_> {
             let left = self.plan.trees - self.trees.len();
             let most = self.plan.growth.max_splits.unwrap_or(usize::MAX);
             let splits = ((bytes / SPLIT_BYTES) as usize / left).clamp(1, most.max(1));
-            let draft = self.draft(splits, new_column);
+            let draft = self.draft(splits, new_column, self.plan.focus || idle > 0);
             let (tree, _) = draft.prune(splits);
             let mut splits = tree.splits.len();
             if splits == 0 && !self.trees.is_empty() {
@@ -153,19 +156,28 @@ impl Booster<'_> {
     }
 
     /// Grows a tree that has more than `splits` splits to choose from.
-    fn draft(&mut self, splits: usize, new_column: f32) -> Draft {
+    ///
+    /// It parts the classes of the rows that are still wrong. A small tree among many classes would
+    /// part the same groups of classes again and again, so with `focus` it follows the loss's slope
+    /// for just one class, drawn by how often that is missed.
+    fn draft(&mut self, splits: usize, new_column: f32, focus: bool) -> Draft {
         let Training { data, rows, .. } = self.training;
         let sample = self.sample(ROWS_PER_SPLIT * (splits + 10));
-        if data.classes().is_empty() {
+        let score = match &data.target {
+            Target::Values(_) => Some(0),
+            Target::Classes { names, labels } if focus && names.len() > 2 => {
+                let drawn = sample.choose_weighted(&mut self.random, |row| row.1).ok();
+                drawn.map(|&(row, _)| usize::from(labels[row as usize]))
+            }
+            Target::Classes { .. } => None,
+        };
+        if let Some(score) = score {
             self.residuals.resize(data.rows(), 0.0);
             for (place, &row) in rows.iter().enumerate() {
-                self.residuals[row as usize] = self.errors.residual(place);
+                self.residuals[row as usize] = self.errors.residual(place, score);
             }
         }
-        let goal = match &data.target {
-            Target::Values(_) => Goal::Values(&self.residuals),
-            classes => Goal::of(classes),
-        };
+        let goal = score.map_or(Goal::of(&data.target), |_| Goal::Values(&self.residuals));
         let growth = Growth {
             max_splits: Some(2 * splits + 1),
             preference: self.used.iter().map(|&used| if used { 1.0 } else { new_column }).collect(),

@@ -9,12 +9,17 @@ use super::errors::Errors;
 use super::grid::Grid;
 use crate::learn::tree::Grown;
 
+/// A share of a subtree's gain that is not worth another split.
+const NEGLIGIBLE: f32 = 1e-5;
+
 /// A grown tree, with the leaf that each node would become.
 pub(super) struct Draft {
-    /// Each node's split, whose links are indices of nodes. Children come after their parent.
+    /// Each node's split, and its left child. That comes later, just before the right one.
     splits: Vec<Option<(Split, usize)>>,
     /// Each node's leaf and what that gains.
     leaves: Vec<(u32, f32)>,
+    /// For each node, the most that 0, 1, 2 or more splits from it downwards can gain.
+    gains: Vec<Vec<f32>>,
     /// The node where each row ends.
     ends: Vec<u32>,
 }
@@ -55,40 +60,40 @@ impl Draft {
                 }
             }
         }
-        let leaves = sums.chunks(width).map(|sums| errors.best_leaf(sums)).collect();
-        Self { splits, leaves, ends }
+        let leaves: Vec<_> = sums.chunks(width).map(|sums| errors.best_leaf(sums)).collect();
+        let mut gains: Vec<Vec<f32>> = leaves.iter().map(|leaf| vec![leaf.1]).collect();
+        for (node, split) in splits.iter().enumerate().rev() {
+            let Some((_, left)) = *split else { continue };
+            let (holds, fails) = (&gains[left], &gains[left + 1]);
+            let mut best = vec![leaves[node].1; holds.len() + fails.len()];
+            for (used, first) in holds.iter().enumerate() {
+                for (best, second) in best[used + 1..].iter_mut().zip(fails) {
+                    *best = best.max(first + second);
+                }
+            }
+            gains[node] = best;
+        }
+        Self { splits, leaves, gains, ends }
     }
 
     /// The subtree of at most `most` splits that gains most, and the leaf of each row in it.
     pub fn prune(&self, most: usize) -> (Tree, impl Iterator<Item = u32>) {
-        let total: f32 = self.leaves.iter().map(|leaf| leaf.1).sum();
-        // The price of a split is bisected on a logarithmic scale.
-        let (mut low, mut high) = (total * 1e-8, total + 1.0);
-        if self.keep(low).1 <= most {
-            high = low;
+        let mut kept = vec![false; self.splits.len()];
+        let mut open = vec![(0, most)];
+        while let Some((node, most)) = open.pop() {
+            let gains = &self.gains[node];
+            let enough = gains[most.min(gains.len() - 1)] * (1.0 - NEGLIGIBLE);
+            let count = gains.iter().position(|&gain| gain >= enough).unwrap_or(0);
+            let (Some((_, left)), 1..) = (self.splits[node], count) else { continue };
+            let (holds, fails) = (&self.gains[left], &self.gains[left + 1]);
+            let gain = |used: usize| holds[used] + fails[count - 1 - used];
+            let shares = count.saturating_sub(fails.len())..count.min(holds.len());
+            let used = shares.max_by(|&a, &b| gain(a).total_cmp(&gain(b))).unwrap_or(0);
+            kept[node] = true;
+            open.extend([(left, used), (left + 1, count - 1 - used)]);
         }
-        while high > low * 1.001 && low > 0.0 {
-            let middle = low.sqrt() * high.sqrt();
-            *(if self.keep(middle).1 <= most { &mut high } else { &mut low }) = middle;
-        }
-        let (tree, leaves) = self.build(&self.keep(high).0);
+        let (tree, leaves) = self.build(&kept);
         (tree, self.ends.iter().map(move |&node| leaves[node as usize]))
-    }
-
-    /// Whether each node is worth splitting at this price, and the splits that are then reached.
-    fn keep(&self, price: f32) -> (Vec<bool>, usize) {
-        let mut best: Vec<(f32, usize)> = self.leaves.iter().map(|leaf| (leaf.1, 0)).collect();
-        for (node, split) in self.splits.iter().enumerate().rev() {
-            if let Some(&(_, left)) = split.as_ref() {
-                let ((a, a_splits), (b, b_splits)) = (best[left], best[left + 1]);
-                let alike =
-                    a_splits + b_splits == 0 && self.leaves[left].0 == self.leaves[left + 1].0;
-                if !alike && a + b - price > best[node].0 {
-                    best[node] = (a + b - price, a_splits + b_splits + 1);
-                }
-            }
-        }
-        (best.iter().map(|best| best.1 > 0).collect(), best[0].1)
     }
 
     /// The tree of the `kept` splits, and for each node of the draft the leaf that covers it.

@@ -36,10 +36,10 @@ const MOST_HESSIAN_ENTRIES: usize = 1 << 23;
 const SHORTLIST: usize = 96;
 
 /// The most solver steps between two changes of terms.
-const STEPS: usize = 12;
+const STEPS: usize = 10;
 
 /// The solver stops when a step promises less than this share of the loss.
-const TOLERANCE: f64 = 2e-4;
+const TOLERANCE: f64 = 5e-4;
 
 /// Which terms a model may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,9 +89,8 @@ pub struct Path<'a> {
     design: Vec<f32>,
     /// A row for each column of `design`, and a column for each score.
     weights: Mat<f64>,
-    /// For each row and score, the loss's slope and curvature at `weights`.
+    /// For each score and row, the loss's slope at `weights`.
     slopes: Vec<f32>,
-    curvatures: Vec<f32>,
     latest: Option<Fit>,
 }
 
@@ -114,7 +113,6 @@ impl<'a> Path<'a> {
             design: vec![1.0; rows],
             weights: Mat::zeros(1, objective.outputs),
             slopes: vec![0.0; rows * objective.outputs],
-            curvatures: vec![0.0; rows * objective.outputs],
             objective,
             latest: None,
         }
@@ -235,17 +233,12 @@ impl<'a> Path<'a> {
     fn differentiate(&mut self) {
         let design =
             MatRef::from_column_major_slice(&self.design, self.places.len(), self.weights.nrows());
-        self.objective.evaluate(
-            design,
-            self.weights.as_ref(),
-            &mut self.slopes,
-            Some(&mut self.curvatures),
-        );
+        self.objective.evaluate(design, self.weights.as_ref(), &mut self.slopes);
     }
 
     fn hessians(&self) -> Vec<Mat<f64>> {
         let hessian =
-            |score| self.objective.hessian(self.matrix(), &self.curvatures, score, self.style.l2);
+            |score| self.objective.hessian(self.matrix(), &self.slopes, score, self.style.l2);
         (0..self.objective.outputs).map(hessian).collect()
     }
 
@@ -271,7 +264,7 @@ impl lbfgs::Objective for Descent<'_> {
         let (objective, design) = (&self.path.objective, self.path.matrix());
         let size = design.ncols();
         let weights = MatRef::from_column_major_slice(point, size, objective.outputs);
-        let mut loss = objective.evaluate(design, weights, &mut self.slopes, None);
+        let mut loss = objective.evaluate(design, weights, &mut self.slopes);
         let gradient = objective.gradient(design, &self.slopes);
         for (at, (out, weight)) in out.iter_mut().zip(point).enumerate() {
             // The intercept is all but free; an absent class must not drive it to infinity.

@@ -6,6 +6,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use super::terms::moments;
 use crate::dataset::Target;
 use crate::learn::Training;
+use crate::learn::linear::decay;
 
 /// About how many rows, over all scores, the curvature is estimated from.
 const CURVATURE_ROWS: usize = 24_000;
@@ -16,7 +17,7 @@ pub(super) struct Objective {
     pub outputs: usize,
     /// For regression, the mean and the spread by which the targets were standardised.
     pub units: Option<(f64, f64)>,
-    /// For each row, each score's probability or standardised value.
+    /// For each score, each row's probability or standardised value.
     targets: Vec<f32>,
     weights: Vec<f32>,
 }
@@ -35,17 +36,18 @@ impl Objective {
                 Self { outputs: 1, units, targets: targets.collect(), weights }
             }
             Target::Classes { names, labels } => {
-                let classes = 0..names.len() as u16;
-                let one_hot =
-                    |row: usize| classes.clone().map(move |c| f32::from(c == labels[row]));
-                let mut targets = answers.unwrap_or_else(|| rows().flat_map(one_hot).collect());
-                if names.len() == 2 {
-                    targets = targets.into_iter().skip(1).step_by(2).collect();
+                let target = |class: usize, (place, row): (usize, usize)| match &answers {
+                    Some(answers) => answers[place * names.len() + class],
+                    None => f32::from(usize::from(labels[row]) == class),
+                };
+                let outputs = if names.len() == 2 { 1 } else { names.len() };
+                let mut targets = Vec::with_capacity(outputs * training.rows.len());
+                for class in names.len() - outputs..names.len() {
+                    targets.extend(rows().enumerate().map(|row| target(class, row)));
                 }
                 let weight = |row: usize| {
                     training.class_weights.map_or(1.0, |of| of[usize::from(labels[row])] as f32)
                 };
-                let outputs = if names.len() == 2 { 1 } else { names.len() };
                 Self { outputs, units: None, targets, weights: rows().map(weight).collect() }
             }
         }
@@ -53,51 +55,66 @@ impl Objective {
 
     /// The loss of `weights`, a column for each score, on `design`, a column for each term.
     ///
-    /// Each row of `slopes` becomes the loss's slope in each score, and `curvatures` likewise.
+    /// `slopes` becomes the loss's slope in each row's score, one score after the other.
     pub fn evaluate(
         &self,
         design: MatRef<'_, f32>,
         weights: MatRef<'_, f64>,
         slopes: &mut [f32],
-        mut curvatures: Option<&mut [f32]>,
     ) -> f64 {
         let weights = Mat::from_fn(weights.nrows(), self.outputs, |j, k| weights[(j, k)] as f32);
-        let scores = MatMut::from_row_major_slice_mut(slopes, design.nrows(), self.outputs);
+        let scores = MatMut::from_column_major_slice_mut(slopes, design.nrows(), self.outputs);
         matmul(scores, Accum::Replace, design, &weights, 1.0, Par::Seq);
-        let mut total = 0.0;
-        let rows = slopes.chunks_mut(self.outputs).zip(self.targets.chunks(self.outputs));
-        for (row, ((scores, targets), &weight)) in rows.zip(&self.weights).enumerate() {
-            total += f64::from(weight * self.respond(scores, targets));
-            if let Some(curvatures) = &mut curvatures {
-                for (curvature, &p) in curvatures[row * self.outputs..].iter_mut().zip(&*scores) {
-                    *curvature = weight * if self.units.is_some() { 1.0 } else { p * (1.0 - p) };
-                }
-            }
-            scores.iter_mut().zip(targets).for_each(|(p, target)| *p = weight * (*p - target));
+        if self.units.is_some() {
+            slopes.iter_mut().zip(&self.targets).for_each(|(score, target)| *score -= target);
+            return slopes.iter().map(|&error| 0.5 * f64::from(error).powi(2)).sum();
         }
-        total
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || self.log_loss(slopes),
+        )
     }
 
-    /// Turns one row's scores into its predictions. Gives their loss.
-    fn respond(&self, scores: &mut [f32], targets: &[f32]) -> f32 {
-        if self.units.is_some() {
-            return 0.5 * (scores[0] - targets[0]).powi(2);
-        }
+    /// Turns scores into slopes. Each loop runs along the rows, so that it vectorises.
+    #[inline(always)]
+    fn log_loss(&self, scores: &mut [f32]) -> f64 {
+        let rows = self.weights.len();
         // A lone score is set against a score of 0 for the first class.
-        let rival = if self.outputs == 1 { 0.0 } else { f32::NEG_INFINITY };
-        let top = scores.iter().fold(rival, |top, &score| if score > top { score } else { top });
-        let earned: f32 = scores.iter().zip(targets).map(|(score, target)| score * target).sum();
-        // Most classes are hopeless for most rows, and `exp` is the dearest part of a step.
-        let share = |score: f32| if score - top < -14.0 { 0.0 } else { (score - top).exp() };
-        scores.iter_mut().for_each(|score| *score = share(*score));
-        let total = scores.iter().sum::<f32>() + share(rival);
-        scores.iter_mut().for_each(|score| *score /= total);
-        total.ln() + (top - earned)
+        let rival = if self.outputs == 1 { 0.0 } else { f32::MIN };
+        let (mut tops, mut earned, mut totals) =
+            (vec![rival; rows], vec![0.0; rows], vec![0.0; rows]);
+        for (scores, targets) in scores.chunks(rows).zip(self.targets.chunks(rows)) {
+            for (top, &score) in tops.iter_mut().zip(scores) {
+                *top = if score > *top { score } else { *top };
+            }
+            for ((earned, score), target) in earned.iter_mut().zip(scores).zip(targets) {
+                *earned += score * target;
+            }
+        }
+        for scores in scores.chunks_mut(rows) {
+            for ((score, top), total) in scores.iter_mut().zip(&tops).zip(&mut totals) {
+                *score = share(*score - top);
+                *total += *score;
+            }
+        }
+        if self.outputs == 1 {
+            for (total, top) in totals.iter_mut().zip(&tops) {
+                *total += share(-top);
+            }
+        }
+        for (scores, targets) in scores.chunks_mut(rows).zip(self.targets.chunks(rows)) {
+            let rows = scores.iter_mut().zip(targets).zip(totals.iter().zip(&self.weights));
+            for ((score, target), (total, weight)) in rows {
+                *score = weight * (*score / total - target);
+            }
+        }
+        let loss = |row: usize| self.weights[row] * (totals[row].ln() + (tops[row] - earned[row]));
+        (0..rows).map(|row| f64::from(loss(row))).sum()
     }
 
     /// The loss's gradient in the weights of `design`, a column for each score.
     pub fn gradient(&self, design: MatRef<'_, f32>, slopes: &[f32]) -> Mat<f64> {
-        let slopes = MatRef::from_row_major_slice(slopes, design.nrows(), self.outputs);
+        let slopes = MatRef::from_column_major_slice(slopes, design.nrows(), self.outputs);
         widen(&(design.transpose() * slopes))
     }
 
@@ -107,15 +124,21 @@ impl Objective {
     pub fn hessian(
         &self,
         design: MatRef<'_, f32>,
-        curvatures: &[f32],
+        slopes: &[f32],
         score: usize,
         l2: f64,
     ) -> Mat<f64> {
-        let curvatures = || curvatures[score..].iter().step_by(self.outputs);
+        let start = score * self.weights.len();
+        let curvature = |((slope, target), weight): ((&f32, &f32), &f32)| {
+            let probability = slope / weight + target;
+            if self.units.is_some() { 1.0 } else { weight * probability * (1.0 - probability) }
+        };
+        let rows = slopes[start..].iter().zip(&self.targets[start..]).zip(&self.weights);
+        let curvatures: Vec<f32> = rows.map(curvature).collect();
         let wanted = (CURVATURE_ROWS / self.outputs).max(6 * design.ncols());
-        let floor = (curvatures().sum::<f32>() / wanted as f32).max(1e-4);
+        let floor = (curvatures.iter().sum::<f32>() / wanted as f32).max(1e-4);
         let (mut sample, mut owed) = (Vec::new(), 0.0);
-        for (row, &curvature) in curvatures().enumerate() {
+        for (row, &curvature) in curvatures.iter().enumerate() {
             owed += curvature.min(floor);
             if owed >= floor {
                 owed -= floor;
@@ -132,6 +155,12 @@ impl Objective {
         }
         hessian
     }
+}
+
+/// `e^gap`, but not so small that the products of a slope turn subnormal and slow.
+#[inline(always)]
+fn share(gap: f32) -> f32 {
+    decay(f64::from(if gap > -30.0 { gap } else { -30.0 })) as f32
 }
 
 fn widen(matrix: &Mat<f32>) -> Mat<f64> {

@@ -10,7 +10,7 @@ use super::terms::{Source, Term, product_factors};
 use super::{Path, Terms};
 
 /// The most rows on which all candidates are tried.
-const SCREENING_ROWS: usize = 6000;
+const SCREENING_ROWS: usize = 4000;
 
 /// The most candidates at a time: keys, ramps, products of two keys, and products of more.
 const POOL: [usize; 4] = [1000, 150, 350, 150];
@@ -28,13 +28,13 @@ impl Path<'_> {
         if pool.len() <= count {
             return pool;
         }
-        let outputs = self.objective.outputs;
-        let slopes = |place: u32| &self.slopes[place as usize * outputs..][..outputs];
-        let in_doubt = |&place: &u32| slopes(place).iter().any(|slope| slope.abs() > 0.005);
-        let mut places: Vec<u32> = self.places.iter().copied().filter(in_doubt).collect();
-        places =
-            places.iter().copied().step_by(places.len().div_ceil(SCREENING_ROWS).max(1)).collect();
-        let slopes: Vec<f32> = places.iter().flat_map(|&place| slopes(place)).copied().collect();
+        let scores = || self.slopes.chunks(self.places.len());
+        let in_doubt = |&place: &u32| scores().any(|slopes| slopes[place as usize].abs() > 0.005);
+        let doubts: Vec<u32> = self.places.iter().copied().filter(in_doubt).collect();
+        let stride = doubts.len().div_ceil(SCREENING_ROWS).max(1);
+        let places: Vec<u32> = doubts.into_iter().step_by(stride).collect();
+        let slopes = scores().flat_map(|slopes| places.iter().map(|&place| slopes[place as usize]));
+        let slopes: Vec<f32> = slopes.collect();
         let mut design = Vec::with_capacity(pool.len() * places.len());
         for &source in &pool {
             design.extend(self.term(source, &places).standardised());
