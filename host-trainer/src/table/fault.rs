@@ -60,10 +60,9 @@ impl BadRows {
     pub fn add(&mut self, count: u64, first: impl FnOnce() -> Error) -> Result<()> {
         if !self.skip {
             return Err(match first() {
-                Error::Table { place, message } => Error::Table {
-                    place,
-                    message: message + "\n--skip-bad-rows leaves out such rows",
-                },
+                Error::Table { place, message } => {
+                    Error::Table { place, message: message + " (--skip-bad-rows skips such rows)" }
+                }
                 other => other,
             });
         }

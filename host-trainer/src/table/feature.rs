@@ -36,7 +36,7 @@ pub enum Kind {
     /// Measurements that cannot be read as they are written.
     DressedNumbers,
     Omitted(Omission),
-    /// It looks like a counter, but is used if there is nothing else.
+    /// It looks like a counter or a remark, but is used if there is nothing else.
     Doubtful(Omission),
 }
 
@@ -83,6 +83,8 @@ impl Kind {
             && name.is_some_and(|name| bookkeeping::names_stretches(name, &cells.values))
         {
             Self::Omitted(Omission::Stretch)
+        } else if !candidate.wanted && !cells.varies() {
+            Self::Doubtful(Omission::Constant)
         } else {
             Self::Categories
         }

@@ -78,6 +78,11 @@ impl Cells {
         spellings
     }
 
+    /// Whether any two rows differ.
+    pub fn varies(&self) -> bool {
+        self.values.windows(2).any(|pair| pair[0].to_bits() != pair[1].to_bits())
+    }
+
     /// The value that stands for `text`.
     pub fn intern(&mut self, text: String) -> f32 {
         let (next, room) =

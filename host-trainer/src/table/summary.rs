@@ -16,6 +16,8 @@ pub enum Omission {
     Id,
     /// It names the subject or the recording of a stretch of rows.
     Stretch,
+    /// It has the same text in every row.
+    Constant,
     /// It has no values.
     Empty,
     /// It is named `label`, but labels come from the files' names.
@@ -36,6 +38,7 @@ impl Display for Omission {
             Self::Timestamp => "a timestamp",
             Self::Id => "an id or a counter",
             Self::Stretch => "an id for --group or --recording",
+            Self::Constant => "always the same text",
             Self::Empty => "no values",
             Self::OtherLabel => "labels come from the file names",
             Self::Group => "--group",

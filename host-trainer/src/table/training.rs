@@ -24,6 +24,12 @@ use super::{ColumnOptions, ReadOptions, bookkeeping, limits};
 use crate::dataset::{Column, Groups};
 use crate::{Dataset, Error, Progress, Result};
 
+/// The most notes on single columns, so that a wide table does not flood the terminal.
+const MOST_REMARKS: usize = 8;
+
+/// The names of the columns that are left out, and why.
+type Omitted = Vec<(String, Omission)>;
+
 /// Training files, read.
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -159,15 +165,15 @@ impl Reader<'_> {
         };
         let (mut kinds, censuses): (Vec<_>, Vec<_>) =
             features.par_iter().zip(&self.roles.candidates).map(judge).unzip();
-        let varies = |cells: &Cells| {
-            cells.values.iter().any(|value| value.to_bits() != cells.values[0].to_bits())
-        };
         let used = |kind: &Kind| matches!(kind, Kind::Numbers | Kind::Categories);
-        if !kinds.iter().zip(features).any(|(kind, cells)| used(kind) && varies(cells)) {
-            kinds
-                .iter_mut()
-                .filter(|kind| matches!(kind, Kind::Doubtful(_)))
-                .for_each(|kind| *kind = Kind::Numbers);
+        if !kinds.iter().zip(features).any(|(kind, cells)| used(kind) && cells.varies()) {
+            for kind in &mut kinds {
+                match kind {
+                    Kind::Doubtful(Omission::Constant) => *kind = Kind::Categories,
+                    Kind::Doubtful(_) => *kind = Kind::Numbers,
+                    _ => {}
+                }
+            }
         }
 
         let reserved = self.missing.reserves(self.input);
@@ -205,11 +211,7 @@ impl Reader<'_> {
     }
 
     /// Takes the features out of `table`. Returns them, and the columns that are left out.
-    fn features(
-        &self,
-        table: &mut Gathered,
-        kinds: &[Kind],
-    ) -> Result<(Vec<Column>, Vec<(String, Omission)>)> {
+    fn features(&self, table: &mut Gathered, kinds: &[Kind]) -> Result<(Vec<Column>, Omitted)> {
         let names = &self.layout.names;
         let mut omitted = self.roles.omitted.clone();
         let mut used = Vec::new();
@@ -253,7 +255,6 @@ impl Reader<'_> {
         };
         let built: Vec<Result<(_, Vec<String>)>> = used.into_par_iter().map(build).collect();
         let (columns, remarks): (Vec<_>, Vec<_>) = built.into_iter().collect::<Result<_>>()?;
-        const MOST_REMARKS: usize = 8;
         remarks.iter().flatten().take(MOST_REMARKS).for_each(|remark| self.progress.note(remark));
         for name in &self.layout.repeated_names {
             self.progress.note(&format!(

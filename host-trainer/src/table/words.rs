@@ -18,10 +18,20 @@ pub fn unquote(cell: Cell<'_>) -> Cow<'_, str> {
     }
 }
 
+/// Text without the colour codes that a serial monitor's log keeps.
+fn uncoloured(text: Cow<'_, str>) -> Cow<'_, str> {
+    let Some((plain, coded)) = text.split_once("\x1b[") else { return text };
+    let pieces = coded.split("\x1b[").map(|piece| {
+        let code = |c: char| c.is_ascii_digit() || c == ';';
+        piece.trim_start_matches(code).strip_prefix('m').unwrap_or(piece)
+    });
+    std::iter::once(plain).chain(pieces).collect::<String>().into()
+}
+
 /// The text that a cell stands for: unpadded, with composed accents, and without the apostrophe
 /// that guards a formula.
 pub fn text(cell: Cell<'_>) -> String {
-    let text = unquote(cell);
+    let text = uncoloured(unquote(cell));
     let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let text = text.strip_prefix('\'').filter(|bare| needs_guard(bare)).unwrap_or(text);
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }

@@ -1,0 +1,76 @@
+//! What each feature is taken for.
+
+use arbusto::model::InputType;
+use arbusto::table::{ColumnOptions, ReadOptions};
+
+use crate::{lines, names, read, read_with, refused};
+
+fn missing(value: &str) -> ReadOptions {
+    ReadOptions { missing: vec![value.to_owned()], ..ReadOptions::default() }
+}
+
+#[test]
+fn timestamps_ids_and_remarks_are_left_out_unless_asked_for() {
+    let text = lines("when,Time (ms),id,epoch,serial,note,x,label", 30, |row| {
+        let (ms, epoch, x) = (row * 20, 1_700_000_000 + row, row * 7 % 5);
+        format!("2024-03-01 10:00:{row:02},{ms},{row},{epoch},SN{row},checked,{x},{}", row % 2)
+    });
+    assert_eq!(names(&read(&text)), ["x"]);
+    let columns = ColumnOptions { features: vec!["X,3".to_owned()], ..ColumnOptions::default() };
+    assert_eq!(names(&read_with(&text, &ReadOptions::default(), &columns).unwrap()), ["x", "id"]);
+}
+
+#[test]
+fn a_sorted_measurement_is_learned_from() {
+    assert_eq!(names(&read("x,y\n0,a\n1,b\n")), ["x"]);
+    assert_eq!(names(&read("x,c,y\n100,5,a\n101,5,a\n102,5,b\n103,5,b\n")), ["x", "c"]);
+    assert_eq!(names(&read(lines("x,label", 500, |row| format!("{row},{}", row / 250)))), ["x"]);
+    let sweep = lines("rpm,x,label", 500, |row| format!("{},{},{}", row * 10, row % 7, row / 250));
+    assert_eq!(names(&read(sweep)), ["rpm", "x"]);
+}
+
+#[test]
+fn missing_values_match_by_value_and_by_their_usual_names() {
+    let text = "x,label\nNaN,a\n1,a\n-200.0,b\nNA,a\n?,b\n,a\n2,b\n3,-200\n";
+    let table = read_with(text, &missing("-200"), &ColumnOptions::default()).unwrap();
+    assert_eq!(
+        format!("{:?}", table.data.columns[0].values),
+        "[NaN, 1.0, NaN, NaN, NaN, NaN, 2.0]"
+    );
+    assert_eq!(table.summary.unlabelled, 1);
+}
+
+#[test]
+fn an_empty_cell_is_no_category_but_none_is() {
+    let column = &read("c,label\nred,a\nNone,b\n,a\ngreen,b\nred,a\n").data.columns[0];
+    assert_eq!(column.info.categories, ["None", "green", "red"]);
+    assert_eq!(format!("{:?}", column.values), "[2.0, 0.0, NaN, 1.0, 2.0]");
+}
+
+#[test]
+fn no_category_gets_an_index_that_the_device_takes_for_missing() {
+    let text = "c,x,label\nred,0,a\ngreen,5,b\nred,6,a\n";
+    let table = read_with(text, &missing("0"), &ColumnOptions::default()).unwrap();
+    assert_eq!(table.data.columns[0].values, [2.0, 1.0, 2.0]);
+}
+
+#[test]
+fn numbers_with_units_do_not_become_categories() {
+    refused(lines("u,label", 30, |row| format!("{row}.5 V,{}", row % 2)), &["\"0.5 V\"", "unit"]);
+}
+
+#[test]
+fn a_value_that_the_input_type_cannot_hold_is_refused_by_name() {
+    let columns = ColumnOptions { input: InputType::I16, ..ColumnOptions::default() };
+    for (cell, cause) in [("40000", "does not fit"), ("1.5", "does not fit"), ("", "--missing")] {
+        let text = format!("x,label\n1,a\n{cell},b\n");
+        let message = read_with(text, &ReadOptions::default(), &columns).unwrap_err();
+        assert!(message.contains("line 3, column 1") && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn repeated_names_are_numbered_but_a_second_label_is_refused() {
+    assert_eq!(names(&read("x,x,label\n1,2,a\n3,4,b\n")), ["x", "x_2"]);
+    refused("x,label,label\n1,a,a\n3,b,b\n", &["columns 2 and 3"]);
+}

@@ -1,0 +1,123 @@
+//! Delimiters, numbers, headers, encodings and broken rows.
+
+use arbusto::dataset::Target;
+use arbusto::table::{ColumnOptions, Decimal, ReadOptions};
+
+use crate::{lines, names, read, read_with, refused};
+
+const HEADER: &str = "t°,p,label\n";
+const ROWS: &str = "1.5,1013.25,a\n-2.25,990.5,b\n3,1001,a\n0.5,1020.75,b\n";
+
+#[test]
+fn every_ordinary_form_gives_the_same_numbers_and_labels() {
+    let clean = format!("{HEADER}{ROWS}");
+    let german = clean.replace(',', ";").replace('.', ",");
+    let forms = [
+        clean.clone(),
+        clean.replace(',', "\t"),
+        clean.replace(',', "   "),
+        clean.replace(',', " , "),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\r\r\n"),
+        clean.replace('\n', ",\n"),
+        clean.replace('-', "\u{2212}"),
+        clean.replace("1013.25", "\"1,013.25\""),
+        clean.replace("3,1001,a", "3e0,1001.0,\x1b[32ma\x1b[0m"),
+        clean.replace("3,1001", &format!("\n,,\n# restart\n{HEADER}3,1001")),
+        german.replace("1013", "1.013"),
+        german.replace("1013", "1\u{a0}013"),
+        format!("sep=;\n{german}"),
+        format!("\u{feff}{}", clean.trim_end()),
+        format!("Pump log,,\n,,\n# rate: 5 Hz\n{HEADER}[°C],[hPa],\n{ROWS}Total,4025.5,\n"),
+        format!("# {clean}"),
+    ];
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for form in forms.map(String::into_bytes).into_iter().chain([utf16]) {
+        let shown = String::from_utf8_lossy(&form);
+        let table = read_with(&form, &ReadOptions::default(), &ColumnOptions::default());
+        let table = table.unwrap_or_else(|error| panic!("{shown}\n{error}"));
+        assert_eq!(names(&table), ["t°", "p"], "{shown}");
+        assert_eq!(table.data.columns[0].values, [1.5, -2.25, 3.0, 0.5], "{shown}");
+        assert_eq!(table.data.columns[1].values, [1013.25, 990.5, 1001.0, 1020.75], "{shown}");
+        let (names, labels) = (vec!["a".to_owned(), "b".to_owned()], vec![0, 1, 0, 1]);
+        assert_eq!(table.data.target, Target::Classes { names, labels }, "{shown}");
+    }
+}
+
+#[test]
+fn a_file_without_a_header_keeps_its_first_row() {
+    let table = read(ROWS);
+    assert_eq!((names(&table), table.data.rows()), (vec!["x1", "x2"], 4));
+}
+
+#[test]
+fn a_header_of_numbers_is_no_row() {
+    assert_eq!(names(&read(format!("400,410,label\n{ROWS}"))), ["400", "410"]);
+    assert_eq!(names(&read("0,1,2\n5.5,1.5,0\n4.5,2.5,1\n")), ["0", "1"]);
+}
+
+#[test]
+fn a_mark_that_could_separate_thousands_needs_the_decimal_option() {
+    let text = "x;label\n1.234;a\n12;b\n";
+    refused(text, &["line 2", "\"1.234\"", "--decimal"]);
+    for (decimal, value) in [(Decimal::Point, 1.234), (Decimal::Comma, 1234.0)] {
+        let reading = ReadOptions { decimal: Some(decimal), ..ReadOptions::default() };
+        let table = read_with(text, &reading, &ColumnOptions::default()).unwrap();
+        assert_eq!(table.data.columns[0].values, [value, 12.0]);
+    }
+}
+
+#[test]
+fn text_that_is_not_utf8_needs_its_encoding() {
+    let bytes = b"x,label\n1,tea\n2,caf\xe9\n";
+    refused(bytes, &["line 3, column 2", "--encoding"]);
+    let reading = ReadOptions { encoding: Some("latin-1".to_owned()), ..ReadOptions::default() };
+    let table = read_with(bytes, &reading, &ColumnOptions::default()).unwrap();
+    assert_eq!(table.data.classes(), ["café", "tea"]);
+}
+
+#[test]
+fn a_broken_row_is_named_or_on_request_skipped() {
+    let skip = ReadOptions { skip_bad_rows: true, ..ReadOptions::default() };
+    for (row, column) in [
+        ("7,ERR,a", 2),
+        ("inf,1,a", 1),
+        ("1,4e38,a", 2),
+        ("7,8", 3),
+        ("7,8,5,a", 4),
+        ("7,8,\"a", 3),
+    ] {
+        for (text, line) in
+            [(format!("{HEADER}{row}\n{ROWS}"), 2), (format!("{HEADER}{ROWS}{row}"), 6)]
+        {
+            refused(&text, &[&format!("t.csv, line {line}, column {column}"), "--skip-bad-rows"]);
+            let table = read_with(&text, &skip, &ColumnOptions::default()).unwrap();
+            assert_eq!(table.data.columns[0].values, [1.5, -2.25, 3.0, 0.5], "{text}");
+        }
+    }
+}
+
+#[test]
+fn rows_and_lines_stay_exact_across_blocks_and_quoted_line_breaks() {
+    let value = |row: usize| row * 7919 % 1000;
+    let text = lines("x,label\r", 150_000, |row| format!("{},\"a\r\n{}\"\r", value(row), row % 2));
+    let data = read(&text).data;
+    assert!((0..150_000).map(|row| value(row) as f32).eq(data.columns[0].values.iter().copied()));
+    assert_eq!(data.classes(), ["a\r\n0", "a\r\n1"]);
+    refused(text + "oops,b\n", &["line 300002, column 1"]);
+}
+
+#[test]
+fn a_blank_line_or_a_row_that_is_left_out_ends_a_recording() {
+    assert_eq!(read("x,label\n1,a\n2,a\n\n3,a\n4,\n5,b\n6,b\n").data.recordings, [0, 2, 3]);
+}
+
+#[test]
+fn past_a_limit_the_message_names_it() {
+    refused("1,".repeat(10_001) + "a\n", &["limit of 10000"]);
+    refused(format!("{HEADER}{ROWS}1,2,{}\n", "a".repeat(70_000)), &["line 6", "64 KiB"]);
+    refused("a".repeat(5 << 20), &["4 MiB"]);
+    refused(lines("x,label", 5_000, |row| format!("1,c{row}")), &["limit of 4096"]);
+    refused(lines("c,label", 4_000, |row| format!("c{},a", row / 2)), &["limit of 1024"]);
+}

@@ -1,0 +1,59 @@
+//! Which column is the label, and what its cells mean.
+
+use arbusto_tests::Folder;
+
+use crate::{lines, read, refused};
+
+fn classes(labels: &[&str]) -> Vec<String> {
+    let text = lines("x,label", labels.len(), |row| format!("{},{}", row % 3, labels[row]));
+    read(text).data.classes().to_vec()
+}
+
+#[test]
+fn numeric_labels_match_and_sort_by_value_with_all_their_digits() {
+    assert_eq!(classes(&["10", "1.0", "9", "01", "1"]), ["1", "9", "10"]);
+    let large = ["9007199254740992", "9007199254740993"];
+    assert_eq!(classes(&[large[1], large[0]]), large);
+}
+
+#[test]
+fn none_is_a_label_and_na_only_among_codes() {
+    assert_eq!(classes(&["None", "walk", "NA", "?", "null"]), ["None", "null", "walk"]);
+    assert_eq!(classes(&["EU", "NA", "AS"]), ["AS", "EU", "NA"]);
+}
+
+#[test]
+fn accents_are_composed_and_only_a_rare_spelling_is_merged() {
+    assert_eq!(classes(&["cafe\u{301}", "café", "a", "A"]), ["A", "a", "café"]);
+    assert_eq!(classes(&[&["walk"; 12][..], &["Walk", "run"]].concat()), ["run", "walk"]);
+}
+
+#[test]
+fn a_doubtful_label_names_the_option_that_settles_it() {
+    refused("x,at\n1,10:00:01\n2,10:00:02\n", &["timestamp", "--label"]);
+    refused("x,a,b\n1.5,0,1\n2.5,1,0\n", &["0 and 1", "--label"]);
+    refused(lines("x,label", 200, |row| format!("1,{}", 18 + row % 40)), &["--task"]);
+}
+
+#[test]
+fn a_label_that_the_end_of_the_file_cuts_short_is_no_class() {
+    let text = lines("x,label", 30, |row| format!("1,{}", ["walk", "run"][row % 2]));
+    refused(text + "1,wa", &["line 32", "cut short"]);
+}
+
+#[test]
+fn one_hot_and_file_name_labels_are_found_again_by_evaluate() {
+    let folder = Folder::new();
+    folder.write("hot.csv", "x,up,down\n1,1,0\n2,1,0\n8,0,1\n9,0,1\n5,0,0\n");
+    folder.write("up.csv", "x\n1\n2\n");
+    folder.write("down.2.csv", "x\n8\n9\n");
+    for (files, option) in
+        [("hot.csv", "--label 2-3"), ("up.csv down.2.csv", "--label-from-filename")]
+    {
+        let trained =
+            folder.json(&format!("train {files} {option} {} -o m.arb", crate::predict::TREE));
+        assert_eq!(trained["classes"], serde_json::json!(["down", "up"]));
+        let scores = folder.json(&format!("evaluate m.arb {files}"));
+        assert_eq!((scores["rows"].as_u64(), scores["accuracy"].as_f64()), (Some(4), Some(1.0)));
+    }
+}

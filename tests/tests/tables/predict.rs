@@ -1,0 +1,107 @@
+//! `predict`, and the files that commands write.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+
+use arbusto_tests::Folder;
+
+use crate::lines;
+
+pub const TREE: &str = "--model tree --prune none --validate none";
+const LOG: &str = "at,a,b,label\n10:00,1,7,low\n10:01,2,6,low\n10:02,8,7,high\n10:03,9,6,high\n";
+const ANSWERS: &str = "prediction\nlow\nhigh\n";
+
+/// A folder with `t.csv` and its model, `m.arb`.
+fn trained(text: &str, options: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("t.csv", text);
+    folder.ok(&format!("train t.csv {TREE} {options} -o m.arb"));
+    folder
+}
+
+#[test]
+fn columns_match_by_name_or_without_a_header_as_in_training() {
+    let folder = trained(LOG, "");
+    for text in [
+        "more, B ,A\nx,9,1\ny,1,9\n",
+        "11:00,1,9,low\n11:01,9,1,low\n",
+        "11:00,1,9\n11:01,9,1\n",
+        "1,9\n9,1\n",
+    ] {
+        folder.write("new.csv", text);
+        assert_eq!(folder.ok("predict m.arb new.csv"), ANSWERS, "{text}");
+    }
+    folder.write("new.csv", "a,bb\n1,2\n");
+    assert!(folder.fails("predict m.arb new.csv").contains("needs the column \"b\""));
+}
+
+#[test]
+fn probabilities_follow_the_prediction_from_standard_input_too() {
+    let folder = trained(LOG, "");
+    folder.write("new.csv", "a,b\n1,7\n");
+    let rows = File::open(folder.path("new.csv")).unwrap();
+    let output = folder.command("predict m.arb - --proba").stdin(rows).output().unwrap();
+    assert_eq!(output.stdout, b"prediction,p_high,p_low\nlow,0,1\n");
+}
+
+#[test]
+fn a_value_that_meant_missing_in_training_still_does() {
+    let folder = trained("x,label\n1,low\n2,low\n8,high\n9,high\n-200,high\n", "--missing -200");
+    folder.write("new.csv", "x\n-199\n-2e2\n");
+    assert_eq!(folder.ok("predict m.arb new.csv"), ANSWERS);
+}
+
+#[test]
+fn a_likely_sentinel_is_pointed_out() {
+    let folder = trained("x,label\n1,low\n2,low\n9,high\n-999,high\n", "");
+    let (_, notes) = folder.expect(0, &format!("train t.csv {TREE} -o m.arb"));
+    assert!(notes.contains("--missing -999"), "{notes}");
+}
+
+#[test]
+fn too_little_confidence_gives_unknown() {
+    let folder = trained("x,label\n1,a\n1,b\n2,b\n", "--min-confidence 0.9");
+    assert_eq!(folder.ok("predict m.arb t.csv"), "prediction\nunknown\nunknown\nb\n");
+}
+
+#[test]
+fn a_formula_is_guarded_and_reads_back_as_the_same_label() {
+    let folder = trained("x,label\n1,=1+1\n2,-5\n3,\"a,b\"\n", "");
+    assert_eq!(folder.ok("predict m.arb t.csv"), "prediction\n'=1+1\n-5\n\"a,b\"\n");
+    folder.write("back.csv", "x,label\n1,'=1+1\n2,-5\n3,\"a,b\"\n");
+    assert_eq!(folder.json("evaluate m.arb back.csv")["accuracy"], 1.0);
+}
+
+#[test]
+fn a_failed_command_leaves_the_old_output_and_no_input_is_overwritten() {
+    let folder = trained(LOG, "");
+    folder.write("bad.csv", lines("a,b", 400_000, |_| "1,2".to_owned()) + "inf,2\n");
+    folder.write("out.csv", "old");
+    assert!(folder.fails("predict m.arb bad.csv -o out.csv").contains("line 400002, column 1"));
+    assert_eq!(folder.read("out.csv"), b"old");
+    symlink("t.csv", folder.path("link.csv")).unwrap();
+    assert!(folder.fails("predict m.arb t.csv -o link.csv").contains("is an input"));
+    assert_eq!(folder.read("t.csv"), LOG.as_bytes());
+}
+
+#[test]
+fn an_output_keeps_its_link_and_permissions() {
+    let folder = trained(LOG, "");
+    folder.write("out.csv", "old");
+    fs::set_permissions(folder.path("out.csv"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("out.csv", folder.path("link.csv")).unwrap();
+    folder.ok("predict m.arb t.csv -o link.csv");
+    assert_eq!(folder.read("out.csv"), folder.ok("predict m.arb t.csv -o /dev/stdout").as_bytes());
+    assert_eq!(fs::metadata(folder.path("out.csv")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let folder = trained(LOG, "");
+    folder.write("long.csv", lines("a,b", 100_000, |_| "1,2".to_owned()));
+    let mut child =
+        folder.command("predict m.arb long.csv").stdout(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+}
