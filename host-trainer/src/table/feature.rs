@@ -13,7 +13,7 @@ use super::missing::Missing;
 use super::roles::Candidate;
 use super::spelling::Levels;
 use super::summary::Omission;
-use super::words::{is_dressed_number, is_missing_name, is_timestamp, quoted};
+use super::words::{is_dressed_number, is_failure, is_missing_name, is_timestamp, quoted};
 use crate::dataset::Column;
 use crate::{Error, Result};
 
@@ -94,9 +94,8 @@ impl Kind {
 /// Whether a column's few small whole numbers are names, like the words that are common among them.
 fn has_numbered_categories(cells: &Cells, census: &Census) -> bool {
     let failure = |text: &str| {
-        let text = text.to_lowercase();
-        ["err", "fail", "inf", "ovf", "timeout"].iter().any(|word| text.contains(word))
-            || (is_dressed_number(&text) && !text.starts_with(|c: char| c.is_ascii_digit()))
+        is_failure(text)
+            || (is_dressed_number(text) && !text.starts_with(|c: char| c.is_ascii_digit()))
     };
     if census.words < 3
         || 5 * census.words < census.numbers

@@ -211,6 +211,8 @@ impl<'a> Top<'a> {
 
     /// The number of rows of units that follow the header at `header`.
     pub fn units(&self, header: usize) -> usize {
+        // One word alone is more likely a broken reading than a row of descriptions.
+        let alone = self.numeric.iter().filter(|&&numeric| numeric).count() == 1;
         let is_units = |&at: &usize| {
             let row = &self.rows[at];
             let unit = |(_, cell): (usize, Cell<'_>)| {
@@ -218,7 +220,9 @@ impl<'a> Top<'a> {
                 !is_missing_name(&text)
                     && !self.missing.names(&text)
                     && !text.starts_with('#')
-                    && !["inf", "-inf", "null", "none"].contains(&fold(&text).as_str())
+                    && !words::is_failure(&text)
+                    && !["null", "none"].contains(&fold(&text).as_str())
+                    && (!alone || words::is_unit(&text))
             };
             let dated = row.cells.iter().any(|cell| is_timestamp(&words::text(cell)));
             !row.cells.iter().any(|cell| is_number(cell))

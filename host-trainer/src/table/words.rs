@@ -79,6 +79,22 @@ pub fn is_missing_number(text: &str) -> bool {
     is_missing_name(text) || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
+/// Whether text is what firmware prints instead of a reading that failed.
+pub fn is_failure(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["err", "fail", "inf", "ovf", "timeout"].iter().any(|word| text.contains(word))
+}
+
+/// Whether text is recognisable as a unit on its own: `g`, `mV`, `[bar]`, `m/s`, `°C`.
+pub fn is_unit(text: &str) -> bool {
+    const LONGER: [&str; 10] =
+        ["hpa", "kpa", "bar", "mbar", "psi", "rpm", "ppm", "lux", "deg", "degc"];
+    text.len() <= 2
+        || text.contains(|c: char| "[(/%°µ".contains(c))
+        || text.starts_with("--")
+        || LONGER.contains(&text.to_lowercase().as_str())
+}
+
 /// Whether a column of this name is meant to be predicted.
 pub fn is_label_name(name: &str) -> bool {
     ["label", "labels", "class", "target", "outcome", "y"].contains(&fold(name).as_str())

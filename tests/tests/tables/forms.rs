@@ -99,6 +99,12 @@ fn a_broken_row_is_named_or_on_request_skipped() {
 }
 
 #[test]
+fn a_word_in_the_first_row_does_not_pass_for_a_unit() {
+    refused("x,label\noops,a\n1,b\n2,c\n", &["line 2, column 1"]);
+    refused("x,y,label\nERR,ERR,a\n1,2,b\n2,3,c\n", &["line 2, column 1"]);
+}
+
+#[test]
 fn rows_and_lines_stay_exact_across_blocks_and_quoted_line_breaks() {
     let value = |row: usize| row * 7919 % 1000;
     let text = lines("x,label\r", 150_000, |row| format!("{},\"a\r\n{}\"\r", value(row), row % 2));
