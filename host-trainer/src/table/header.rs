@@ -179,13 +179,14 @@ impl<'a> Top<'a> {
         let values = |row: &Row<'a>| -> Vec<f32> {
             self.cells(row, true).filter_map(|(_, cell)| Notation::PLAIN.parse(cell)).collect()
         };
-        let ordered =
-            |values: &[f32]| values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
         let (row, rest) = (&self.rows[at], &self.rows[at + 1..]);
         if !self.fits(row) || rest.is_empty() {
             return Ok(false);
         }
         let own = values(row);
+        let rising = own.first() < own.last();
+        let ordered =
+            |values: &[f32]| values.is_sorted_by(|a, b| if rising { a < b } else { a > b });
         let stands_out = ordered(&own)
             && 4 * rest.iter().filter(|row| ordered(&values(row))).count() <= rest.len();
         let counts = stands_out
