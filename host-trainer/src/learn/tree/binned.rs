@@ -3,7 +3,7 @@
 //! The borders between bins are tried first, in every column. Where a bin holds several values,
 //! its totals then bound the splits inside it, and only bins that could beat the leader are sorted.
 
-use super::leader::{Cut, View, higher};
+use super::leader::{Cut, View};
 use super::measure::{GROUP, LANES, Measure, Sample};
 use super::ranked::{BINS, Order, with_rank};
 use super::search::{Scratch, Search, try_entries};
@@ -62,12 +62,13 @@ pub(super) struct Histograms<'a, H> {
     /// The counts of the waiting ones, and then spare memory.
     counted: [Counted<H>; MAX_WAITING],
     weights: [u32; BINS],
+    scores: [f64; BINS],
 }
 
 impl<H: Default> Default for Histograms<'_, H> {
     fn default() -> Self {
         let (queued, waiting, counted) = Default::default();
-        Self { queued, waiting, counted, weights: [0; BINS] }
+        Self { queued, waiting, counted, weights: [0; BINS], scores: [0.0; BINS] }
     }
 }
 
@@ -153,7 +154,7 @@ impl<'a, M: Measure> Search<'a, M> {
         bin: impl Fn(u32) -> u8,
         ranks: impl Fn([u8; 2]) -> (u32, Option<u32>),
     ) {
-        let Histograms { waiting, counted, weights, .. } = &mut self.histograms;
+        let Histograms { waiting, counted, weights, scores, .. } = &mut self.histograms;
         let Counted { occupied, histogram, rows_before } = &mut counted[waiting.len()];
         self.measure.weigh(lane, &mut weights.as_chunks_mut().0[..bins.div_ceil(GROUP)]);
         let (mut list, mut found) = ([0; BINS], 0);
@@ -163,7 +164,7 @@ impl<'a, M: Measure> Search<'a, M> {
         }
         occupied.clear();
         occupied.extend_from_slice(&list[..found]);
-        let scores = &mut self.scratch.scores[..found - 1];
+        let scores = &mut scores[..found - 1];
         self.measure.accumulate(lane, occupied, weights, histogram, scores);
 
         if self.growth.min_leaf > 1 {
@@ -182,8 +183,8 @@ impl<'a, M: Measure> Search<'a, M> {
                 }
             }
         }
-        let top = scores.iter().copied().fold(f64::NEG_INFINITY, higher);
-        self.leader.offer(view, scores, top, |at| ranks([occupied[at], occupied[at + 1]]));
+        self.leader
+            .offer(view, scores.iter().copied(), |at| ranks([occupied[at], occupied[at + 1]]));
     }
 
     #[inline]
@@ -207,7 +208,7 @@ impl<'a, M: Measure> Search<'a, M> {
         if !any {
             return;
         }
-        let Scratch { sorter, scores, samples: spare } = self.scratch;
+        let Scratch { sorter, samples: spare } = self.scratch;
         let chosen = choose(samples, binning, &promising, spare);
         let (mut rest, mut border) = (sorter.sort(binning.order, chosen), 0);
         let is_promising = |bin: &u8| promising[usize::from(*bin)];
@@ -221,7 +222,7 @@ impl<'a, M: Measure> Search<'a, M> {
                 let allowed = (least - 1).saturating_sub(*before)
                     ..(samples.len() - least).saturating_sub(*before);
                 let (measure, leader) = (&mut self.measure, &mut self.leader);
-                try_entries(measure, sweep, entries, allowed, scores, binning.view, leader);
+                try_entries(measure, sweep, entries, allowed, binning.view, leader);
             }
             border += run.len();
         }

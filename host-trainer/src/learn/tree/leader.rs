@@ -1,5 +1,7 @@
 //! Keeping the best of a node's splits, in whatever order they are found.
 
+use std::hint::select_unpredictable;
+
 use super::measure::Summary;
 
 /// One column in one order.
@@ -49,20 +51,22 @@ impl Leader {
         self.unsplit + self.cut.merit / view.preference + margin
     }
 
-    /// Considers splits by rising rank, of which the highest score is `top`. `ranks` gives a
-    /// split's [`Cut::rank`] and [`Cut::next`].
+    /// Considers splits by rising rank. `ranks` gives the [`Cut::rank`] and [`Cut::next`] of the
+    /// split at a position in `scores`.
     #[inline(always)]
     pub fn offer(
         &mut self,
         view: View,
-        scores: &[f64],
-        top: f64,
-        ranks: impl Fn(usize) -> (u32, Option<u32>),
+        scores: impl IntoIterator<Item = f64>,
+        ranks: impl FnOnce(usize) -> (u32, Option<u32>),
     ) {
-        if top > self.bar(view)
-            && let Some(at) = scores.iter().position(|&score| score >= top - self.tolerance)
-        {
-            let (merit, (rank, next)) = ((top - self.unsplit) * view.preference, ranks(at));
+        let (mut top, mut best) = (f64::NEG_INFINITY, 0);
+        for (at, score) in scores.into_iter().enumerate() {
+            best = select_unpredictable(score - self.tolerance > top, at, best);
+            top = higher(top, score);
+        }
+        if top > self.bar(view) {
+            let (merit, (rank, next)) = ((top - self.unsplit) * view.preference, ranks(best));
             let earlier = (view.turn, rank) < (self.cut.view.turn, self.cut.rank);
             if earlier || merit > self.cut.merit + self.tolerance * view.preference {
                 self.cut = Cut { view, rank, next, merit };

@@ -11,6 +11,10 @@ use super::grown::Grown;
 use crate::dataset::Target;
 use crate::learn::Training;
 
+/// Cross-validation is repeated until it has held out about this many rows.
+const ROWS_TO_JUDGE_BY: usize = 5000;
+/// The most times that it is repeated.
+const MOST_DEALS: usize = 5;
 /// The most points in a pruning curve.
 const CURVE_POINTS: usize = 200;
 
@@ -82,7 +86,10 @@ pub(super) fn by_cross_validation(
     tried.extend(between.map(|[low, high]| (low * high).sqrt().max(f64::MIN_POSITIVE)));
     tried.push(f64::MAX);
 
-    let folds = deal(training);
+    // One deal of a small table is too noisy to choose by, and more cost next to nothing.
+    let deals = (ROWS_TO_JUDGE_BY / training.rows.len()).clamp(1, MOST_DEALS);
+    let mut random = Random::seed_from_u64(training.seed);
+    let folds: Vec<_> = (0..deals).flat_map(|_| deal(training, &mut random)).collect();
     let losses: Vec<Vec<f64>> = (folds.par_iter())
         .map(|held_out| {
             let mut skipped = held_out.iter().peekable();
@@ -91,7 +98,7 @@ pub(super) fn by_cross_validation(
             held_out_losses(&tree, training, held_out, &tried)
         })
         .collect();
-    let weight = tree.nodes[0].weight;
+    let weight = tree.nodes[0].weight * deals as f64;
     let error = |at: usize| losses.iter().map(|fold| fold[at]).sum::<f64>() / weight;
     let errors: Vec<f64> = (0..tried.len()).map(error).collect();
 
@@ -112,8 +119,8 @@ pub(super) fn by_cross_validation(
 
 /// Divides the rows into folds, each ascending. Groups stay whole, and so do stretches of
 /// overlapping rows; otherwise each class is dealt out evenly, at random.
-fn deal(training: Training<'_>) -> Vec<Vec<u32>> {
-    let Training { data, rows, seed, .. } = training;
+fn deal(training: Training<'_>, random: &mut Random) -> Vec<Vec<u32>> {
+    let Training { data, rows, .. } = training;
     let count = if rows.len() <= 20_000 { 10 } else { 5 };
     let mut folds = vec![Vec::new(); count];
     let group = |row: u32| data.groups.as_ref().map_or(0, |groups| groups.ids[row as usize]);
@@ -127,7 +134,7 @@ fn deal(training: Training<'_>) -> Vec<Vec<u32>> {
     } else {
         let mut order = rows.to_vec();
         if data.overlap == 0 {
-            order.shuffle(&mut Random::seed_from_u64(seed));
+            order.shuffle(random);
         }
         let class = |row: &u32| match &data.target {
             Target::Classes { labels, .. } => labels[*row as usize],

@@ -7,9 +7,9 @@ use std::ops::Range;
 use rand::RngExt;
 
 use super::binned::Histograms;
-use super::leader::{Cut, Leader, View, higher};
+use super::leader::{Cut, Leader, View};
 use super::measure::{Measure, Sample, Summary};
-use super::ranked::{BINS, Order, Ranked, RankedColumn, with_rank};
+use super::ranked::{Order, Ranked, RankedColumn, with_rank};
 use super::sort::{Entry, Sorter};
 use super::{Growth, Random};
 
@@ -17,7 +17,6 @@ use super::{Growth, Random};
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     pub sorter: Sorter,
-    pub scores: Vec<f64>,
     /// Room for any subset of the samples.
     pub samples: Vec<Sample>,
 }
@@ -25,7 +24,6 @@ pub(super) struct Scratch {
 impl Scratch {
     /// Makes room for nodes of up to `rows` rows.
     pub fn reserve(&mut self, rows: usize) {
-        self.scores.resize(self.scores.len().max(rows).max(BINS), 0.0);
         self.samples.resize(self.samples.len().max(rows), Sample::default());
     }
 }
@@ -115,8 +113,7 @@ impl<'a, M: Measure> Search<'a, M> {
         if entries[0].rank != entries[entries.len() - 1].rank {
             let sweep = self.measure.start();
             let allowed = self.growth.min_leaf - 1..samples.len() - self.growth.min_leaf;
-            let scores = &mut self.scratch.scores;
-            try_entries(&mut self.measure, sweep, entries, allowed, scores, view, &mut self.leader);
+            try_entries(&mut self.measure, sweep, entries, allowed, view, &mut self.leader);
         }
     }
 
@@ -136,7 +133,7 @@ impl<'a, M: Measure> Search<'a, M> {
                     self.measure.shift(&mut sweep, entry.target, entry.weight);
                 }
                 let score = self.measure.score(&sweep);
-                self.leader.offer(view, &[score], score, |_| (category[0].rank, None));
+                self.leader.offer(view, [score], |_| (category[0].rank, None));
             }
         }
     }
@@ -166,7 +163,6 @@ pub(super) fn try_entries<M: Measure>(
     mut sweep: M::Sweep,
     entries: &[Entry],
     allowed: Range<usize>,
-    scores: &mut [f64],
     view: View,
     leader: &mut Leader,
 ) {
@@ -178,13 +174,11 @@ pub(super) fn try_entries<M: Measure>(
         measure.shift(&mut sweep, entry.target, entry.weight);
     }
     let entries = &entries[allowed.start..=end];
-    let (scores, mut top) = (&mut scores[..entries.len() - 1], f64::NEG_INFINITY);
-    for (score, [entry, next]) in scores.iter_mut().zip(entries.array_windows()) {
+    let scores = entries.array_windows().map(|[entry, next]| {
         measure.shift(&mut sweep, entry.target, entry.weight);
         // No threshold parts equal values. Arithmetic keeps the compiler from branching on that.
         let barrier = u64::from(entry.rank == next.rank) * f64::NEG_INFINITY.to_bits();
-        *score = measure.score(&sweep) + f64::from_bits(barrier);
-        top = higher(top, *score);
-    }
-    leader.offer(view, scores, top, |at| (entries[at].rank, Some(entries[at + 1].rank)));
+        measure.score(&sweep) + f64::from_bits(barrier)
+    });
+    leader.offer(view, scores, |at| (entries[at].rank, Some(entries[at + 1].rank)));
 }

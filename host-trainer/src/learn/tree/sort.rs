@@ -5,8 +5,6 @@ use super::ranked::{Order, with_rank};
 
 /// Up to this many rows, comparing all pairs in vector registers beats a radix sort.
 const FEW: usize = 64;
-/// The keys that one pass of comparisons places.
-const LANES: usize = 16;
 /// The widest digit whose counters stay in the first-level cache.
 const MAX_DIGIT_BITS: u32 = 11;
 
@@ -54,7 +52,12 @@ impl Sorter {
         }
         let entries = &mut self.entries[..count];
         if count <= FEW && last_rank < i32::MAX as u32 / FEW as u32 {
-            sort_by_comparing(samples, rank, entries);
+            match count {
+                ..=8 => sort_by_comparing::<8>(samples, rank, entries),
+                9..=16 => sort_by_comparing::<16>(samples, rank, entries),
+                17..=32 => sort_by_comparing::<32>(samples, rank, entries),
+                _ => sort_by_comparing::<FEW>(samples, rank, entries),
+            }
             return entries;
         }
         let (mut low, mut high) = (u32::MAX, 0);
@@ -69,34 +72,34 @@ impl Sorter {
     }
 }
 
-/// Puts each sample after as many others as have a smaller key.
+/// Puts each of at most `N` samples after as many others as have a smaller key.
 #[inline]
-fn sort_by_comparing(samples: &[Sample], rank: impl Fn(u32) -> u32, sorted: &mut [Entry]) {
+fn sort_by_comparing<const N: usize>(
+    samples: &[Sample],
+    rank: impl Fn(u32) -> u32,
+    sorted: &mut [Entry],
+) {
     // The index makes keys distinct. They are signed because SSE2 has no unsigned comparison.
-    let mut keys = [0_i32; FEW];
+    let mut keys = [i32::MAX; N];
     for (index, (key, sample)) in keys.iter_mut().zip(samples).enumerate() {
         *key = (rank(sample.row) * FEW as u32 + index as u32) as i32;
     }
-    for (lanes, block) in keys.as_chunks::<LANES>().0.iter().zip(samples.chunks(LANES)) {
-        let places = count_smaller(*lanes, &keys[..samples.len()]);
-        for ((sample, key), place) in block.iter().zip(lanes).zip(places) {
-            sorted[place as usize] = Entry::new(*key as u32 / FEW as u32, sample);
-        }
+    let mut places = [0_u32; N];
+    count_smaller(&keys, samples.len(), &mut places);
+    for ((sample, key), place) in samples.iter().zip(&keys).zip(&places) {
+        sorted[*place as usize] = Entry::new(*key as u32 / FEW as u32, sample);
     }
 }
 
-/// For each lane, how many keys are below it.
-#[inline(always)]
-fn count_smaller(lanes: [i32; LANES], keys: &[i32]) -> [u32; LANES] {
-    let mut counts = [0; LANES];
-    for key in keys {
-        // This makes the compiler vectorise across the lanes, not across the keys.
-        let key = std::hint::black_box(*key);
-        for (count, lane) in counts.iter_mut().zip(lanes) {
-            *count += u32::from(key < lane);
+/// For each key, how many of the first `count` are below it.
+#[inline(never)]
+fn count_smaller<const N: usize>(keys: &[i32; N], count: usize, places: &mut [u32; N]) {
+    // With an end that it cannot foresee, the compiler vectorises the inner loop, not this one.
+    for key in keys.iter().take(count).take_while(|&&key| key != i32::MAX) {
+        for (place, other) in places.iter_mut().zip(keys) {
+            *place += u32::from(key < other);
         }
     }
-    counts
 }
 
 /// Sorts `items` by a key of `bits` bits, into them or into `spare`, which is as long.

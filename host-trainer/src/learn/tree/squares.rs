@@ -56,6 +56,20 @@ impl Measure for Squares {
 
     fn open(&mut self, samples: &[Sample]) -> Summary {
         let first = value(samples[0].target);
+        if let [only] = samples
+            && self.penalty == 0.0
+        {
+            // Half the nodes of a full tree are single rows, which need no divisions.
+            let (weight, value) = (only.weight, first as f32);
+            return Summary {
+                weight,
+                value,
+                unsplit: 0.0,
+                perfect: 0.0,
+                tolerance: 0.0,
+                pure: true,
+            };
+        }
         let mut sums = Sums::default();
         for sample in samples {
             sums.add(value(sample.target) - first, sample.weight);
