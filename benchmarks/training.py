@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import io
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -25,7 +26,6 @@ import sklearnex.ensemble
 
 from harness import Arbusto, DataSet, data_sets, parser, print_table, reference
 
-THREADS = 2
 TREES = 100
 PARTS = ("training", "scaling", "predict")
 
@@ -65,29 +65,43 @@ class Synthetic:
         return frame
 
 
-def best_time(job: Callable[[], object]) -> float:
+def processor_seconds() -> float:
+    """The processor time of this process and of its finished children."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+@dataclass(frozen=True)
+class Method:
+    """How tools are timed."""
+
+    threads: int = 2
+    clock: Callable[[], float] = time.perf_counter
+
+
+def best_time(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
     """The least seconds of up to seven runs, stopping once they have taken three seconds."""
     times: list[float] = []
     while len(times) < 7 and sum(times) < 3:
-        start = time.perf_counter()
+        start = clock()
         job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
-def train_command(train: Path, model: Path, regression: bool = False) -> list[object]:
+def train_command(train: Path, model: Path, threads: int, regression: bool = False) -> list[object]:
     """The arguments that train a forest without validation."""
     task = "regress" if regression else "classify"
-    options = f"--model forest --trees {TREES} --threads {THREADS} --validate none --task {task}"
+    options = f"--model forest --trees {TREES} --threads {threads} --validate none --task {task}"
     return ["train", train, "-o", model, *options.split()]
 
 
 class Peer:
     """A random forest with scikit-learn's interface, fed by pandas."""
 
-    def __init__(self, ensemble: Any, regression: bool) -> None:
+    def __init__(self, ensemble: Any, threads: int, regression: bool) -> None:
         kind = ensemble.RandomForestRegressor if regression else ensemble.RandomForestClassifier
-        self.forest = kind(n_estimators=TREES, n_jobs=THREADS, random_state=0)
+        self.forest = kind(n_estimators=TREES, n_jobs=threads, random_state=0)
         self.columns: Any = None
 
     def read(self, path: Path) -> tuple[Any, Any]:
@@ -114,7 +128,9 @@ class Peer:
         predictions.to_csv(io.StringIO(), index=False)
 
 
-def training(arbusto: Arbusto, sets: list[DataSet], model: Path, with_sklearn: bool) -> None:
+def training(
+    arbusto: Arbusto, sets: list[DataSet], model: Path, how: Method, with_sklearn: bool
+) -> None:
     """Reading and training on each table, with each tool's score on the test file."""
     peers = {"oneDAL": sklearnex.ensemble} | ({"sklearn": sklearn.ensemble} if with_sklearn else {})
     known = reference("sklearn")["sets"]
@@ -122,12 +138,13 @@ def training(arbusto: Arbusto, sets: list[DataSet], model: Path, with_sklearn: b
     ratios: dict[str, list[float]] = {name: [] for name in peers}
     for data in sets:
         regression = known.get(data.name, {}).get("task") == "regression"
-        ours = best_time(partial(arbusto.run, *train_command(data.train, model, regression)))
+        command = train_command(data.train, model, how.threads, regression)
+        ours = best_time(partial(arbusto.run, *command), how.clock)
         score = arbusto.json("evaluate", model, data.test)["r2" if regression else "accuracy"]
         rows.append([data.name, f"{ours:.3f}", f"{score:.4f}"])
         for name, ensemble in peers.items():
-            peer = Peer(ensemble, regression)
-            theirs = best_time(partial(peer.train, data.train))
+            peer = Peer(ensemble, how.threads, regression)
+            theirs = best_time(partial(peer.train, data.train), how.clock)
             ratios[name].append(theirs / ours)
             rows[-1] += [f"{theirs:.3f}", f"{peer.score(data.test):.4f}", f"{theirs / ours:.1f}"]
     header = [cell for name in peers for cell in (f"{name} s", "score", "times ours")]
@@ -145,20 +162,20 @@ def peak_mebibytes(command: list[object]) -> float:
     return int(done.stderr.split()[-1]) / 1024
 
 
-def scaling(arbusto: Arbusto, folder: Path, model: Path) -> None:
+def scaling(arbusto: Arbusto, folder: Path, model: Path, how: Method) -> None:
     """Time and memory at depth 12, for ten times the rows."""
     rows: list[list[object]] = []
     times: list[float] = []
     for table in (Synthetic(100_000, 50), Synthetic(1_000_000, 50)):
-        command = [*train_command(table.write(folder).train, model), "--max-depth", 12]
+        command = [*train_command(table.write(folder).train, model, how.threads), "--max-depth", 12]
         peak = peak_mebibytes([arbusto.binary, *command])
-        times.append(best_time(partial(arbusto.run, *command)))
+        times.append(best_time(partial(arbusto.run, *command), how.clock))
         rows.append([table.name, f"{times[-1]:.2f}", f"{peak:.0f}"])
     print_table(["table", "seconds", "peak MiB"], rows)
     print(f"ten times the rows take {times[1] / times[0]:.1f} times as long\n", flush=True)
 
 
-def predict(arbusto: Arbusto, sets: list[DataSet], model: Path) -> None:
+def predict(arbusto: Arbusto, sets: list[DataSet], model: Path, how: Method) -> None:
     """Predicting each test file, repeated to 200,000 rows, with a forest of 100 full trees."""
     known = reference("sklearn")["sets"]
     many = model.with_name("many.csv")
@@ -167,12 +184,12 @@ def predict(arbusto: Arbusto, sets: list[DataSet], model: Path) -> None:
         header, *lines = data.test.read_text().splitlines(keepends=True)
         many.write_text(header + "".join(lines[row % len(lines)] for row in range(200_000)))
         regression = known.get(data.name, {}).get("task") == "regression"
-        arbusto.run(*train_command(data.train, model, regression))
-        ours = best_time(partial(arbusto.run, "predict", model, many))
+        arbusto.run(*train_command(data.train, model, how.threads, regression))
+        ours = best_time(partial(arbusto.run, "predict", model, many), how.clock)
         peak = peak_mebibytes([arbusto.binary, "predict", model, many])
-        peer = Peer(sklearn.ensemble, regression)
+        peer = Peer(sklearn.ensemble, how.threads, regression)
         peer.train(data.train)
-        theirs = best_time(partial(peer.predict, many))
+        theirs = best_time(partial(peer.predict, many), how.clock)
         times = [f"{theirs:.2f}", f"{theirs / ours:.1f}"]
         rows.append([data.name, f"{ours:.2f}", f"{peak:.0f}", *times])
     print_table(["table", "Arbusto s", "peak MiB", "sklearn s", "times ours"], rows)
@@ -184,9 +201,12 @@ def main() -> None:
     options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options.add_argument("--keep", type=Path, help="a folder that keeps the synthetic tables")
     options.add_argument("--no-sklearn", action="store_true", help="train with oneDAL alone")
+    options.add_argument("--busy", action="store_true", help="compare processor time on 1 thread")
     arguments = options.parse_args()
+    # An idle thread of oneDAL spins, so its processor time is only fair on one.
+    how = Method(1, processor_seconds) if arguments.busy else Method()
     arbusto = Arbusto(arguments.arbusto)
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: Method.threads])
     with tempfile.TemporaryDirectory() as temporary:
         folder, model = arguments.keep or Path(temporary), Path(temporary) / "model.arb"
         # Raw samples are for windows, and no table to train on as they are.
@@ -195,11 +215,11 @@ def main() -> None:
         wanted = [table for table in synthetic if table.name in (arguments.only or [table.name])]
         sets += [table.write(folder) for table in wanted]
         if "training" in arguments.parts:
-            training(arbusto, sets, model, not arguments.no_sklearn)
+            training(arbusto, sets, model, how, not arguments.no_sklearn)
         if "scaling" in arguments.parts:
-            scaling(arbusto, folder, model)
+            scaling(arbusto, folder, model, how)
         if "predict" in arguments.parts:
-            predict(arbusto, sets, model)
+            predict(arbusto, sets, model, how)
 
 
 if __name__ == "__main__":
