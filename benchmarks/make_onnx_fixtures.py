@@ -47,7 +47,7 @@ class Case:
 
 def tree_cases() -> Iterator[Case]:
     """Trees and their ensembles."""
-    small = {"n_estimators": 4, "max_depth": 3, "random_state": 0}
+    small: dict[str, Any] = {"n_estimators": 4, "max_depth": 3, "random_state": 0}
     leafy = {**small, "verbose": -1}
     forest = ensemble.RandomForestClassifier
     for target in ("two", "three"):
@@ -213,7 +213,7 @@ def test_rows(case: Case, session: Any, has_trees: bool, count: int) -> Rows:
     rows, _ = sample(case.data, count, seed=1)
     if not has_trees or case.data in ("bytes", "codes"):
         return rows
-    odd = np.repeat(np.float32([np.nan, np.inf, -np.inf, -0.0]), len(COLUMNS))
+    odd = np.repeat([np.nan, np.inf, -np.inf, -0.0], len(COLUMNS))
     extremes = rows[: len(odd)].copy()
     extremes[np.arange(len(odd)), np.arange(len(odd)) % len(COLUMNS)] = odd
     return np.vstack([rows, extremes, *boundaries(session, rows)])

@@ -103,8 +103,10 @@ pub fn import_bytes(
         return Err(Error::Options(format!("--missing {value} does not fit --input {input}")));
     }
     let mut allowance = Allowance::for_file(bytes.len());
-    let source = match onnx::Model::decode(prost::bytes::Bytes::from(bytes)) {
-        Ok(onnx::Model { graph: Some(graph) }) => graph::follow(&graph, &mut allowance)?,
+    let (source, producer) = match onnx::Model::decode(prost::bytes::Bytes::from(bytes)) {
+        Ok(onnx::Model { graph: Some(graph), producer }) => {
+            (graph::follow(&graph, &mut allowance)?, producer)
+        }
         _ => refuse!(
             "not an ONNX model, or cut short; convert the model with skl2onnx (scikit-learn) or \
              onnxmltools (XGBoost, LightGBM), and save the result's SerializeToString()"
@@ -127,8 +129,10 @@ pub fn import_bytes(
     };
     let head = match &*source.scorer {
         Scorer::Trees(ensemble) => {
-            about.learner = tree_learner(ensemble, output).to_owned();
-            tree_notes(ensemble, options, &mut notes);
+            // Of the models that come through skl2onnx, only histogram boosting has directions.
+            let boosting_library = producer == "OnnxMLTools" || ensemble.has_directions;
+            about.learner = tree_learner(ensemble, output, boosting_library).to_owned();
+            tree_notes(ensemble, options, boosting_library, &mut notes);
             head::choose(ensemble, output, &mut allowance)?
         }
         Scorer::Linear(affine) => {
@@ -229,17 +233,22 @@ fn repeated(names: &[String]) -> Option<&String> {
 }
 
 /// The nearest of `--model`'s names. The file does not say how its trees were grown.
-fn tree_learner(ensemble: &Ensemble, output: Output) -> &'static str {
+fn tree_learner(ensemble: &Ensemble, output: Output, boosting_library: bool) -> &'static str {
     match output {
         _ if ensemble.trees.len() == 1 => "tree",
         Output::Class { probability: Probability::Shares, .. } => "forest",
-        Output::Value if ensemble.bias == [0.0] && !ensemble.has_directions => "forest",
+        Output::Value if ensemble.bias == [0.0] && !boosting_library => "forest",
         _ => "boosted",
     }
 }
 
-fn tree_notes(ensemble: &Ensemble, options: &ImportOptions, notes: &mut Vec<&'static str>) {
-    if ensemble.sees_missing && !ensemble.has_directions && options.can_miss() {
+fn tree_notes(
+    ensemble: &Ensemble,
+    options: &ImportOptions,
+    keeps_directions: bool,
+    notes: &mut Vec<&'static str>,
+) {
+    if ensemble.sees_missing && !keeps_directions && options.can_miss() {
         notes.push(
             "the file sends a missing value right at every split, as onnxruntime does; skl2onnx \
              drops the directions that trees and forests learn, so if rows have gaps, put a \

@@ -18,6 +18,8 @@ pub mod element {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Model {
+    #[prost(string, tag = "2")]
+    pub producer: String,
     #[prost(message, optional, tag = "7")]
     pub graph: Option<Graph>,
 }

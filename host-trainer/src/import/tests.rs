@@ -61,7 +61,10 @@ fn load(columns: i64, nodes: Vec<Node>) -> Result<ModelFile> {
     let inputs = vec![ValueInfo { name: "X".into(), kind: Some(Type { tensor }) }];
     let output = |name: &String| ValueInfo { name: name.clone(), kind: None };
     let outputs = nodes.last().unwrap().outputs.iter().map(output).collect();
-    let model = Model { graph: Some(Graph { nodes, constants: vec![], inputs, outputs }) };
+    let model = Model {
+        graph: Some(Graph { nodes, constants: vec![], inputs, outputs }),
+        ..Model::default()
+    };
     import_bytes(model.encode_to_vec(), &ImportOptions::default(), &Silent)
 }
 
