@@ -1,1 +1,29 @@
-//! Not written yet.
+//! Writes a model, with or without Arbusto's firmware, through a debug probe.
+//!
+//! ```no_run
+//! use arbusto::flash::{Plan, Unlock, open_probe, probe_rs};
+//! use arbusto::{ModelFile, Silent, device};
+//!
+//! let plan = Plan::for_board(device::board("microbit")?, &ModelFile::open("model.arb")?)?;
+//! let probe = open_probe(&probe_rs::probe::list::Lister::new(), None)?;
+//! plan.write(probe, Unlock::Never, &Silent)?;
+//! # Ok::<(), arbusto::Error>(())
+//! ```
+
+mod identity;
+mod plan;
+mod probes;
+mod write;
+
+pub use plan::Plan;
+/// The version of probe-rs whose types these functions take.
+pub use probe_rs;
+pub use probes::open_probe;
+pub use write::Unlock;
+
+/// An error of probe-rs with its causes, since the outermost alone says little.
+fn causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    let texts = chain.map(|error| error.to_string().trim().trim_end_matches('.').to_owned());
+    texts.collect::<Vec<_>>().join(": ")
+}
