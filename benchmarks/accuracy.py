@@ -7,14 +7,13 @@ model. scikit-learn is timed from `read_csv` to the end of `fit`, already import
 from __future__ import annotations
 
 import math
-import resource
 import statistics
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import pandas as pd
@@ -23,7 +22,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from harness import Arbusto, DataSet, data_sets, parser, print_table, reference
-from training import Synthetic, best_time
+from training import Synthetic, best_time, processor_seconds
 
 PARTS = ("linear", "forest", "time")
 SEEDS = 5
@@ -102,25 +101,11 @@ def fit_peer(path: Path, estimator: Any) -> None:
     estimator.fit(StandardScaler().fit_transform(frame.to_numpy(float)), labels)
 
 
-def processor_time(job: Callable[[], object]) -> float:
-    """The least processor seconds of three runs, child processes included."""
-
-    def used() -> float:
-        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-    def once() -> float:
-        start = used()
-        job()
-        return used() - start
-
-    return min(once() for _ in range(3))
-
-
 def times(arbusto: Arbusto, sets: list[DataSet], model: Path, busy: bool) -> None:
     """Reading and training, against the faster of scikit-learn's solvers on each table."""
     warnings.simplefilter("ignore", ConvergenceWarning)
-    rows, ratios, measure = [], [], processor_time if busy else best_time
+    measure = partial(best_time, clock=processor_seconds if busy else perf_counter)
+    rows, ratios = [], []
     for data in sets:
         ours = measure(partial(train_linear, arbusto, data, model))
         peers = [LogisticRegression(**settings) for settings in SOLVERS.values()]
