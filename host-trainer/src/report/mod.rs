@@ -1,5 +1,6 @@
 //! One self-contained HTML page of plots about a model and some labelled rows.
 
+mod boards;
 mod diagram;
 mod learning;
 mod page;
@@ -10,6 +11,7 @@ mod survey;
 
 use arbusto_model::about::ColumnInfo;
 
+use crate::device::Script;
 use crate::inspect::{Inspection, outline};
 use crate::table::{Rows, did_you_mean};
 use crate::{Error, ModelFile, Progress, Result};
@@ -29,9 +31,12 @@ pub struct ReportOptions {
 }
 
 /// Makes the page for the labelled rows that `rows` has left. Its size does not grow with them.
+///
+/// A `script` is replayed on each board in QEMU, to measure the model's cost there.
 pub fn report(
     file: &ModelFile,
     rows: &mut Rows<'_>,
+    script: Option<&Script>,
     options: &ReportOptions,
     progress: &dyn Progress,
 ) -> Result<String> {
@@ -53,7 +58,7 @@ pub fn report(
 
     let score = if about.classes.is_empty() { "R²" } else { "accuracy" };
     let mut cost = learning::trade_off(&about.findings.trade_off, score);
-    let _ = (&mut cost, progress);
+    cost.push(boards::card(file, inspection.cost, script, progress));
 
     let mut summary = format!("{}, on {} columns.", inspection.headline(about), features.len());
     if let Some(found) = &about.validation {

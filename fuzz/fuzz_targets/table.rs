@@ -1,0 +1,42 @@
+//! Any file is refused, or gives a sound data set and is then read alike for prediction.
+#![no_main]
+
+use arbusto::learn::Fit;
+use arbusto::model::spec::{Head, Sum, Tree};
+use arbusto::model::{Goal, Probability};
+use arbusto::table::{self, Labels, Rows};
+use arbusto::{ModelFile, Silent};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let (reading, columns, labels) = Default::default();
+    let Ok(table::Table { data, .. }) = table::read(&[&file], &reading, &columns, &Silent) else {
+        return;
+    };
+    for column in &data.columns {
+        assert_eq!(column.values.len(), data.rows());
+        assert!(!column.values.iter().any(|value| value.is_infinite()));
+    }
+
+    let trees = vec![Tree::leaf(0)];
+    let head = match data.classes() {
+        [] => Head::FloatSum(Sum { trees, width: 1, values: vec![0.0], bias: vec![0.0], divisor: 1.0 }),
+        _ => Head::Vote { trees },
+    };
+    let (spec, _) = Fit::new(head, Probability::Shares).into_spec(&data, 0.0);
+    let model = ModelFile::encode(&spec, Goal::Balanced, data.about()).unwrap();
+    let read = || {
+        let mut rows = Rows::open(&[&file], &model, &reading, &labels, Labels::Optional, &Silent)?;
+        let mut values = Vec::new();
+        while let Some(batch) = rows.next_batch()? {
+            values.extend(batch.values);
+        }
+        Ok::<_, arbusto::Error>(values)
+    };
+    // Training leaves out the rows without a label, so the two can be compared only if it has all.
+    if let Some(values) = read().ok().filter(|values| values.len() == data.rows() * data.columns.len()) {
+        let learned = (0..data.rows()).flat_map(|row| data.row(row));
+        assert!(learned.zip(values).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
+    }
+});
