@@ -13,8 +13,11 @@ use crate::learn::Fit;
 use crate::progress::Progress;
 use crate::score::{Truth, predictions};
 
-/// No recipe is judged on models with less than this much flash beyond the fixed part.
+/// Models with less flash than this beyond the fixed part say little about larger ones.
 const JUDGED_FROM: u64 = 1500;
+
+/// So until then a recipe is dropped only if its loss is this many times the leader's.
+const FAR_BEHIND: f64 = 4.0;
 
 /// A recipe is dropped after this many doublings without a gain.
 const PATIENCE: usize = 2;
@@ -160,19 +163,27 @@ pub(super) fn race(
             break;
         }
         let (bar, left) = (lead + 2.0 * judge.noise(lead, rows), ladder.len() - 1 - rung);
-        runners.retain(|runner| flash < overhead + JUDGED_FROM || runner.has_hope(bar, left));
+        if flash < overhead + JUDGED_FROM {
+            runners.retain(|runner| runner.outlook(left) <= FAR_BEHIND * bar);
+        } else {
+            runners.retain(|runner| runner.is_gaining() && runner.outlook(left) <= bar);
+        }
     }
     candidates
 }
 
 impl Runner<'_> {
-    /// Whether it may yet get its loss below `bar`, with `left` doublings to go.
-    fn has_hope(&self, bar: f64, left: usize) -> bool {
-        let [.., before, last] = self.losses[..] else { return !self.full_grown };
-        let least = |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min);
-        let (earlier, lately) = self.losses.split_at(self.losses.len() - PATIENCE);
-        let outlook = last * (last / before).min(1.0).powi(left.min(FORESIGHT) as i32);
-        !self.full_grown && least(lately) < least(earlier) && outlook <= bar
+    /// Whether more flash has lately done it any good.
+    fn is_gaining(&self) -> bool {
+        let least = |losses: &[f64]| losses.iter().copied().reduce(f64::min);
+        let (earlier, lately) = self.losses.split_at(self.losses.len().saturating_sub(PATIENCE));
+        !self.full_grown && least(earlier).is_none_or(|earlier| least(lately) < Some(earlier))
+    }
+
+    /// The loss that it may hope for with `left` doublings to go; 0 until it has shown a trend.
+    fn outlook(&self, left: usize) -> f64 {
+        let [.., before, last] = self.losses[..] else { return 0.0 };
+        last * (last / before).min(1.0).powi(left.min(FORESIGHT) as i32)
     }
 }
 

@@ -1,0 +1,178 @@
+//! `--model auto`, `--model boosted`, and fitting every learner into a budget.
+
+use arbusto::ModelFile;
+use arbusto::cost::Cost;
+use arbusto::model::spec::Head;
+use arbusto_tests::Folder;
+
+const CANCER: &str = "data/breast_cancer_train.csv";
+
+/// Trains `m.arb`. Gives its cost, worked out from the saved file.
+fn train(folder: &Folder, arguments: &str) -> Cost {
+    folder.ok(&format!("train {arguments} -o m.arb"));
+    Cost::of(&ModelFile::open(folder.path("m.arb")).unwrap().model())
+}
+
+fn score(folder: &Folder, file: &str, key: &str) -> f64 {
+    folder.json(&format!("evaluate m.arb {file}"))[key].as_f64().unwrap()
+}
+
+/// A number from 0 to 1 that looks random.
+fn noise(row: usize, column: usize) -> f64 {
+    let mixed = (row as u64 * 1009 + column as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 44) as f64 / f64::from(1 << 20)
+}
+
+/// Writes `train.csv` and `test.csv`, each with `rows` rows.
+fn tables(folder: &Folder, header: &str, rows: usize, line: impl Fn(usize) -> String) {
+    for (name, first) in [("train.csv", 0), ("test.csv", rows)] {
+        let lines: Vec<_> = (first..first + rows).map(&line).collect();
+        folder.write(name, format!("{header}\n{}\n", lines.join("\n")));
+    }
+}
+
+#[test]
+fn every_learner_stays_within_each_limit_and_still_learns() {
+    let folder = Folder::new();
+    for learner in ["auto", "logistic", "tree", "bagging", "forest", "extra-trees", "boosted"] {
+        let limits = "--flash 800 --ram 200 --max-instructions 1500";
+        let cost = train(&folder, &format!("{CANCER} --model {learner} {limits}"));
+        assert!(cost.flash_bytes <= 800 && cost.ram_bytes <= 200, "{learner}: {cost:?}");
+        assert!(cost.max_instructions <= 1500, "{learner}: {cost:?}");
+        // One full tree of scikit-learn scores 0.905.
+        assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.87, "{learner}");
+    }
+}
+
+#[test]
+fn an_impossible_budget_is_refused_with_the_smallest_that_works() {
+    let folder = Folder::new();
+    for learner in ["auto", "logistic", "forest", "boosted"] {
+        for flag in ["--flash", "--ram", "--max-instructions"] {
+            let command = |limit: u64| {
+                format!("train data/iris_two_class.csv --model {learner} {flag} {limit} -o m.arb")
+            };
+            let message = folder.fails(&command(3));
+            let least: u64 = message.split_whitespace().last().unwrap().parse().expect(&message);
+            folder.ok(&command(least));
+            folder.fails(&command(least - 1));
+        }
+    }
+}
+
+#[test]
+fn digits_in_two_kibibytes_match_an_emlearn_forest_in_eight() {
+    let folder = Folder::new();
+    let cost = train(&folder, "data/digits_train.csv --input i16 --flash 2KiB");
+    assert!(cost.flash_bytes <= 2048);
+    assert!(score(&folder, "data/digits_test.csv", "accuracy") >= 0.958);
+
+    let file = ModelFile::open(folder.path("m.arb")).unwrap();
+    let lines = &file.about().findings.trade_off;
+    assert!(lines.len() > 2 && lines.is_sorted_by_key(|line| line.flash_bytes), "{lines:?}");
+    let chosen: Vec<_> = lines.iter().filter(|line| line.chosen).collect();
+    assert!(matches!(chosen[..], [line] if line.flash_bytes == cost.flash_bytes));
+}
+
+#[test]
+fn logistic_regression_in_a_budget_needs_no_floats_and_loses_no_accuracy() {
+    let folder = Folder::new();
+    train(&folder, "data/digits_train.csv --input u8 --model logistic --flash 1500");
+    let file = ModelFile::open(folder.path("m.arb")).unwrap();
+    assert!(matches!(Head::decode(&file.model()), Ok(Head::IntegerLinear(_))));
+    // scikit-learn's float model scores 0.974.
+    assert!(score(&folder, "data/digits_test.csv", "accuracy") > 0.96);
+}
+
+#[test]
+fn the_search_does_not_find_skill_in_noise() {
+    let folder = Folder::new();
+    let header: Vec<_> = (0..20).map(|column| format!("x{column}")).collect();
+    let mut total = 0.0;
+    for table in 0..8 {
+        tables(&folder, &format!("{},label", header.join(",")), 100, |row| {
+            let cells = (0..20).map(|column| format!("{},", noise(row + 200 * table, column)));
+            cells.chain([["a", "b"][row % 2].to_owned()]).collect()
+        });
+        let found = folder.json("train train.csv --flash 1KiB -o m.arb");
+        total += found["validation_score"].as_f64().unwrap();
+    }
+    // The mean of 800 coin tosses has a standard error of 0.018.
+    assert!(total / 8.0 < 0.54, "{}", total / 8.0);
+}
+
+#[test]
+fn the_thread_count_does_not_change_the_bytes() {
+    let folder = Folder::new();
+    for learner in ["auto", "boosted"] {
+        let [one, eight] = [1, 8].map(|threads| {
+            train(&folder, &format!("{CANCER} --model {learner} --flash 1KiB --threads {threads}"));
+            folder.read("m.arb")
+        });
+        assert!(one == eight, "{learner}");
+    }
+}
+
+#[test]
+fn awkward_values_are_learned_in_tiny_and_in_longer_files() {
+    let folder = Folder::new();
+    let cases = [
+        "0,a 1,b",
+        "-1,a 0,b",
+        "0.1,a 0.2,a 0.8,b 0.9,b",
+        "1e-7,a 4e-7,b",
+        "1,a 1.0000001,b",
+        "100,a 30000,b 40000,a 60000,b 3e38,a",
+        "100,a 101,a 102,b 103,b",
+        "0,a 1,a 10,b 11,b ,a ,a",
+        "0,a 1,a 10,b 11,b ,b ,b",
+        "red,a green,b ,c",
+    ];
+    for (case, copies) in cases.into_iter().flat_map(|case| [(case, 1), (case, 20)]) {
+        let rows = format!("{case} ").repeat(copies).replace(' ', "\n");
+        folder.write("t.csv", format!("x,label\n{rows}"));
+        for learner in ["auto", "boosted"] {
+            train(&folder, &format!("t.csv --model {learner}"));
+            assert_eq!(score(&folder, "t.csv", "accuracy"), 1.0, "{learner}, {copies} of {case}");
+        }
+    }
+}
+
+#[test]
+fn three_hundred_classes_are_told_apart() {
+    let folder = Folder::new();
+    tables(&folder, "x,label", 900, |row| format!("{},c{}", row % 300, row % 300));
+    train(&folder, "train.csv --flash 4KiB");
+    assert_eq!(score(&folder, "test.csv", "accuracy"), 1.0);
+}
+
+#[test]
+fn a_curved_quantity_is_learned_from_categories_and_missing_values() {
+    let folder = Folder::new();
+    tables(&folder, "x,y,kind,label", 600, |row| {
+        let (x, y, kind) = (noise(row, 0), noise(row, 1), row % 3);
+        let (cell, effect) =
+            if row % 7 == 0 { (String::new(), 3.0) } else { (y.to_string(), x * y) };
+        let value = 101_325.0 + (6.0 * x).sin() + 2.0 * effect + [0.0, 2.0, -1.0][kind];
+        format!("{x},{cell},{},{value}", ["p", "q", "r"][kind])
+    });
+    for learner in ["auto", "boosted"] {
+        assert!(
+            train(&folder, &format!("train.csv --model {learner} --flash 2KiB")).flash_bytes
+                <= 2048
+        );
+        assert!(score(&folder, "test.csv", "r2") > 0.97, "{learner}");
+    }
+}
+
+#[test]
+fn balanced_weights_find_a_rare_class_that_is_never_the_likelier() {
+    let folder = Folder::new();
+    tables(&folder, "x,label", 1000, |row| {
+        let x = noise(row, 0);
+        format!("{x},{}", if x > 0.8 && noise(row, 1) < 0.25 { "fault" } else { "fine" })
+    });
+    train(&folder, "train.csv --flash 1KiB --class-weight balanced");
+    // The best rule catches every fault and passes 84% of the rest.
+    assert!(score(&folder, "test.csv", "balanced_accuracy") > 0.87);
+}
