@@ -8,6 +8,7 @@ use super::grid::Grid;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
 use crate::device::{Board, Device, Qemu, Replay, Script};
+use crate::inspect::significant;
 use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
 use crate::{Error, ModelFile, Result};
 
@@ -142,7 +143,7 @@ fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Gr
         (rows, Some(replay.rows.to_string())),
         ("accuracy", share(replay.tally.accuracy())),
         ("R²", share(replay.tally.r2())),
-        ("RMSE", replay.tally.rmse().map(|error| (error as f32).to_string())),
+        ("RMSE", replay.tally.rmse().map(|error| significant(error, 5))),
         ("mismatches", Some(replay.mismatches.to_string())),
         ("instructions", instructions(replay).map(count)),
         ("time", microseconds(replay).map(time)),

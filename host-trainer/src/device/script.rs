@@ -37,10 +37,15 @@ pub(super) struct Case {
 impl Script {
     /// Reads all rows or samples, and evaluates them on the host.
     pub fn read(file: &ModelFile, rows: &mut Rows<'_>) -> Result<Self> {
+        Self::read_first(file, rows, usize::MAX)
+    }
+
+    /// [`Script::read`] for no more than the first `count` predictions.
+    pub fn read_first(file: &ModelFile, rows: &mut Rows<'_>, count: usize) -> Result<Self> {
         let mut evaluator = Evaluator::new(file.model());
         let mut takes = match Stream::new(file) {
-            Some(stream) => read_samples(file, stream, &mut evaluator, rows)?,
-            None => vec![read_rows(&mut evaluator, rows)?],
+            Some(stream) => read_samples(file, stream, &mut evaluator, rows, count)?,
+            None => vec![read_rows(&mut evaluator, rows, count)?],
         };
         takes.retain(|take| !take.cases.is_empty());
         if takes.is_empty() {
@@ -55,10 +60,13 @@ impl Script {
     }
 }
 
-fn read_rows(evaluator: &mut Evaluator<'_>, rows: &mut Rows<'_>) -> Result<Take> {
+fn read_rows(evaluator: &mut Evaluator<'_>, rows: &mut Rows<'_>, count: usize) -> Result<Take> {
     let mut take = Take::default();
-    while let Some(batch) = rows.next_batch()? {
-        for ((row, &truth), &line) in batch.rows().zip(&batch.truths).zip(&batch.lines) {
+    while take.cases.len() < count
+        && let Some(batch) = rows.next_batch()?
+    {
+        let labelled = batch.rows().zip(&batch.truths).zip(&batch.lines);
+        for ((row, &truth), &line) in labelled.take(count - take.cases.len()) {
             let start = take.bytes.len();
             take.bytes.extend(evaluator.load(row.iter().copied())?.row_bytes());
             take.add_case(evaluator, Some(start), line, truth)?;
@@ -72,12 +80,15 @@ fn read_samples(
     mut stream: Stream<'_>,
     evaluator: &mut Evaluator<'_>,
     rows: &mut Rows<'_>,
+    mut count: usize,
 ) -> Result<Vec<Take>> {
     let length = file.model().window().map_or(1, |window| usize::from(window.length));
     let (mut takes, mut take) = (Vec::new(), Take::default());
     // For each sample of `take`, its offset, unless it has a missing value.
     let mut restarts = Vec::new();
-    while let Some(batch) = rows.next_samples()? {
+    while count > 0
+        && let Some(batch) = rows.next_samples()?
+    {
         let mut starts = batch.starts.iter().peekable();
         for (index, sample) in batch.rows().enumerate() {
             if starts.next_if_eq(&&index).is_some() {
@@ -94,6 +105,10 @@ fn read_samples(
                 let case =
                     take.add_case(evaluator, restart, batch.lines[index], batch.truths[index])?;
                 case.features = evaluator.row_bytes();
+                count -= 1;
+                if count == 0 {
+                    break;
+                }
             }
         }
     }

@@ -1,0 +1,105 @@
+//! From QEMU's I2C sensor through `record` and `train` to `monitor`.
+
+use arbusto::device::Recording;
+use arbusto_tests::Folder;
+use serde_json::json;
+
+use crate::bench::{Bench, blank, holding, table, train};
+
+const SENSOR: [&str; 2] = ["-device", "lsm303dlhc_mag,id=mag,bus=i2c,address=0x1e"];
+
+/// Fields in nT, and the counts that the data sheet gives: 11 for each µT, or 9.8 in z.
+const POSES: [(&str, [u32; 3], &str); 2] =
+    [("north", [30_000, 10_000, 50_000], "330,110,490"), ("süd", [1000, 40_000, 0], "11,440,0")];
+
+fn point(bench: &mut Bench, field: [u32; 3]) {
+    for (property, value) in ["mag-x", "mag-y", "mag-z"].into_iter().zip(field) {
+        let path = "/machine/peripheral/mag";
+        bench.execute("qom-set", json!({ "path": path, "property": property, "value": value }));
+    }
+}
+
+#[test]
+fn recorded_poses_are_learned_and_then_recognised_live() {
+    for (board, leds) in [("mps2-an385", 0x4002_f004), ("mps2-an505", 0x4030_0004)] {
+        let (folder, mut bench) = (Folder::new(), Bench::start(blank(board).arguments(SENSOR)));
+        let port = bench.port.clone();
+        let mut expected = Vec::new();
+        for (label, field, counts) in POSES {
+            point(&mut bench, field);
+            let record = format!("record --port {port} --label {label} --count 40 -o poses.csv");
+            assert_eq!(folder.json(&format!("{record} --sample-rate 100"))["dropped"], 0);
+            expected.push(format!("{counts},{label}\n").repeat(40));
+        }
+        let expected = format!("x,y,z,label\n{}", expected.join("\n"));
+        assert_eq!(String::from_utf8(folder.read("poses.csv")).unwrap(), expected);
+
+        train(&folder, "m.arb", "poses.csv --window 8 --sample-rate 100 --model logistic");
+        folder.ok(&format!("push m.arb --port {port}"));
+        let host = folder.ok("predict m.arb poses.csv --proba");
+        for (class, (label, field, _)) in POSES.into_iter().enumerate() {
+            point(&mut bench, field);
+            let live = folder.json(&format!("monitor --port {port} --count 3"));
+            let line = host.lines().find(|line| line.starts_with(label)).unwrap();
+            let probability: f64 = line.split(',').nth(1 + class).unwrap().parse().unwrap();
+            for (found, sample) in live["predictions"].as_array().unwrap().iter().zip([7, 11, 15]) {
+                assert_eq!(
+                    (&found["prediction"], &found["sample"]),
+                    (&label.into(), &sample.into())
+                );
+                assert!((found["probability"].as_f64().unwrap() - probability).abs() < 1e-4);
+            }
+            // Left alone, the board goes back to classifying.
+            let lit = |_: &u32| {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                bench.memory(leds, 4)[0] == 1 | 2 << class
+            };
+            assert!((0..600).find(lit).is_some(), "{board} does not show {label}");
+        }
+    }
+}
+
+#[test]
+fn a_model_that_the_sensor_cannot_feed_says_why() {
+    let folder = Folder::new();
+    folder.write(
+        "3.csv",
+        table("x,y,z,label", 64, |at| format!("{at},{},{},{}", at % 3, at % 5, at / 32)),
+    );
+    folder.write("2.csv", table("x,y,label", 64, |at| format!("{at},{},{}", at % 3, at / 32)));
+    for (board, options, reason) in [
+        ("microbit", "3.csv --window 8 --sample-rate 50", "no sensor"),
+        ("mps2-an385", "3.csv", "--window"),
+        ("mps2-an385", "3.csv --window 8", "--sample-rate"),
+        ("mps2-an385", "2.csv --window 8 --sample-rate 50", "2 axes"),
+        ("mps2-an385", "3.csv --window 8 --sample-rate 1000", "to 220 Hz"),
+    ] {
+        let file = train(&folder, "m.arb", &format!("{options} --model logistic"));
+        let error = holding(board, &file).connect().unwrap().monitor().err().unwrap().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_missing_sensor_is_reported_and_no_file_is_made() {
+    let (folder, bench) = (Folder::new(), Bench::start(blank("mps2-an385")));
+    let error = folder.fails(&format!("record --port {} --label a -o a.csv", bench.port));
+    assert!(error.contains("check its wiring") && !folder.path("a.csv").exists(), "{error}");
+}
+
+#[test]
+fn a_recording_marks_its_gaps_and_changes_nothing_that_is_there() {
+    let folder = Folder::new();
+    folder.write("a.csv", "x,y,z,label\r\n1,2,3,old");
+    let mut recording = Recording::open(&folder.path("a.csv"), "a, b").unwrap();
+    for (x, dropped) in [(4, 0), (5, 0), (6, 2)] {
+        recording.add([x, 0, -1], dropped).unwrap();
+    }
+    let expected =
+        "x,y,z,label\r\n1,2,3,old\n\n4,0,-1,\"a, b\"\n5,0,-1,\"a, b\"\n\n6,0,-1,\"a, b\"\n";
+    assert_eq!(folder.read("a.csv"), expected.as_bytes());
+
+    folder.write("notes.csv", "day,mood\n");
+    assert!(Recording::open(&folder.path("notes.csv"), "a").is_err());
+    assert_eq!(folder.read("notes.csv"), b"day,mood\n");
+}
