@@ -1,6 +1,7 @@
 //! A model in its working memory, taking rows or samples.
 
-use arbusto_model::{CallError, InputType, Model, Prediction, Value, window};
+use arbusto_model::schema::{Combine, Keys};
+use arbusto_model::{InputType, Model, Prediction, Value, window};
 use arbusto_protocol::memory::{Layout, sample_bytes};
 use arbusto_protocol::message::{Effort, Outcome, Reading, Refusal};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -29,13 +30,48 @@ struct Job<'a, T> {
     sample: &'a [T],
     state: &'a mut [i16],
     scratch: &'a mut [i32],
-    result: Result<Option<Prediction>, CallError>,
+    result: Option<Prediction>,
+}
+
+/// Kinds of model that have a copy of the evaluator to themselves. Knowing the kind, the compiler
+/// leaves out the other kinds' code and stack, as it does for a model in a `const`.
+const VOTE_IN_PLACE: u8 = 0;
+const VOTE_ON_KEYS: u8 = 1;
+const OTHER: u8 = 2;
+
+#[inline(always)]
+fn kind(model: &Model<'_>) -> u8 {
+    let scorer = &model.parts().scorer;
+    match (&scorer.combine, &scorer.keys) {
+        (Combine::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
+        (Combine::Vote { .. }, _) => VOTE_ON_KEYS,
+        _ => OTHER,
+    }
 }
 
 /// The timed call for a row.
 #[inline(never)]
-extern "C" fn predict<T: Value>(job: &mut Job<'_, T>) {
-    job.result = job.model.predict(job.sample, job.scratch).map(Some);
+extern "C" fn predict<T: Value, const KIND: u8>(job: &mut Job<'_, T>) {
+    job.result = predict_as::<T, KIND>(job.model, job.sample, job.scratch);
+}
+
+/// Only for arguments does the compiler know that writing `scratch` cannot change the model's kind.
+#[inline]
+fn predict_as<T: Value, const KIND: u8>(
+    model: &Model<'_>,
+    row: &[T],
+    scratch: &mut [i32],
+) -> Option<Prediction> {
+    if kind(model) == KIND { model.predict(row, scratch).ok() } else { None }
+}
+
+#[inline(always)]
+fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Job<'_, T>) {
+    match kind(model) {
+        VOTE_IN_PLACE => predict::<T, VOTE_IN_PLACE>,
+        VOTE_ON_KEYS => predict::<T, VOTE_ON_KEYS>,
+        _ => predict::<T, OTHER>,
+    }
 }
 
 /// The timed call for a sample of a window. It is `Model::push` without a copy of the evaluator
@@ -44,8 +80,8 @@ extern "C" fn predict<T: Value>(job: &mut Job<'_, T>) {
 extern "C" fn push<T: Value>(job: &mut Job<'_, T>) {
     let Job { model, sample, state, scratch, result } = job;
     if let Some(Ok(Some(sample))) = model.window().map(|window| window.push(sample, state)) {
-        let mut row = Job { model, sample, state: &mut [], scratch, result: Ok(None) };
-        predict(&mut row);
+        let mut row = Job { model, sample, state: &mut [], scratch, result: None };
+        predictor(model)(&mut row);
         *result = row.result;
     }
 }
@@ -147,10 +183,10 @@ impl<'a> Session<'a> {
         let model = self.model;
         let sample = cast_slice::<_, T>(self.sample).get(..model.sample_len())?;
         let (state, scratch) = (&mut *self.state, &mut *self.scratch);
-        let mut job = Job { model, sample, state, scratch, result: Ok(None) };
-        let call = if model.window().is_some() { push } else { predict };
+        let mut job = Job { model, sample, state, scratch, result: None };
+        let call = if model.window().is_some() { push } else { predictor(model) };
         self.meter.measure(clock, call, &mut job, &mut self.effort);
-        let prediction = job.result.ok()??;
+        let prediction = job.result?;
 
         let (scratch, out) = (&mut *self.scratch, &mut *self.probabilities);
         match model.window() {

@@ -60,7 +60,7 @@ const KIB: u32 = 1024;
 const MIB: u32 = 1024 * KIB;
 
 /// The RAM that the firmware keeps for its stack, on which its buffers also lie.
-const STACK_BYTES: u32 = 4 * KIB;
+const STACK_BYTES: u32 = 5 * KIB;
 
 /// The BBC micro:bit, version 1.
 pub const MICROBIT: Board = Board {

@@ -70,6 +70,11 @@ impl Device {
         patience: Duration,
         mut report: impl FnMut(&Case, &Outcome<'_>),
     ) -> Result<()> {
+        // QEMU loses no bytes, but a busy computer can hold it up: it gets one long wait.
+        let (attempts, patience) = match self.link.is_emulated() {
+            true => (1, patience * 2 * ATTEMPTS),
+            false => (ATTEMPTS, patience),
+        };
         let (mut reported, mut failures) = (0, 0);
         'restart: while let Some(last) = take.cases[reported..].last() {
             // The device may have taken a chunk whose replies were lost, so it starts afresh.
@@ -80,9 +85,9 @@ impl Device {
                 let request = Request::Feed { offset: (fed - start) as u32, bytes };
                 fed += bytes.len();
                 let expected = take.cases[next..].partition_point(|case| case.end <= fed);
-                let Some(frames) = self.feed(&request, expected, patience)? else {
+                let Some(frames) = self.feed(&request, expected, patience * (1 + failures))? else {
                     failures += 1;
-                    if failures == ATTEMPTS {
+                    if failures == attempts {
                         return Err(self.silence());
                     }
                     continue 'restart;

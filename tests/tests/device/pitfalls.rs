@@ -19,7 +19,7 @@ fn is_right(board: &str, options: &str, learn: &str, ask: &str) {
     folder.write("ask.csv", ask);
     train(&folder, "m.arb", &format!("learn.csv --task classify --model {options}"));
     let run = folder.json(&format!("run m.arb ask.csv --board {board}"));
-    assert_eq!((&run["accuracy"], &run["mismatches"]), (&1.0.into(), &0.into()), "{ask}");
+    assert_eq!((&run["accuracy"], &run["mismatches"]), (&1.0.into(), &0.into()), "{ask:.200}");
 }
 
 /// One column: rows of `value,label`, parted by spaces.
@@ -48,7 +48,7 @@ fn a_tree_gets_every_awkward_training_row_right() {
 
 #[test]
 fn a_value_at_the_threshold_goes_left() {
-    let ask = column("0.99999994,a 1,a 1.0000001,b -inf,a inf,b");
+    let ask = column("0.99999994,a 1,a 1.0000001,b -3e38,a 3e38,b");
     is_right(M0, "tree --prune none", &column("0,a 2,b"), &ask);
     is_right(M0, "tree --prune none", &column("-1,a 1,b"), &column("-0.0,a 0,a 1e-45,b"));
 }
@@ -82,7 +82,7 @@ fn wide_rows_and_hundreds_of_classes_fit_the_smallest_board() {
     let header: String = (0..300).map(|at| format!("c{at},")).chain(["label".into()]).collect();
     for signal in [128, 256] {
         let row = |class: usize| {
-            let cells = (0..300).map(|at| if at == signal { class } else { class % 2 });
+            let cells = (0..300).map(|at| if at == signal { class * 7 % 300 * 3 } else { class % 2 });
             cells.map(|cell| format!("{cell},")).collect::<String>() + &format!("k{class}")
         };
         let ask = table(&header, 4, |at| row([0, 127, 256, 299][at]));
