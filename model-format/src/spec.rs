@@ -183,6 +183,7 @@ pub enum Test {
 
 impl Test {
     /// Whether the test holds for `value`, which is NaN if it is missing.
+    #[inline]
     pub fn holds(self, value: f32) -> bool {
         match self {
             Self::AtMost { threshold, missing_left } => {
