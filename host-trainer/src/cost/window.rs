@@ -1,6 +1,7 @@
 //! What a window stage adds to the cost of a model.
 //!
-//! The constants are the worst that the compilers were seen to do, with a little to spare. Tests
+//! The constants are the worst that the compilers were seen to do, with a little to spare. For
+//! flash that is Rust without link-time optimisation, which takes up to twice as much as C. Tests
 //! link windows of every kind, and count the firmware's instructions on their worst samples.
 
 use arbusto_model::InputType;
@@ -9,7 +10,7 @@ use arbusto_model::window::{Pass, Step, Window};
 use super::Cost;
 
 /// The stack of the passes, and the part of the push that the head's stack comes on top of.
-const STACK_BYTES: u64 = 256;
+const STACK_BYTES: u64 = 352;
 
 /// Adds the cost of `window` to that of the head. Instructions cover every push that one
 /// prediction can take: a whole window's, or a hop's if that is longer.
@@ -28,6 +29,9 @@ pub(super) fn add(window: &Window<'_>, head: Cost) -> Cost {
 }
 
 fn code_bytes(window: &Window<'_>) -> u64 {
+    if window.steps.is_empty() {
+        return 128;
+    }
     let scaling = match window.input {
         _ if window.scales.is_empty() => 0,
         InputType::F32 => 220,
@@ -42,21 +46,21 @@ fn code_bytes(window: &Window<'_>) -> u64 {
     ];
     let passes = passes.into_iter().filter(|&(pass, _)| window.makes(pass));
     let reserved = if window.missing.is_empty() { 0 } else { 64 };
-    240 + scaling + reserved + passes.map(|(_, bytes)| bytes).sum::<u64>()
+    680 + scaling + reserved + passes.map(|(_, bytes)| bytes).sum::<u64>()
 }
 
 fn push_instructions(window: &Window<'_>) -> u64 {
-    let axis = if window.scales.is_empty() { 30 } else { 100 + 5 * window.missing.len() as u64 };
-    130 + window.kept.len() as u64 * axis
+    let axis = if window.scales.is_empty() { 36 } else { 110 + 6 * window.missing.len() as u64 };
+    140 + window.kept.len() as u64 * axis
 }
 
 fn step_instructions(window: &Window<'_>, step: Step) -> u64 {
     let length = u64::from(window.length);
     match step.pass {
         Pass::Magnitude => 150 + 110 * length,
-        Pass::Level => 450 + 16 * length,
+        Pass::Level => 450 + 18 * length,
         Pass::Spread => 600 + 16 * length,
         Pass::Correlation => 700 + 12 * length,
-        Pass::Band => 700 + 14 * length + 32 * (length >> step.detail),
+        Pass::Band => 700 + 17 * length + 36 * (length >> step.detail),
     }
 }

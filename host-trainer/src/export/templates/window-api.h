@@ -14,17 +14,21 @@ typedef {{ types[window.input] }} $_sample_t;
 #define $$_MILLIHERTZ {{ window.millihertz }}ul
 {% endif %}
 
+{% if window.rings %}
+struct $_ring {
+    /* The mean and the samples are 32,768 above their values. */
+    uint16_t mean, deviation;
+    int16_t excess;
+    uint16_t samples[$$_WINDOW];
+};
+
+{% endif %}
 typedef struct {
     int16_t filled, gathered;
     /* The row of the last window. Only the features that the model reads are filled in. */
     $_feature_t row[$$_COLUMNS];
 {% if window.rings %}
-    struct $_ring {
-        /* The mean and the samples are 32,768 above their values. */
-        uint16_t mean, deviation;
-        int16_t excess;
-        uint16_t samples[$$_WINDOW];
-    } rings[{{ window.rings }}];
+    struct $_ring rings[{{ window.rings }}];
 {% endif %}
 } $_state_t;
 
