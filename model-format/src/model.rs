@@ -85,7 +85,11 @@ impl<'a> Model<'a> {
         let call = self.call(scorer, row, scratch)?;
         Ok(match &scorer.combine {
             Combine::Vote { forest, quorum } => match call.elect(forest, *quorum) {
-                Some(class) if class < self.classes() => Prediction::Class(class as u16),
+                Some(class)
+                    if usize::from(scorer.outputs) == self.classes() || class < self.classes() =>
+                {
+                    Prediction::Class(class as u16)
+                }
                 _ => Prediction::Unknown,
             },
             _ => scorer.scores(call.scores()).answer(answer),

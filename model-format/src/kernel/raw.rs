@@ -68,13 +68,12 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
             let key = self.keys.add((index & !missing_bit) as usize).read();
             (index, key.word(), field::<THRESHOLD>(node.add(3 * LINK)) as i32)
         };
-        // The sign of a difference takes a Cortex-M0 no branch.
-        match THRESHOLD {
-            1 => ((threshold - key) as u32 >> 31) as usize,
-            2 => ((i32::from(threshold as i16) - key) as u32 >> 31) as usize,
-            _ if is_nan(key) => (index & missing_bit == 0).into(),
-            _ => (ordered(key) > threshold).into(),
-        }
+        usize::from(match THRESHOLD {
+            1 => key > threshold,
+            2 => key > i32::from(threshold as i16),
+            _ if is_nan(key) => index & missing_bit == 0,
+            _ => ordered(key) > threshold,
+        })
     }
 }
 
@@ -139,17 +138,17 @@ pub(super) fn store(place: &mut i32, word: i32) {
     unsafe { ptr::write_volatile(place, word) }
 }
 
-/// An array of zeros that links no `memset`.
+/// Lends `N` zeros on the stack. Unlike an array's, they link neither `memset` nor `memcpy`.
 #[inline(always)]
-pub fn zeros<T: Copy + Default, const N: usize>() -> [T; N] {
-    let mut array = [MaybeUninit::<T>::uninit(); N];
-    // SAFETY: each place is valid and aligned, and all have been written before they are read.
-    unsafe {
-        for place in &mut array {
-            place.as_mut_ptr().write_volatile(T::default());
+pub fn with_zeros<T: Copy + Default, const N: usize, R>(then: impl FnOnce(&mut [T; N]) -> R) -> R {
+    let mut array = MaybeUninit::<[T; N]>::uninit();
+    // SAFETY: each place lies in the array, and all have been written before it is lent.
+    then(unsafe {
+        for at in (0..N).rev() {
+            array.as_mut_ptr().cast::<T>().add(at).write_volatile(T::default());
         }
-        array.as_ptr().cast::<[T; N]>().read()
-    }
+        array.assume_init_mut()
+    })
 }
 
 /// [`Value::word`], read exactly where the call stands. Branching code uses it, because the

@@ -20,7 +20,8 @@ pub fn linked(files: &[ModelFile], probabilities: bool) -> Vec<Sizes> {
         let batch = Batch::new(files, language, Optimize::Size);
         for (build, core) in [(first, Core::M0), (first + 1, Core::M4F)] {
             for level in levels.chars() {
-                for (sizes, flash) in sizes.iter_mut().zip(batch.flash(core, level, probabilities)) {
+                for (sizes, flash) in sizes.iter_mut().zip(batch.flash(core, level, probabilities))
+                {
                     sizes[build] = sizes[build].max(flash);
                 }
             }
@@ -31,7 +32,8 @@ pub fn linked(files: &[ModelFile], probabilities: bool) -> Vec<Sizes> {
 
 fn models(seed: u64) -> impl Iterator<Item = ModelFile> {
     let mut layouts = Layouts::new(seed);
-    std::iter::repeat_with(move || layouts.model()).filter(|file| file.device_bytes().len() < 30_000)
+    std::iter::repeat_with(move || layouts.model())
+        .filter(|file| file.device_bytes().len() < 30_000)
 }
 
 #[test]
@@ -89,9 +91,9 @@ fn measure_kernels() {
         (0..4).for_each(|build| size[build] += found[build].saturating_sub(tables + known[build]));
     };
     let mut files = probes(|file| match &kernels(file.model().parts())[..] {
-        [first] => Some((first.clone(), 5)),
-        [_, last] => Some((last.clone(), if last.starts_with("confidence") { 5 } else { 16 })),
-        _ => Some(("several".to_owned(), 60)),
+        [first] => Some((first.clone(), 3)),
+        [_, last] => Some((last.clone(), if last.starts_with("confidence") { 3 } else { 8 })),
+        _ => Some(("several".to_owned(), 30)),
     });
     files.sort_by_cached_key(|file| kernels(file.model().parts()).len());
     for (file, found) in files.iter().zip(files.chunks(32).flat_map(|files| linked(files, false))) {
@@ -99,7 +101,7 @@ fn measure_kernels() {
         let (name, known) = (kernels(&parts).pop().unwrap(), sizes.code(&parts));
         grow(&mut sizes, name, table_bytes(&parts)[0], known, found);
     }
-    let files = probes(|file| Some((probability_kernel(file.model().parts())?, 5)));
+    let files = probes(|file| Some((probability_kernel(file.model().parts())?, 2)));
     for (file, found) in files.iter().zip(files.chunks(32).flat_map(|files| linked(files, true))) {
         let parts = *file.model().parts();
         let (name, known) = (probability_kernel(&parts), sizes.code_with_probabilities(&parts));
@@ -107,6 +109,7 @@ fn measure_kernels() {
     }
     let line = |(name, [a, b, c, d]): (&String, &Sizes)| format!("{name}: {a} {b} {c} {d}\n");
     let lines: String = BTreeMap::from_iter(&sizes.0).into_iter().map(line).collect();
-    let head = "# Written by scripts/measure-kernels. Bytes in C (M0, M4F) and in Rust (M0, M4F).\n";
+    let head =
+        "# Written by scripts/measure-kernels. Bytes in C (M0, M4F) and in Rust (M0, M4F).\n";
     std::fs::write(root().join(SIZES_FILE), head.to_owned() + &lines).unwrap();
 }
