@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts, Scorer, Width};
 
+use super::needs_confidence;
 use crate::export::tables;
 
 /// A size for each build: C and then Rust, each on the Cortex-M0 and then the M4F.
@@ -107,7 +108,9 @@ pub fn kernels(parts: &Parts<'_>) -> Vec<String> {
         Answer::Value if combine.number() == Number::Integer => Some("integer value".to_owned()),
         Answer::Value if divisor == 1.0 => Some("float value".to_owned()),
         Answer::Value => Some("divided float value".to_owned()),
-        _ => decides_by_probability(parts).map(|odds| format!("confidence {odds}")),
+        _ => {
+            odds(parts).filter(|_| needs_confidence(parts)).map(|odds| format!("confidence {odds}"))
+        }
     });
     names.iter().map(|name| name.to_lowercase()).collect()
 }
@@ -115,14 +118,8 @@ pub fn kernels(parts: &Parts<'_>) -> Vec<String> {
 /// The kernel that the probabilities add; `None` for regression.
 pub fn probability_kernel(parts: &Parts<'_>) -> Option<String> {
     let source = if parts.frequencies.is_some() { "of a leaf".to_owned() } else { odds(parts)? };
-    let again = if decides_by_probability(parts).is_some() { " after confidence" } else { "" };
+    let again = if needs_confidence(parts) { " after confidence" } else { "" };
     Some(format!("probabilities {source}{again}").to_lowercase())
-}
-
-/// [`odds`], if the class function needs them for the minimum confidence.
-pub(super) fn decides_by_probability(parts: &Parts<'_>) -> Option<String> {
-    let wanted = matches!(parts.answer, Answer::Class { min_confidence, .. } if min_confidence > 0.0);
-    odds(parts).filter(|_| wanted && !matches!(parts.scorer.combine, Combine::Vote { .. }))
 }
 
 /// How scores become probabilities, and which floating-point helpers are linked already.

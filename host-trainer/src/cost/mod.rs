@@ -1,7 +1,15 @@
 //! What a model costs on a chip, worked out from its tables alone.
 
+pub mod flash;
+mod instructions;
+
 use arbusto_model::Model;
-use arbusto_model::schema::{Answer, Combine, Forest, InputType, Keys, Number, Scorer};
+use arbusto_model::schema::{Answer, Combine, Number, Parts};
+
+/// The stack of the class function in the firmware, and what more its helpers take.
+const STACK: u64 = 144;
+const FLOAT_STACK: u64 = 96;
+const CONFIDENCE_STACK: u64 = 160;
 
 /// Upper bounds on what a model needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,44 +31,29 @@ impl Cost {
     /// Works the bounds out, in time proportional to the model's size.
     pub fn of(model: &Model<'_>) -> Self {
         let parts = model.parts();
-        let scorer = &parts.scorer;
-        let float = scorer.combine.number() == Number::Float;
-        let confidence =
-            matches!(parts.answer, Answer::Class { min_confidence, .. } if min_confidence > 0.0);
-        let keyed = match scorer.keys {
-            Keys::InPlace => 0,
-            _ if parts.input == InputType::F32 => 160,
-            _ => 110,
-        };
-        let code = 140 + keyed + 1500 * u64::from(float) + 2600 * u64::from(confidence);
-        let table_bytes = tables(scorer) + parts.missing.len() as u64;
-        let (keys, outputs) = (scorer.keys.count(parts.columns) as u64, u64::from(scorer.outputs));
-        let terms = keys + scorer.combine.products() as u64;
-        let work = match scorer.combine.forest() {
-            Some(forest) => 13 * longest_paths(forest) + 30 * forest.trees() as u64,
-            None => outputs * terms * if float { 250 } else { 10 },
-        };
+        let [flash_bytes, probability_flash_bytes] = flash::bounds(parts);
         Self {
-            flash_bytes: table_bytes + code,
-            table_bytes,
-            probability_flash_bytes: 3000 + parts.frequencies.as_ref().map_or(0, tables),
-            ram_bytes: 4 * scorer.scratch_words() as u64 + 128,
-            max_instructions: 100 + 15 * outputs + 60 * scorer.keys.count(0) as u64 + work,
+            flash_bytes,
+            table_bytes: flash::table_bytes(parts)[0],
+            probability_flash_bytes,
+            ram_bytes: 4 * parts.scorer.scratch_words() as u64 + stack(parts),
+            max_instructions: instructions::bound(parts),
         }
     }
 }
 
-fn tables(scorer: &Scorer<'_>) -> u64 {
-    crate::export::tables(scorer).iter().map(|table| table.1.len() as u64).sum()
+fn stack(parts: &Parts<'_>) -> u64 {
+    if needs_confidence(parts) {
+        STACK + CONFIDENCE_STACK
+    } else if parts.scorer.combine.number() == Number::Float || parts.answer == Answer::Value {
+        STACK + FLOAT_STACK
+    } else {
+        STACK
+    }
 }
 
-/// The nodes on the longest path of each tree, added up.
-fn longest_paths(forest: &Forest<'_>) -> u64 {
-    let mut depths = vec![0; forest.nodes.len() / forest.node_bytes()];
-    for at in (0..depths.len()).rev() {
-        let below =
-            forest.node(at).links.map(|link| forest.target(at, link).map_or(0, |to| depths[to]));
-        depths[at] = 1 + below[0].max(below[1]);
-    }
-    forest.tree_ranges().map(|tree| depths[tree.start]).sum()
+/// Whether the class function works out a probability. A vote has its quorum instead.
+fn needs_confidence(parts: &Parts<'_>) -> bool {
+    matches!(parts.answer, Answer::Class { min_confidence, .. } if min_confidence > 0.0)
+        && !matches!(parts.scorer.combine, Combine::Vote { .. })
 }

@@ -17,5 +17,5 @@ mod raw;
 pub(crate) mod scorer;
 mod value;
 
-pub use raw::{read, with_zeros};
+pub use raw::{read, read_word, with_zeros};
 pub use value::Value;

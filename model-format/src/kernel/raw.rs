@@ -164,3 +164,10 @@ pub fn read<T: Value>(value: &T) -> i32 {
         }
     }
 }
+
+/// [`read`] for a word of a table.
+#[inline(always)]
+pub fn read_word(word: &i32) -> i32 {
+    // SAFETY: a reference is valid and aligned.
+    unsafe { ptr::read_volatile(word) }
+}

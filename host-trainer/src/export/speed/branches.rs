@@ -28,7 +28,8 @@ pub(super) struct Fork {
     /// Holds on the likelier side, which is the first.
     condition: Condition,
     sides: [Flow; 2],
-    rows: [usize; 2],
+    /// Whether more than two rows in three take that side.
+    lopsided: bool,
     size: usize,
 }
 
@@ -43,12 +44,12 @@ impl Flow {
 
     /// `loaded` is the column that `v` holds.
     pub(super) fn write(self, source: &mut Source, loaded: Option<u16>) {
-        let Fork { column, mut condition, mut sides, rows, .. } = match self {
+        let Fork { column, mut condition, mut sides, lopsided, .. } = match self {
             Self::End(statement) => return source.line(statement),
             Self::Fork(fork) => *fork,
         };
         if loaded != Some(column) {
-            source.line(format!("v = {};", source.read(column)));
+            source.line(format!("v = {};", source.read(column.into())));
         }
         let swap = source.depth() >= FREE_NESTING && sides[0].size() > sides[1].size();
         if swap {
@@ -56,22 +57,14 @@ impl Flow {
             condition = condition.not();
         }
         let mut text = source.condition(&condition);
-        let hint =
-            !swap && rows[0] as f64 > knob("HINT", 2.0) * rows[1] as f64 + knob("HINT0", 2.0);
-        if hint {
+        if lopsided && !swap {
+            // Rust's hint made no code faster.
             text = source.pick(format!("$_likely({text})"), text);
         }
         let [nested, after] = sides;
         source.when(text, |source| nested.write(source, Some(column)));
-        if hint {
-            source.either("", "::core::hint::cold_path();");
-        }
         after.write(source, Some(column));
     }
-}
-
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// What the tests on a path have shown about the row.
@@ -130,8 +123,9 @@ impl<'a> Path<'a> {
             rows.reverse();
         }
         let condition = Condition::between(&words[0], &words[1], self.input.pivot(split.test));
+        let lopsided = rows[0] > 2 * (rows[1] + 1);
         let size = 1 + sides[0].size() + sides[1].size();
-        Flow::Fork(Box::new(Fork { column: split.column, condition, sides, rows, size }))
+        Flow::Fork(Box::new(Fork { column: split.column, condition, sides, lopsided, size }))
     }
 }
 
@@ -150,7 +144,7 @@ impl<'a> Forest<'a> {
         let mut splits = 0;
         let fits = |tree: &&Tree| {
             splits += tree.splits.len() + 1;
-            splits <= knob("INLINE", FUNCTION_SPLITS as f64) as usize
+            splits <= FUNCTION_SPLITS
         };
         let inlined = trees.iter().take_while(fits).count();
         let trees: Vec<_> = trees.iter().map(|tree| Routes::new(input, tree)).collect();
@@ -211,7 +205,7 @@ impl Pieces<'_> {
         let end = |leaf| format!("return {leaf};");
         let flow = self.flow(source, &mut Path::new(self.input), root, rows, &end);
         let name = source.name("tree");
-        source.word_function(&name, true, |source| flow.write(source, None))
+        source.word_function(&name, |source| flow.write(source, None))
     }
 
     fn flow(

@@ -6,9 +6,9 @@ use super::words::Words;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Comparison {
     AtMost(i32),
-    AtLeast(i32),
-    UnsignedAtMost(u32),
-    UnsignedAtLeast(u32),
+    Above(i32),
+    UnsignedAtMost(i32),
+    UnsignedAbove(i32),
     Equals(i32),
     /// From the first word up to the second, counting on from `i32::MAX` to `i32::MIN`.
     Between(i32, i32),
@@ -57,11 +57,11 @@ fn cover(wanted: &Words, others: &Words, pivot: i32) -> Vec<Comparison> {
         let comparison = if open_below(i32::MIN) {
             Comparison::AtMost(high)
         } else if open_above(i32::MAX) {
-            Comparison::AtLeast(low)
+            Comparison::Above(low - 1)
         } else if open_below(0) {
-            Comparison::UnsignedAtMost(high as u32)
+            Comparison::UnsignedAtMost(high)
         } else if open_above(-1) {
-            Comparison::UnsignedAtLeast(low as u32)
+            Comparison::UnsignedAbove(low.wrapping_sub(1))
         } else if low == high {
             Comparison::Equals(low)
         } else {

@@ -99,7 +99,7 @@ fn sums<N: Score>(
 ) {
     let terms = weights.len() / bias.len();
     let outputs: Vec<_> = (0..bias.len()).collect();
-    for block in outputs.chunks(super::branches::knob("BLOCK", BLOCK as f64) as usize) {
+    for block in outputs.chunks(BLOCK) {
         source.block("", |source| {
             source.declare("term", N::FLOAT, source.score::<N>(0));
             source.either("(void)term;", "");

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use arbusto_model::spec::Link;
 
-use super::branches::{FUNCTION_HEIGHT, Flow, Forest, Path, knob};
+use super::branches::{FUNCTION_HEIGHT, Flow, Forest, Path};
 use super::syntax::Source;
 use super::vote::{Counters, Rule};
 
@@ -17,6 +17,10 @@ use super::vote::{Counters, Rule};
 const MERGED_TREES: usize = 32;
 /// What counting a tree's vote costs, in tests.
 const VOTE_COST: f64 = 2.0;
+/// The tests that one more test in the code must save an average row.
+const PRICE: f64 = 0.003;
+/// Fewer rows than this say too little about a path.
+const FEWEST_ROWS: f64 = 8.0;
 
 /// The merged code.
 pub(super) struct Front {
@@ -33,10 +37,13 @@ impl Front {
         rule: Rule,
         counters: Counters,
     ) -> Option<Self> {
+        if forest.inlined == 0 {
+            return None;
+        }
         let rows: Vec<_> = forest.rows.iter().map(Vec::as_slice).collect();
         let remaining =
             rows.iter().map(|row| (row.as_ptr(), remaining(forest, rule, row))).collect();
-        let price = knob("PRICE", 0.002) * rows.len() as f64;
+        let price = PRICE * rows.len() as f64;
         let mut growth = Growth {
             source,
             forest,
@@ -136,7 +143,7 @@ impl Growth<'_> {
         // The plain code has no first tree, so the merged code holds all of it, at no price.
         let optional = tree > 0 || self.depth >= FUNCTION_HEIGHT;
         if self.depth >= FUNCTION_HEIGHT
-            || (optional && (rows.len() as f64) < self.price.max(knob("LEAST", 8.0)))
+            || (optional && (rows.len() as f64) < self.price.max(FEWEST_ROWS))
         {
             return self.rejoin(rows);
         }

@@ -27,7 +27,7 @@ use words::Input;
 pub(super) fn code(model: &Model<'_>, language: Language) -> Result<String> {
     let parts = model.parts();
     let input = Input::new(parts);
-    let mut source = Source::new(language);
+    let mut source = Source::new(language, parts.input);
     if let (Combine::Vote { quorum, .. }, Some(forest)) =
         (parts.scorer.combine, parts.scorer.combine.forest())
     {

@@ -1,9 +1,17 @@
 //! Where C and Rust differ. In C, `$` stands for the export's name.
 
+use std::collections::HashMap;
 use std::fmt::{Display, Write};
 
+use arbusto_model::InputType;
+
 use super::condition::{Comparison, Condition};
+use super::words::MINUS_INFINITY;
 use crate::export::Language;
+
+/// The columns that a Cortex-M0 reaches from one pointer in one instruction. Later ones are read
+/// through a second pointer, `far_x`.
+const NEAR_COLUMNS: usize = 32;
 
 /// A type of score.
 pub(super) trait Score: Copy {
@@ -35,14 +43,25 @@ pub(super) struct Source {
     language: Language,
     /// Finished functions and tables, each after those that it uses.
     finished: String,
-    /// The functions that are open, with their depth of nesting; the last is being written.
-    open: Vec<(String, usize)>,
+    /// The functions that are open; the last is being written.
+    open: Vec<Function>,
     names: usize,
+    /// Whether thresholds are read from a table. LLVM would build each in two instructions.
+    pooled: bool,
+}
+
+#[derive(Default)]
+struct Function {
+    body: String,
+    depth: usize,
+    /// The place of each threshold in the function's table.
+    pool: HashMap<i32, usize>,
 }
 
 impl Source {
-    pub(super) fn new(language: Language) -> Self {
-        Self { language, finished: String::new(), open: Vec::new(), names: 0 }
+    pub(super) fn new(language: Language, input: InputType) -> Self {
+        let pooled = language == Language::Rust && input == InputType::F32;
+        Self { language, finished: String::new(), open: Vec::new(), names: 0, pooled }
     }
 
     pub(super) fn finish(self) -> String {
@@ -55,8 +74,8 @@ impl Source {
     }
 
     pub(super) fn line(&mut self, line: impl Display) {
-        if let Some((text, depth)) = self.open.last_mut() {
-            let _ = writeln!(text, "{:1$}{line}", "", 2 * *depth);
+        if let Some(Function { body, depth, .. }) = self.open.last_mut() {
+            let _ = writeln!(body, "{:1$}{line}", "", 2 * *depth);
         }
     }
 
@@ -69,15 +88,15 @@ impl Source {
     }
 
     pub(super) fn depth(&self) -> usize {
-        self.open.last().map_or(0, |function| function.1)
+        self.open.last().map_or(0, |function| function.depth)
     }
 
     /// Writes `head`, and what `body` writes in braces.
     pub(super) fn block(&mut self, head: impl Display, body: impl FnOnce(&mut Self)) {
         self.line(format!("{head} {{").trim_start());
-        self.open.last_mut().into_iter().for_each(|function| function.1 += 1);
+        self.open.last_mut().into_iter().for_each(|function| function.depth += 1);
         body(self);
-        self.open.last_mut().into_iter().for_each(|function| function.1 -= 1);
+        self.open.last_mut().into_iter().for_each(|function| function.depth -= 1);
         self.line("}");
     }
 
@@ -102,34 +121,45 @@ impl Source {
     }
 
     fn function(&mut self, head: String, body: impl FnOnce(&mut Self)) {
-        self.open.push((String::new(), 0));
-        self.block(head, |source| {
-            source.either("int32_t v = 0, leaf = 0;", "let (mut v, mut leaf) = (0i32, 0i32);");
-            source.either("(void)x; (void)v; (void)leaf;", "");
-            body(source);
-        });
-        let (text, _) = self.open.pop().unwrap_or_default();
-        let _ = writeln!(self.finished, "{text}");
+        self.open.push(Function { depth: 1, ..Function::default() });
+        body(self);
+        let Function { body, pool, .. } = self.open.pop().unwrap_or_default();
+        let c = "int32_t v = 0, leaf = 0;\n  (void)x; (void)v; (void)leaf;";
+        let mut start = self.pick(c, "let (mut v, mut leaf) = (0i32, 0i32);").to_owned();
+        if body.contains("far_x") {
+            let c = format!("\n  const $_feature_t *far_x = x + {NEAR_COLUMNS};\n  $_hold(far_x);");
+            let near = "_, ".repeat(NEAR_COLUMNS);
+            let rust = format!(
+                "\n  let [{near}far_x @ ..] = x;\n  let far_x = ::core::hint::black_box(far_x);"
+            );
+            start += &self.pick(c, rust);
+        }
+        if self.pooled && (body.contains("edge") || !pool.is_empty()) {
+            let mut words = vec![MINUS_INFINITY; pool.len() + 1];
+            pool.into_iter().for_each(|(word, place)| words[place + 1] = word);
+            let name = self.name("pool");
+            let table = self.table(&name, &words);
+            start += &format!(
+                "\n  let [edge, pool @ ..] = ::core::hint::black_box(&{table});\
+                 \n  let edge = pooled(edge, {MINUS_INFINITY});"
+            );
+        }
+        let _ = writeln!(self.finished, "{head} {{\n  {start}\n{body}}}\n");
     }
 
-    /// Writes a function from a row to a word, and gives the expression that calls it. One that
-    /// stays `apart` is never inlined.
-    pub(super) fn word_function(
-        &mut self,
-        name: &str,
-        apart: bool,
-        body: impl FnOnce(&mut Self),
-    ) -> String {
-        let (c, rust) = if apart { ("$$_APART", "(never)") } else { ("static inline", "") };
-        let c = format!("{c} int32_t $_{name}(const $_feature_t *x)");
-        let rust = format!("#[inline{rust}]\nfn {name}(x: &[Feature; COLUMNS]) -> i32");
+    /// Writes a function from a row to a word, and gives the expression that calls it.
+    pub(super) fn word_function(&mut self, name: &str, body: impl FnOnce(&mut Self)) -> String {
+        let c = format!("$$_APART int32_t $_{name}(const $_feature_t *x)");
+        // A function that is written from within another was cut out of it on purpose.
+        let inline = if self.open.is_empty() { "inline" } else { "inline(never)" };
+        let rust = format!("#[{inline}]\nfn {name}(x: &[Feature; COLUMNS]) -> i32");
         self.function(self.pick(c, rust), body);
         format!("{}{name}(x)", self.pick("$_", ""))
     }
 
     /// Writes `score`, whose body assigns every element of `scores`.
     pub(super) fn score_function(&mut self, body: impl FnOnce(&mut Self)) {
-        let c = "static inline void $_score(const $_feature_t *x, $_score_t *scores)";
+        let c = "$$_APART void $_score(const $_feature_t *x, $_score_t *scores)";
         let rust = "#[inline]\nfn score(x: &[Feature; COLUMNS], scores: &mut [Score; SCORES])";
         self.function(self.pick(c, rust).to_owned(), body);
     }
@@ -152,8 +182,9 @@ impl Source {
     }
 
     /// The word in a column.
-    pub(super) fn read(&self, column: impl Display) -> String {
-        self.pick(format!("$_read({column})"), format!("kernel::read(&x[{column}])"))
+    pub(super) fn read(&self, column: usize) -> String {
+        let (row, at) = column.checked_sub(NEAR_COLUMNS).map_or(("x", column), |at| ("far_x", at));
+        self.pick(format!("$_read({row}, {at})"), format!("kernel::read(&{row}[{at}])"))
     }
 
     pub(super) fn integer(&self, value: i32) -> String {
@@ -201,23 +232,45 @@ impl Source {
         );
     }
 
-    /// A condition on `v`.
-    pub(super) fn condition(&self, condition: &Condition) -> String {
-        let unsigned = self.pick("(uint32_t)v", "(v as u32)");
-        let hex = |word: u32| format!("{word:#x}{}", self.pick("u", ""));
-        let sign = |plain, negated| if condition.negated { negated } else { plain };
-        let (at_most, at_least) = (sign("<=", ">"), sign(">=", "<"));
-        let text = |comparison: &Comparison| match *comparison {
-            Comparison::AtMost(word) => format!("v {at_most} {}", self.integer(word)),
-            Comparison::AtLeast(word) => format!("v {at_least} {}", self.integer(word)),
-            Comparison::UnsignedAtMost(word) => format!("{unsigned} {at_most} {}", hex(word)),
-            Comparison::UnsignedAtLeast(word) => format!("{unsigned} {at_least} {}", hex(word)),
-            Comparison::Equals(word) => format!("v {} {}", sign("==", "!="), self.integer(word)),
-            Comparison::Between(low, high) => {
-                let (span, low) = (hex(high.wrapping_sub(low) as u32), hex(low as u32));
-                let above = self.pick(format!(" - {low}"), format!(".wrapping_sub({low})"));
-                format!("{unsigned}{above} {at_most} {span}")
+    /// A word to compare with. Rust takes a float's bits from the function's pool.
+    fn operand(&mut self, word: i32) -> String {
+        let literal = self.integer(word);
+        match self.open.last_mut() {
+            Some(function) if self.pooled && word.unsigned_abs() > u16::MAX.into() => {
+                if word == MINUS_INFINITY {
+                    return "edge".to_owned();
+                }
+                let next = function.pool.len();
+                format!("pooled(&pool[{}], {literal})", function.pool.entry(word).or_insert(next))
             }
+            _ => literal,
+        }
+    }
+
+    /// A condition on `v`.
+    pub(super) fn condition(&mut self, condition: &Condition) -> String {
+        let sign = |plain, negated| if condition.negated { negated } else { plain };
+        let (at_most, above) = (sign("<=", ">"), sign(">", "<="));
+        let text = |comparison: &Comparison| {
+            let (unsigned, relation, word) = match *comparison {
+                Comparison::AtMost(word) => (false, at_most, word),
+                Comparison::Above(word) => (false, above, word),
+                Comparison::UnsignedAtMost(word) => (true, at_most, word),
+                Comparison::UnsignedAbove(word) => (true, above, word),
+                Comparison::Equals(word) => (false, sign("==", "!="), word),
+                Comparison::Between(low, high) => (true, at_most, high.wrapping_sub(low)),
+            };
+            let mut value = "v".to_owned();
+            if let Comparison::Between(low, _) = *comparison {
+                value = self.add::<i32>(value, self.integer(low.wrapping_neg()));
+            }
+            let sides = [value, self.operand(word)].map(|side| match unsigned {
+                true => {
+                    self.pick(format!("(uint32_t){side}"), format!("i32::cast_unsigned({side})"))
+                }
+                false => side,
+            });
+            sides.join(&format!(" {relation} "))
         };
         condition.any.iter().map(text).collect::<Vec<_>>().join(sign(" || ", " && "))
     }

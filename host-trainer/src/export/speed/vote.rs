@@ -171,7 +171,7 @@ impl Counters {
 pub(super) fn elect(source: &mut Source, input: &Input, trees: &[Tree], rule: Rule) {
     let forest = Forest::new(input, trees, |class| class);
     let counters = Counters::new(rule);
-    source.word_function("elect", false, |source| {
+    source.word_function("elect", |source| {
         if rule.trees == 1 && rule.quorum <= 1 {
             forest.write_tree(source, 0, &|class| class as i32);
             return source.line("return leaf;");

@@ -9,7 +9,7 @@ use arbusto_model::spec::Test;
 
 /// The bits of -0, the first negative float, and of the two infinities.
 const MINUS_ZERO: i32 = i32::MIN;
-const MINUS_INFINITY: i32 = f32::NEG_INFINITY.to_bits() as i32;
+pub(super) const MINUS_INFINITY: i32 = f32::NEG_INFINITY.to_bits() as i32;
 const INFINITY: i32 = f32::INFINITY.to_bits() as i32;
 
 /// A set of words: rising, disjoint ranges with both ends included.
