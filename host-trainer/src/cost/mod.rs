@@ -2,6 +2,7 @@
 
 pub mod flash;
 mod instructions;
+mod window;
 
 use arbusto_model::Model;
 use arbusto_model::schema::{Answer, Combine, Number, Parts};
@@ -32,13 +33,14 @@ impl Cost {
     pub fn of(model: &Model<'_>) -> Self {
         let parts = model.parts();
         let [flash_bytes, probability_flash_bytes] = flash::bounds(parts);
-        Self {
+        let head = Self {
             flash_bytes,
             table_bytes: flash::table_bytes(parts)[0],
             probability_flash_bytes,
             ram_bytes: 4 * parts.scorer.scratch_words() as u64 + stack(parts),
             max_instructions: instructions::bound(parts),
-        }
+        };
+        model.window().map_or(head, |stage| window::add(stage, head))
     }
 }
 

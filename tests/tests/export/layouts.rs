@@ -22,11 +22,18 @@ pub struct Layouts {
     /// Whether the model being made may have what most models lack, such as a quorum.
     rare: bool,
     large: bool,
+    /// Whether every row takes the longest path of every tree.
+    slowest: bool,
 }
 
 impl Layouts {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Xoshiro256PlusPlus::seed_from_u64(seed), rare: false, large: false }
+        let rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        Self { rng, rare: false, large: false, slowest: false }
+    }
+
+    pub fn slowest(seed: u64) -> Self {
+        Self { slowest: true, ..Self::new(seed) }
     }
 
     fn pick<T: Copy>(&mut self, items: &[T]) -> T {
@@ -77,7 +84,9 @@ impl Layouts {
             sizes.extend(&size.to_le_bytes()[..shape.size_bytes()]);
             for at in 1..=size {
                 let mut links = [(); 2].map(|()| self.rng.random_range(0..shape.leaves));
-                if at < size {
+                if at < size && self.slowest {
+                    links = [shape.leaves; 2];
+                } else if at < size {
                     links[self.rng.random_range(0..2)] = shape.leaves;
                 }
                 for field in [self.rng.random_range(0..keys.min(128) as u32), links[0], links[1]] {

@@ -2,7 +2,10 @@
 
 mod answers;
 mod flash;
+mod instructions;
 mod layouts;
+mod pitfalls;
+mod programs;
 #[allow(dead_code)]
 #[path = "../../../model-format/tests/properties/random.rs"]
 mod random;

@@ -92,6 +92,8 @@ impl Counters {
             format!("#[repr(align(4))] struct Votes {{ of: [u{bits}; {count}] }}"),
         );
         source.either("", format!("let mut votes = Votes {{ of: [0; {count}] }};"));
+        // LLVM would otherwise split the array into variables, and clear each on its own.
+        source.either("", "::core::hint::black_box(&mut votes);");
         if self.rule.classes <= UNROLLED_CLASSES {
             (0..words).for_each(|word| source.either(format!("votes.words[{word}] = 0;"), ""));
         } else {
