@@ -9,7 +9,7 @@ use arbusto_model::schema::{
 };
 
 /// Checking the call, choosing the kernels and returning the answer.
-const CALL: u64 = 150;
+const CALL: u64 = 220;
 
 /// The compiler's floating-point helpers, on subnormal numbers.
 const ADD: u64 = 170;
@@ -26,12 +26,12 @@ fn keys(parts: &Parts<'_>) -> u64 {
     let float = parts.input == InputType::F32;
     let each = match parts.scorer.keys {
         Keys::InPlace => return 0,
-        Keys::Narrow { .. } | Keys::Exact { .. } if float => 100,
-        Keys::Narrow { .. } | Keys::Exact { .. } => 75,
+        Keys::Narrow { .. } | Keys::Exact { .. } if float => 112,
+        Keys::Narrow { .. } | Keys::Exact { .. } => 84,
         Keys::Scaled { .. } => 100 + ADD + MULTIPLY + if float { 0 } else { CONVERT },
     };
     let reserved = parts.missing.len() as u64 / 4;
-    60 + parts.scorer.keys.count(0) as u64 * (each + 18 * reserved)
+    90 + parts.scorer.keys.count(0) as u64 * (each + 18 * reserved)
 }
 
 fn combine(parts: &Parts<'_>) -> u64 {
@@ -42,11 +42,11 @@ fn combine(parts: &Parts<'_>) -> u64 {
     };
     match combine {
         Combine::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => trees(forest, 0),
-        Combine::Vote { forest, .. } => 4 * outputs + trees(forest, 30),
-        Combine::WeightedVote { forest, .. } => 17 * outputs + trees(forest, 38),
+        Combine::Vote { forest, .. } => 4 * outputs + trees(forest, 34),
+        Combine::WeightedVote { forest, .. } => 17 * outputs + trees(forest, 42),
         Combine::Sum { forest, number, width, .. } => {
             let add = if number == Number::Float { 10 + ADD } else { 0 };
-            17 * outputs + trees(forest, 60 + u64::from(width) * (24 + add))
+            17 * outputs + trees(forest, 66 + u64::from(width) * (24 + add))
         }
         Combine::Dot { weight, .. } => {
             let (product, term) = match weight {
@@ -70,8 +70,8 @@ fn node(forest: &Forest<'_>) -> u64 {
     links
         + match forest.threshold {
             Width::One => 14,
-            Width::Two => 20,
-            Width::Four => 38,
+            Width::Two => 21,
+            Width::Four => 42,
         }
 }
 

@@ -5,12 +5,7 @@ mod instructions;
 mod window;
 
 use arbusto_model::Model;
-use arbusto_model::schema::{Answer, Combine, Number, Parts};
-
-/// The stack of the class function in the firmware, and what more its helpers take.
-const STACK: u64 = 144;
-const FLOAT_STACK: u64 = 96;
-const CONFIDENCE_STACK: u64 = 160;
+use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts};
 
 /// Upper bounds on what a model needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,13 +39,13 @@ impl Cost {
     }
 }
 
+/// The stack of the class function in the firmware, where votes have a leaner copy of it.
 fn stack(parts: &Parts<'_>) -> u64 {
-    if needs_confidence(parts) {
-        STACK + CONFIDENCE_STACK
-    } else if parts.scorer.combine.number() == Number::Float || parts.answer == Answer::Value {
-        STACK + FLOAT_STACK
-    } else {
-        STACK
+    match (parts.scorer.combine, parts.scorer.keys) {
+        (Combine::Vote { .. }, Keys::InPlace) => 176,
+        (Combine::Vote { .. }, _) => 224,
+        (combine, _) if combine.number() == Number::Float || needs_confidence(parts) => 416,
+        _ => 320,
     }
 }
 

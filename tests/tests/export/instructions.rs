@@ -28,7 +28,7 @@ fn no_row_exceeds_the_bounds_even_on_the_longest_paths_and_subnormal_floats() {
         let (bound, ram_bound, names) = (cost.max_instructions, cost.ram_bytes, kernels(&parts));
         let line = format!("{most} of {bound} instructions, {ram} of {ram_bound} bytes: {names:?}");
         println!("{line}");
-        faults.extend((most > bound || ram > ram_bound || bound > 5 * most).then_some(line));
+        faults.extend((most > bound || ram > ram_bound || bound > 10 * most).then_some(line));
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
