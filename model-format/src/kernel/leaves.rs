@@ -1,7 +1,7 @@
 //! From leaves to scores.
 
 use super::answer::highest;
-use super::raw::store;
+use super::raw::{count_of, store};
 use crate::schema::Number;
 
 /// What to do with the leaf of each tree. It is a trait so that it can be compiled into the loop
@@ -35,11 +35,10 @@ impl Tally for Vote<'_> {
             store(count, 0);
         }
         for class in leaves {
-            if let Some(count) = self.votes.get_mut(class) {
-                *count += 1;
-                if *count >= self.enough {
-                    return class;
-                }
+            let count = count_of(self.votes, class);
+            *count += 1;
+            if *count >= self.enough {
+                return class;
             }
         }
         highest(Number::Integer, self.votes)

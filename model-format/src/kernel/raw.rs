@@ -106,7 +106,13 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
             // on a later node of the same tree. Both links lie inside the node.
             let link = unsafe {
                 node = node.add(jump * Self::NODE_BYTES);
-                field::<LINK>(node.add(LINK + self.side(node) * LINK)) as usize
+                match (LINK, self.side(node)) {
+                    // Reads of two kinds cannot be merged, so this stays a branch, which takes
+                    // fewer instructions than choosing an offset.
+                    (1, 0) => node.add(1).read_volatile().into(),
+                    (1, _) => node.add(2).read().into(),
+                    (_, side) => field::<LINK>(node.add(LINK + side * LINK)) as usize,
+                }
             };
             jump = link.wrapping_sub(self.last_leaf);
             if link <= self.last_leaf {
@@ -114,6 +120,15 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
             }
         }
     }
+}
+
+/// The count of a class in a vote.
+///
+/// Only [`super::leaves::Vote`] calls this, with the scores of a `Model` and a leaf of its forest.
+#[inline(always)]
+pub(super) fn count_of(votes: &mut [i32], leaf: usize) -> &mut i32 {
+    // SAFETY: the check has found that a vote has as many scores as its forest has leaves.
+    unsafe { votes.get_unchecked_mut(leaf) }
 }
 
 /// Scratch memory as twice as many `i16`.

@@ -82,7 +82,8 @@ fn wide_rows_and_hundreds_of_classes_fit_the_smallest_board() {
     let header: String = (0..300).map(|at| format!("c{at},")).chain(["label".into()]).collect();
     for signal in [128, 256] {
         let row = |class: usize| {
-            let cells = (0..300).map(|at| if at == signal { class * 7 % 300 * 3 } else { class % 2 });
+            let cells =
+                (0..300).map(|at| if at == signal { class * 7 % 300 * 3 } else { class % 2 });
             cells.map(|cell| format!("{cell},")).collect::<String>() + &format!("k{class}")
         };
         let ask = table(&header, 4, |at| row([0, 127, 256, 299][at]));
