@@ -1,5 +1,7 @@
 {# The twin of arbusto_model::window, whose comments explain the arithmetic. #}
 {% set makes = window.makes %}
+{# The samples in one turn of a loop. #}
+{% set turn = 4 if window.length % 4 == 0 else 2 if window.length % 2 == 0 else 1 %}
 {% macro table(name) %}
 static const uint8_t $_window_{{ name }}[] $$_FLASH = {
 {{ window.tables[name] }}
@@ -82,7 +84,8 @@ $$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
     uint32_t previous = at[$$_WINDOW - 1], least = previous, greatest = previous, value;
     uint32_t sum = $$_WINDOW / 2, rises = 0;
     do {
-        value = *at++;
+{% for k in range(turn) %}
+        value = at[{{ k }}];
         sum += value;
         if (value > previous) {
             rises += value - previous;
@@ -91,6 +94,8 @@ $$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
             least = value;
         }
         previous = value;
+{% endfor %}
+        at += {{ turn }};
     } while (at != ring->samples + $$_WINDOW);
     places[2] = $_lowered(least);
     places[3] = $_lowered(greatest);
@@ -110,14 +115,17 @@ $$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
     const uint16_t *at = ring->samples;
     const uint32_t mean = ring->mean;
     uint32_t count = 0 - (((at[newer - 1] - mean) ^ ($_oldest(ring, newer) - mean)) >> 31);
-    uint32_t previous = at[$$_WINDOW - 1] - mean, wrapped = 0, highs = 0, root = 0, bit;
+    uint32_t previous = at[$$_WINDOW - 1] - mean, wrapped = 0, highs = 0, root = 0, bit, value;
     do {
-        uint32_t value = *at++ - mean;
+{% for k in range(turn) %}
+        value = at[{{ k }}] - mean;
         count += (value ^ previous) >> 31;
         previous = value;
         value *= value;
         wrapped += value;
         highs += value >> 16;
+{% endfor %}
+        at += {{ turn }};
     } while (at != ring->samples + $$_WINDOW);
     places[5] = (int16_t)count;
     wrapped = $_average(wrapped, highs);
@@ -133,12 +141,17 @@ $$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
 $$_PASS int16_t $_correlation(const struct $_ring *a, const struct $_ring *b) {
     const uint32_t crosses = a->mean * (uint32_t)b->excess + b->mean * (uint32_t)a->excess;
     uint32_t wrapped = ((uint32_t)$$_WINDOW << 16) - crosses, highs = wrapped >> 16, size, most;
-    int32_t at = $$_WINDOW - 1;
+    const uint16_t *x = a->samples, *y = b->samples, *const end = x + $$_WINDOW;
+    uint32_t product;
     do {
-        const uint32_t product = (uint32_t)a->samples[at] * b->samples[at];
+{% for k in range(turn) %}
+        product = (uint32_t)x[{{ k }}] * y[{{ k }}];
         wrapped += product;
         highs += product >> 16;
-    } while (--at >= 0);
+{% endfor %}
+        x += {{ turn }};
+        y += {{ turn }};
+    } while (x != end);
     wrapped = $_average(wrapped, highs) - (uint32_t)a->mean * b->mean - 0x10000u;
     size = wrapped >> 31 ? 0 - wrapped : wrapped;
     most = ((uint32_t)a->deviation + 1) * ((uint32_t)b->deviation + 1);
