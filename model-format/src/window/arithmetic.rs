@@ -88,7 +88,8 @@ pub(super) fn rough_root(square: u32) -> u16 {
     }
     let at = (square >> 26) as usize;
     let (below, above) = (u32::from(ROOTS[at]), u32::from(ROOTS[at + 1]));
-    (((below + (((above - below) * (square % (1 << 26) >> 10)) >> 16)) * weight) >> 16) as u16
+    let fraction = (square >> 10) & 0xffff;
+    (((below + (((above - below) * fraction) >> 16)) * weight) >> 16) as u16
 }
 
 /// `log2(value + 1) << LOG_BITS` for a value below 2⁴⁸, to within 0.014 before the shift.
