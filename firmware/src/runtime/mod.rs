@@ -34,11 +34,8 @@ pub fn start(board: &Board) -> &'static mut [u32] {
     assert!(is_first_call && first.addr() - board.ram.start as usize <= STATIC_BYTES);
     let words = board.limits().work_bytes as usize / size_of::<u32>();
     // SAFETY: the table of boards keeps this RAM free, between static data and the stack, and it
-    // is handed out once. Zeroing it makes it initialised.
-    unsafe {
-        first.write_bytes(0, words);
-        core::slice::from_raw_parts_mut(first, words)
-    }
+    // is handed out once. It is no Rust allocation, and whatever it holds at reset is a valid `u32`.
+    unsafe { core::slice::from_raw_parts_mut(first, words) }
 }
 
 /// Starts the firmware again.
