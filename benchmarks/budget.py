@@ -57,9 +57,11 @@ class Task:
     def accuracy(self, size: int, seed: int) -> float:
         """The test accuracy in `size` bytes, which the linked program must not exceed."""
         accuracy = self.train("--flash", size, "--seed", seed)
+        if accuracy is None:
+            raise RuntimeError(f"{self.data.name}: no model fits {size} bytes")
         linked = max(found.flash for found in self.measure("size").values())
-        if accuracy is None or linked > size:
-            raise RuntimeError(f"{self.data.name}: no model links into {size} bytes")
+        if linked > size:
+            raise RuntimeError(f"{self.data.name}: a model for {size} bytes links into {linked}")
         return accuracy
 
 

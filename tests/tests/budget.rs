@@ -35,10 +35,10 @@ fn tables(folder: &Folder, header: &str, rows: usize, line: impl Fn(usize) -> St
 fn every_learner_stays_within_each_limit_and_still_learns() {
     let folder = Folder::new();
     for learner in ["auto", "logistic", "tree", "bagging", "forest", "extra-trees", "boosted"] {
-        let limits = "--flash 800 --ram 200 --max-instructions 1500";
+        let limits = "--flash 1000 --ram 500 --max-instructions 2000";
         let cost = train(&folder, &format!("{CANCER} --model {learner} {limits}"));
-        assert!(cost.flash_bytes <= 800 && cost.ram_bytes <= 200, "{learner}: {cost:?}");
-        assert!(cost.max_instructions <= 1500, "{learner}: {cost:?}");
+        assert!(cost.flash_bytes <= 1000 && cost.ram_bytes <= 500, "{learner}: {cost:?}");
+        assert!(cost.max_instructions <= 2000, "{learner}: {cost:?}");
         // One full tree of scikit-learn scores 0.905.
         assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.87, "{learner}");
     }

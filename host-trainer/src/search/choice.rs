@@ -4,8 +4,6 @@ use arbusto_model::about::TradeOff;
 
 use super::race::{Candidate, Exam, Judge};
 use crate::dataset::Target;
-use crate::score::Truth;
-use crate::train::baseline;
 
 /// Losses count as equal within this share of their standard error.
 const TIE: f64 = 0.25;
@@ -36,10 +34,9 @@ impl Field<'_> {
     /// The candidates that beat all smaller ones, and the `chosen` one as it was `refitted`.
     pub fn trade_off(&self, chosen: &Candidate, refitted: TradeOff) -> Vec<TradeOff> {
         let target = &self.judge.room.data.target;
-        let mean = baseline(target);
         let worst: f64 = match target {
             Target::Classes { .. } => self.rows().map(|row| self.judge.weight(row)).sum(),
-            Target::Values(_) => self.rows().map(|row| Truth::of(target, row).loss(mean)).sum(),
+            Target::Values(_) => self.judge.baseline_loss(self.rows()),
         };
         let line = |candidate: &Candidate| {
             let (largest, score) = (candidate.largest(), 1.0 - candidate.loss(None) / worst);

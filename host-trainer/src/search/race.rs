@@ -12,6 +12,7 @@ use crate::dataset::{Dataset, Target};
 use crate::learn::Fit;
 use crate::progress::Progress;
 use crate::score::{Truth, predictions};
+use crate::train::baseline;
 
 /// Models with less flash than this beyond the fixed part say little about larger ones.
 const JUDGED_FROM: u64 = 1500;
@@ -25,6 +26,9 @@ const PATIENCE: usize = 2;
 /// A recipe is dropped if it would still be behind after gaining as it last did for this many
 /// doublings.
 const FORESIGHT: usize = 2;
+
+/// The race ends once a model makes only this share of the mistakes of a constant class.
+const SOLVED: f64 = 0.002;
 
 /// The recipes that go on past the budget, to show what more flash would do.
 const FINALISTS: usize = 1;
@@ -104,6 +108,13 @@ impl Judge<'_> {
         Some(Outcome { words: describe(&fit, maker.recipe(), data), cost, loss, answers })
     }
 
+    /// The loss on `rows` of always answering with the most frequent class, or the mean.
+    pub fn baseline_loss(&self, rows: impl Iterator<Item = u32>) -> f64 {
+        let target = &self.room.data.target;
+        let answer = baseline(target);
+        rows.map(|row| self.weight(row) * Truth::of(target, row).loss(answer)).sum()
+    }
+
     /// How much a row counts.
     pub fn weight(&self, row: u32) -> f64 {
         match (&self.room.data.target, self.class_weights) {
@@ -136,6 +147,10 @@ pub(super) fn race(
     let rows = exams.iter().map(|exam| exam.held_out.len()).sum();
     let (limit, overhead) =
         (judge.room.budget.flash.unwrap_or(u64::MAX), judge.room.overhead().flash_bytes);
+    let solved = match workshop.data.classes() {
+        [] => 0.0,
+        _ => SOLVED * judge.baseline_loss(exams.iter().flat_map(|exam| &exam.held_out).copied()),
+    };
     progress.start("searching", ladder.len() as u64);
     for (rung, &flash) in ladder.iter().enumerate() {
         if flash > limit {
@@ -159,7 +174,7 @@ pub(super) fn race(
         lead =
             runners.iter().filter_map(|runner| runner.losses.last()).fold(lead, |a, &b| a.min(b));
         progress.advance(1);
-        if lead == 0.0 {
+        if lead <= solved {
             break;
         }
         let (bar, left) = (lead + 2.0 * judge.noise(lead, rows), ladder.len() - 1 - rung);
