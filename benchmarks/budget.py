@@ -123,7 +123,7 @@ def plot(ours: Mapping[int, float], theirs: Mapping[int, float], sets: int, path
     for label, points, colour in lines:
         axes.plot(list(points), list(points.values()), "o-", color=colour, label=label)
         for point in points.items():
-            where = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
+            where: dict[str, Any] = {"xytext": (0, 7), "textcoords": "offset points", "ha": "right"}
             axes.annotate(f"{point[1]:.3f}", point, color=colour, **where)
     sizes = sorted({*ours, *theirs})
     axes.set_xscale("log", base=2)

@@ -11,10 +11,10 @@ use crate::learn::tree::{self, Growth, Kind, TreeOptions};
 use crate::learn::{Fit, Training};
 
 /// About how many instructions it takes to pass one split.
-const STEP_INSTRUCTIONS: u64 = 12;
+const STEP_INSTRUCTIONS: u64 = 14;
 
 /// Starting a tree and counting its leaf take about as long as this many splits.
-const TREE_STEPS: usize = 2;
+const TREE_STEPS: usize = 3;
 
 /// The most trees that a search grows unasked. More would add time and hardly any accuracy.
 const MOST_TREES: usize = 400;
