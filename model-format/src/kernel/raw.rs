@@ -6,6 +6,10 @@ use super::value::{Value, is_nan};
 use crate::record::ordered;
 use crate::schema::{Forest, InputType};
 
+/// The trees that [`Walk::abreast`] walks at once.
+#[cfg(not(target_os = "none"))]
+const LANES: usize = 8;
+
 /// The leaf of each tree of a forest, in turn.
 ///
 /// `LINK` and `THRESHOLD` are the widths of a node's fields in bytes.
@@ -53,6 +57,68 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
         }
     }
 
+    /// Moves on to the next tree.
+    #[inline(always)]
+    fn next_root(&mut self) -> Option<*const u8> {
+        let sizes = self.sizes.as_slice();
+        if sizes.is_empty() {
+            return None;
+        }
+        let root = self.root;
+        // SAFETY: the check has found that `sizes` holds whole entries, that the sizes add up to
+        // the table of nodes, and that no tree is empty.
+        unsafe {
+            let (size, bytes) = match LINK {
+                4 => (field::<4>(sizes.as_ptr()), 4),
+                _ => (field::<2>(sizes.as_ptr()), 2),
+            };
+            self.sizes = sizes.get_unchecked(bytes..).iter();
+            self.root = root.add(size as usize * Self::NODE_BYTES);
+        }
+        Some(root)
+    }
+
+    /// The same leaves, found for several trees at once. A desktop processor spends most of a walk
+    /// waiting for loads and undoing wrong guesses; steps without branches in other trees fill
+    /// that time.
+    #[cfg(not(target_os = "none"))]
+    #[inline(always)]
+    pub(super) fn abreast(mut self) -> impl Iterator<Item = usize> {
+        let mut found = [0; LANES].into_iter();
+        found.by_ref().for_each(drop);
+        core::iter::from_fn(move || {
+            if found.len() == 0 && self.sizes.len() >= LANES * if LINK == 4 { 4 } else { 2 } {
+                found = self.next_leaves()?.into_iter();
+            }
+            found.next().or_else(|| self.next())
+        })
+    }
+
+    #[cfg(not(target_os = "none"))]
+    #[inline(never)]
+    fn next_leaves(&mut self) -> Option<[usize; LANES]> {
+        let (mut nodes, mut links) = ([self.root; LANES], [0; LANES]);
+        for node in &mut nodes {
+            *node = self.next_root()?;
+        }
+        loop {
+            let mut jumps = 0;
+            // A tree that has reached its leaf stays at its last node, and finds that leaf again.
+            for (node, link) in nodes.iter_mut().zip(&mut links) {
+                // SAFETY: as in `next`.
+                unsafe {
+                    *link = field::<LINK>(node.add(LINK + self.side(*node) * LINK)) as usize;
+                    let jump = link.saturating_sub(self.last_leaf);
+                    *node = node.add(jump * Self::NODE_BYTES);
+                    jumps |= jump;
+                }
+            }
+            if jumps == 0 {
+                return Some(links);
+            }
+        }
+    }
+
     /// 0 if a walk goes left at `node`, and 1 if it goes right.
     ///
     /// # Safety
@@ -84,21 +150,7 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let sizes = self.sizes.as_slice();
-        if sizes.is_empty() {
-            return None;
-        }
-        let mut node = self.root;
-        // SAFETY: the check has found that `sizes` holds whole entries, that the sizes add up to
-        // the table of nodes, and that no tree is empty.
-        unsafe {
-            let (size, bytes) = match LINK {
-                4 => (field::<4>(sizes.as_ptr()), 4),
-                _ => (field::<2>(sizes.as_ptr()), 2),
-            };
-            self.sizes = sizes.get_unchecked(bytes..).iter();
-            self.root = node.add(size as usize * Self::NODE_BYTES);
-        }
+        let mut node = self.next_root()?;
         // Measured from the last leaf, a link is a jump exactly if it is above zero.
         let mut jump = 0;
         loop {

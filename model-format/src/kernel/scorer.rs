@@ -154,5 +154,8 @@ fn run<K: Value, A: Tally, const LINK: usize, const THRESHOLD: usize>(
     keys: &[K],
     tally: A,
 ) -> A::Output {
-    tally.tally(Walk::<K, LINK, THRESHOLD>::new(forest, keys))
+    let leaves = Walk::<K, LINK, THRESHOLD>::new(forest, keys);
+    #[cfg(not(target_os = "none"))]
+    let leaves = leaves.abreast();
+    tally.tally(leaves)
 }
