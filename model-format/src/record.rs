@@ -80,14 +80,17 @@ impl NarrowKey {
     }
 }
 
-/// A float key: `(value - centre) * scale`, or for [`KeyKind::Is`] whether `value == centre`.
+/// A float key: `value * scale - centre`, or for [`KeyKind::Is`] whether that is zero.
+///
+/// This order serves both kinds of scaler. It rounds as one that scales first does; and with a
+/// power of two for `scale`, a large constant part costs no digits, as if it were subtracted first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ScaledKey {
     /// The column that it reads.
     pub column: u16,
     /// What it takes from the column.
     pub kind: KeyKind,
-    /// Subtracted first, so that a large constant part costs no digits.
+    /// Subtracted from the scaled value.
     pub centre: f32,
     /// The factor.
     pub scale: f32,

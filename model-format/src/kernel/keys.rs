@@ -60,9 +60,10 @@ impl ScaledKey {
     /// The key of a value that is not missing.
     #[inline(always)]
     pub fn apply(&self, value: f32) -> f32 {
+        let centred = value * self.scale - self.centre;
         match self.kind {
-            KeyKind::Value => saturate((value - self.centre) * self.scale),
-            KeyKind::Is if word(value - self.centre) << 1 == 0 => 1.0,
+            KeyKind::Value => saturate(centred),
+            KeyKind::Is if word(centred) << 1 == 0 => 1.0,
             KeyKind::Is | KeyKind::Zero => 0.0,
         }
     }

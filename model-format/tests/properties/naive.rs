@@ -57,8 +57,8 @@ fn float_linear(linear: &Linear, row: &[f32]) -> Vec<f32> {
         let value = row[usize::from(key.column)];
         terms.push(match key.kind {
             _ if value.is_nan() => key.missing,
-            KeyKind::Value => ((value - key.centre) * key.scale).clamp(-limit, limit),
-            KeyKind::Is => f32::from(value == key.centre),
+            KeyKind::Value => (value * key.scale - key.centre).clamp(-limit, limit),
+            KeyKind::Is => f32::from(value * key.scale == key.centre),
             KeyKind::Zero => 0.0,
         });
     }

@@ -134,7 +134,7 @@ impl Random {
     fn linear(&mut self, outputs: usize) -> Linear {
         let keys = self.many(4, |random| {
             let kind = random.pick(&[KeyKind::Value, KeyKind::Value, KeyKind::Is, KeyKind::Zero]);
-            let centre = if kind == KeyKind::Is { 1.0 } else { random.centre };
+            let centre = 0.01 * if kind == KeyKind::Is { 1.0 } else { random.centre };
             ScaledKey {
                 column: random.column(),
                 kind,

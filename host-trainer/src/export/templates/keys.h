@@ -20,8 +20,8 @@ static inline float $_saturated(float term) {
 
 /* A float key, of the same three kinds. */
 $$_INLINE float $_scaled($_feature_t value, uint32_t kind, float centre, float scale) {
-    const float centred = $_add((float)value, $_negated(centre));
-    if (kind == 0) return $_saturated($_multiply(centred, scale));
+    const float centred = $_add($_multiply((float)value, scale), $_negated(centre));
+    if (kind == 0) return $_saturated(centred);
     return kind == 1 && $_bits(centred) << 1 == 0 ? 1.0f : 0.0f;
 }
 {% endif %}
