@@ -112,10 +112,10 @@ fn the_linked_loader_and_evaluator_have_no_path_to_a_panic() {
         #[no_mangle]
         extern "C" fn can_panic(index: usize) -> u8 { any(&[1][..])[index] }"#;
     let folder = Folder::new();
-    // Without link-time optimisation, level `s` keeps a check in postcard that cannot fail.
-    for (core, level, roots) in [(Core::M0, "s", ""), (Core::M4F, "2", "-Wl,-u,loader")] {
-        core.rustc(&folder, source, &format!("-Copt-level={level} -Ccodegen-units=1"));
-        core.link(&folder, &format!("{roots} liblib.a"), "evaluator");
+    for core in [Core::M0, Core::M4F] {
+        // Without link-time optimisation, the loader keeps a check in postcard that cannot fail.
+        core.rustc(&folder, source, "-Copt-level=s -Clto=fat -Ccodegen-units=1");
+        core.link(&folder, "-Wl,-u,loader liblib.a", "evaluator");
         // The same check does catch a function that can panic.
         let control = std::panic::catch_unwind(|| core.link(&folder, "liblib.a", "can_panic"));
         assert!(control.is_err());

@@ -58,13 +58,14 @@ impl Core {
         }
     }
 
-    /// The library `arbusto-model`, as a program for this core gets it.
-    fn evaluator(self) -> &'static Path {
-        static BUILT: [OnceLock<PathBuf>; 3] = [const { OnceLock::new() }; 3];
-        BUILT[self as usize].get_or_init(|| {
+    /// The library `arbusto-model`, as a program for this core gets it from a Cargo profile.
+    fn evaluator(self, profile: &str) -> &'static Path {
+        static BUILT: [OnceLock<PathBuf>; 6] = [const { OnceLock::new() }; 6];
+        BUILT[2 * self as usize + usize::from(profile == "release")].get_or_init(|| {
             let mut cargo = Command::new(env!("CARGO"));
-            cargo.args(["build", "--release", "-p", "arbusto-model", "--message-format=json"]);
-            cargo.args(["--config", "profile.release.opt-level='s'", "--target", self.target()]);
+            cargo.args(["build", "-p", "arbusto-model", "--message-format=json"]);
+            cargo.args(["--profile", profile, "--target", self.target()]);
+            cargo.args(["--config", "profile.release.opt-level='s'"]);
             let messages =
                 succeed(cargo.arg("--target-dir").arg(target_folder()).current_dir(root()));
             let artifact = messages.lines().rfind(|line| line.contains("compiler-artifact"));
@@ -84,8 +85,11 @@ impl Core {
         if self != Self::Host {
             rustc.args(["--target", self.target()]);
         }
-        let evaluator = self.evaluator();
-        for folder in [evaluator.with_file_name("deps"), target_folder().join("release/deps")] {
+        // Link-time optimisation needs the bitcode that only the firmware's profile keeps.
+        let profile = if flags.contains("-Clto=fat") { "firmware" } else { "release" };
+        let evaluator = self.evaluator(profile);
+        for folder in [evaluator.with_file_name("deps"), target_folder().join(profile).join("deps")]
+        {
             rustc.arg("-L").arg(folder);
         }
         rustc.arg("--extern").arg(format!("arbusto_model={}", evaluator.display()));
