@@ -63,12 +63,6 @@ pub fn table_bytes(parts: &Parts<'_>) -> [u64; 2] {
 pub(super) fn bounds(parts: &Parts<'_>) -> [u64; 2] {
     let largest = |sizes: Sizes| sizes.into_iter().max().unwrap_or(0);
     let (code, [tables, shares]) = (largest(MEASURED.code(parts)), table_bytes(parts));
-    // Until the first measurement is in.
-    let float = parts.scorer.combine.number() == Number::Float;
-    let keyed = u64::from(parts.scorer.keys != Keys::InPlace);
-    let guess =
-        220 + 220 * keyed + 1600 * u64::from(float) + 3000 * u64::from(needs_confidence(parts));
-    let tables = if MEASURED.0.is_empty() { tables + guess } else { tables };
     let spare = SPARE_FOR_FIRST + SPARE_FOR_OTHERS * (kernels(parts).len() as u64 - 1);
     let extra = largest(MEASURED.code_with_probabilities(parts)) - code + shares;
     let classes = parts.answer != Answer::Value;
