@@ -121,7 +121,7 @@ pub const NETDUINO_PLUS_2: Board = Board {
     core: "Cortex-M4F",
     chip: Some("STM32F405RG"),
     // QEMU's TIM2 counts nanoseconds, whatever the clock tree says.
-    emulation: Some(Emulation { serial: 5, shift: 2 }),
+    emulation: Some(Emulation { serial: 1, shift: 2 }),
     code: Region { start: 0x0800_0000, bytes: 128 * KIB },
     slots: Region { start: 0x0802_0000, bytes: 768 * KIB },
     ram: Region { start: 0x2000_0000, bytes: 128 * KIB },

@@ -1,4 +1,4 @@
-//! Firmware for the Netduino Plus 2 (STM32F405), with its serial line on pins D0 and D1.
+//! Firmware for the Netduino Plus 2 (STM32F405), with its serial line on pins D2 and D3.
 #![no_std]
 #![no_main]
 
@@ -10,12 +10,12 @@ use arbusto_protocol::board::NETDUINO_PLUS_2;
 use embedded_hal::digital::PinState;
 use embedded_hal_nb::nb::block;
 use embedded_hal_nb::serial::{Read, Write};
-use stm32f4xx_hal::pac::{Interrupt, Peripherals, TIM2, USART6};
+use stm32f4xx_hal::pac::{Interrupt, Peripherals, TIM2, USART2};
 use stm32f4xx_hal::prelude::*;
 use stm32f4xx_hal::rcc::{Config, Enable};
 use stm32f4xx_hal::serial::{self, Event};
 
-struct Port(serial::Serial<USART6>);
+struct Port(serial::Serial<USART2>);
 
 impl Serial for Port {
     fn read(&mut self) -> Option<u8> {
@@ -29,7 +29,7 @@ impl Serial for Port {
 
     fn wait(&mut self) {
         // An overrun raises the same interrupt, which then stays pending until it is cleared.
-        runtime::sleep(Interrupt::USART6 as u16, || self.0.is_rx_not_empty());
+        runtime::sleep(Interrupt::USART2 as u16, || self.0.is_rx_not_empty());
     }
 }
 
@@ -49,12 +49,13 @@ fn main() -> ! {
     timer.cr1().write(|w| w.cen().set_bit());
     let clock = move || timer.cnt().read().bits();
 
-    let port_c = chip.GPIOC.split(&mut rcc);
-    let pins = (port_c.pc6, port_c.pc7);
-    let Ok(mut uart) = chip.USART6.serial(pins, BAUD.bps(), &mut rcc) else { runtime::reset() };
+    // Not USART6 on D0 and D1: resetting anything on its bus crashes QEMU 10.0.
+    let port_a = chip.GPIOA.split(&mut rcc);
+    let pins = (port_a.pa2, port_a.pa3);
+    let Ok(mut uart) = chip.USART2.serial(pins, BAUD.bps(), &mut rcc) else { runtime::reset() };
     uart.listen(Event::RxNotEmpty);
 
-    let blue = chip.GPIOA.split(&mut rcc).pa10.into_push_pull_output();
+    let blue = port_a.pa10.into_push_pull_output();
     let leds = Leds { pins: [blue], lit: PinState::High };
 
     Firmware { board, serial: Port(uart), clock, flash, sensor: NoSensor, leds, memory }.run();
