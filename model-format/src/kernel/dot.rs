@@ -2,17 +2,18 @@
 
 use super::keys::saturate;
 use super::number::word;
+use super::pairs;
 use super::value::Value;
 use crate::record::{Product, read_float_product};
 
 /// Appends the products to the first `keys` terms.
 #[inline]
 pub(super) fn integer_products(table: &[u8], keys: usize, terms: &mut [i16]) {
-    for (at, record) in (keys..).zip(table.as_chunks().0) {
+    for (index, record) in table.as_chunks().0.iter().enumerate() {
         let Product { first, second, shift } = Product::read(record);
         let factor = |index: u8| terms.get(usize::from(index)).map_or(0, |&term| i32::from(term));
         let product = (factor(first) * factor(second)).wrapping_shr(shift.into());
-        if let Some(term) = terms.get_mut(at) {
+        if let Some(term) = terms.get_mut(keys + index) {
             *term = product as i16;
         }
     }
@@ -21,11 +22,11 @@ pub(super) fn integer_products(table: &[u8], keys: usize, terms: &mut [i16]) {
 /// Appends the products to the first `keys` terms.
 #[inline]
 pub(super) fn float_products(table: &[u8], keys: usize, terms: &mut [f32]) {
-    for (at, record) in (keys..).zip(table.as_chunks().0) {
+    for (index, record) in table.as_chunks().0.iter().enumerate() {
         let [first, second] = read_float_product(record);
         let factor = |index: u16| terms.get(usize::from(index)).copied().unwrap_or(0.0);
         let product = saturate(factor(first) * factor(second));
-        if let Some(term) = terms.get_mut(at) {
+        if let Some(term) = terms.get_mut(keys + index) {
             *term = product;
         }
     }
@@ -41,11 +42,11 @@ fn each_row<const BYTES: usize>(
     row: impl Fn([u8; 4], &[[u8; BYTES]]) -> i32,
 ) {
     let mut rest = weights.as_chunks().0;
-    for (score, &bias) in scores.iter_mut().zip(bias.as_chunks().0) {
+    pairs::fill(scores, bias.as_chunks().0, |score, &bias| {
         let Some((weights, later)) = rest.split_at_checked(terms) else { return };
         *score = row(bias, weights);
         rest = later;
-    }
+    });
 }
 
 /// Scores from weights of `BYTES` bytes: `i8` or `i16`.
@@ -57,7 +58,7 @@ pub(super) fn integer<K: Value, const BYTES: usize>(
     scores: &mut [i32],
 ) {
     each_row::<BYTES>(weights, terms.len(), bias, scores, |bias, row| {
-        row.iter().zip(terms).fold(i32::from_le_bytes(bias), |sum, (weight, term)| {
+        pairs::fold(row, terms, i32::from_le_bytes(bias), |sum, weight, term| {
             let weight = match *weight.as_slice() {
                 [low, high] => i16::from_le_bytes([low, high]),
                 _ => i16::from(weight[0] as i8),
@@ -71,7 +72,7 @@ pub(super) fn integer<K: Value, const BYTES: usize>(
 #[inline]
 pub(super) fn float(weights: &[u8], bias: &[u8], terms: &[f32], scores: &mut [i32]) {
     each_row(weights, terms.len(), bias, scores, |bias, row| {
-        word(row.iter().zip(terms).fold(f32::from_le_bytes(bias), |sum, (&weight, term)| {
+        word(pairs::fold(row, terms, f32::from_le_bytes(bias), |sum, &weight, term| {
             sum + f32::from_le_bytes(weight) * term
         }))
     });

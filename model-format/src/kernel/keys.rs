@@ -1,6 +1,7 @@
 //! From a row to keys.
 
 use super::number::{float, word};
+use super::pairs;
 use super::value::{Value, is_nan};
 use crate::record::{KeyKind, NarrowKey, ScaledKey};
 use crate::schema::InputType;
@@ -78,19 +79,19 @@ pub fn saturate(term: f32) -> f32 {
 /// Fills `keys` from a table of [`NarrowKey`]s.
 #[inline]
 pub fn narrow<T: Value>(table: &[u8], limit: i16, missing: &[u8], row: &[T], keys: &mut [i16]) {
-    for (record, key) in table.as_chunks().0.iter().zip(keys) {
+    pairs::fill(keys, table.as_chunks().0, |key, record| {
         let record = NarrowKey::read(record);
         *key = match present(row, record.column, missing) {
             Some(value) => record.apply(value, limit),
             None => record.missing,
         };
-    }
+    });
 }
 
 /// Fills `keys` with columns as they are, NaN for a missing value, and 0 or 1 for a test.
 #[inline]
 pub fn exact<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]) {
-    for (record, key) in table.as_chunks().0.iter().zip(keys) {
+    pairs::fill(keys, table.as_chunks().0, |key, record| {
         let record = NarrowKey::read(record);
         let truth = |key: i16| float(if key == 0 { 0 } else { word(1.0) });
         *key = match (present(row, record.column, missing), record.kind) {
@@ -99,17 +100,17 @@ pub fn exact<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]
             (Some(value), _) => truth(record.apply(value, 0)),
             (None, _) => truth(record.missing),
         };
-    }
+    });
 }
 
 /// Fills `keys` from a table of [`ScaledKey`]s.
 #[inline]
 pub fn scaled<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]) {
-    for (record, key) in table.as_chunks().0.iter().zip(keys) {
+    pairs::fill(keys, table.as_chunks().0, |key, record| {
         let record = ScaledKey::read(record);
         *key = match present(row, record.column, missing) {
             Some(value) => record.apply(value.to_f32()),
             None => record.missing,
         };
-    }
+    });
 }

@@ -1,6 +1,7 @@
 //! From leaves to scores.
 
 use super::answer::highest;
+use super::pairs;
 use super::raw::{count_of, store};
 use crate::schema::Number;
 
@@ -15,9 +16,9 @@ pub(super) trait Tally {
 /// Copies a table of starting values into the scores.
 #[inline(always)]
 fn start(bias: &[u8], scores: &mut [i32]) {
-    for (score, &bias) in scores.iter_mut().zip(bias.as_chunks().0) {
+    pairs::fill(scores, bias.as_chunks().0, |score, &bias| {
         store(score, i32::from_le_bytes(bias));
-    }
+    });
 }
 
 /// Counts votes until one class has `enough`. Gives the winner, whose count is then in `votes`.
@@ -99,9 +100,9 @@ impl Tally for Sum<'_> {
         for leaf in leaves {
             let row = values.get(leaf * self.width..).unwrap_or_default();
             let scores = self.scores.get_mut(first..first + self.width).unwrap_or_default();
-            for (score, &value) in scores.iter_mut().zip(row) {
+            pairs::fill(scores, row, |score, &value| {
                 *score = self.number.add(*score, i32::from_le_bytes(value));
-            }
+            });
             first += self.width;
             if first == self.scores.len() {
                 first = 0;

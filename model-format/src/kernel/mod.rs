@@ -12,6 +12,7 @@ mod dot;
 pub mod keys;
 mod leaves;
 mod number;
+mod pairs;
 #[allow(unsafe_code)]
 mod raw;
 pub(crate) mod scorer;
