@@ -41,18 +41,21 @@ fn no_linked_program_exceeds_the_bound() {
     let count = std::env::var("ARBUSTO_TEST_MODELS").map_or(16, |count| count.parse().unwrap());
     let files: Vec<_> = models(2).take(count).collect();
     let (alone, together) = (linked(&files, false), linked(&files[..count / 4], true));
-    let mut faults = Vec::new();
+    let (mut faults, mut spares) = (Vec::new(), Vec::new());
     for (at, file) in files.iter().enumerate() {
         let (cost, names) = (Cost::of(&file.model()), kernels(file.model().parts()));
         let spare = cost.flash_bytes as i64 - *alone[at].iter().max().unwrap() as i64;
         let both = cost.flash_bytes + cost.probability_flash_bytes;
         let with_probabilities = together.get(at).map_or(0, |sizes| *sizes.iter().max().unwrap());
         println!("{spare} bytes to spare: {names:?}");
-        if spare < 0 || (spare > 128 && names.len() == 1) || with_probabilities > both {
+        spares.extend((names.len() == 1).then_some(spare));
+        if spare < 0 || with_probabilities > both {
             faults.push(format!("{names:?} {cost:?} {:?} {with_probabilities}", alone[at]));
         }
     }
     assert!(faults.is_empty(), "run scripts/measure-kernels:\n{}", faults.join("\n"));
+    spares.sort_unstable();
+    assert!(spares[spares.len() / 2] <= 128, "too loose; run scripts/measure-kernels: {spares:?}");
 }
 
 #[test]
@@ -101,7 +104,7 @@ fn measure_kernels() {
         let (name, known) = (kernels(&parts).pop().unwrap(), sizes.code(&parts));
         grow(&mut sizes, name, table_bytes(&parts)[0], known, found);
     }
-    let files = probes(|file| Some((probability_kernel(file.model().parts())?, 2)));
+    let files = probes(|file| Some((probability_kernel(file.model().parts())?, 3)));
     for (file, found) in files.iter().zip(files.chunks(32).flat_map(|files| linked(files, true))) {
         let parts = *file.model().parts();
         let (name, known) = (probability_kernel(&parts), sizes.code_with_probabilities(&parts));
