@@ -28,6 +28,9 @@ C_TYPES = {"u8": "uint8_t", "i16": "int16_t", "f32": "float"}
 NUMPY_TYPES = {"u8": "u1", "i16": "<i2", "f32": "<f4"}
 TIMED_ROWS = 300
 
+# Importing the peers makes every underflow an error, which stops scikit-learn's solver.
+np.seterr(all="warn", under="ignore")
+
 
 @dataclass(frozen=True)
 class Samples:
