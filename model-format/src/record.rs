@@ -230,12 +230,12 @@ impl Forest<'_> {
     #[inline]
     pub const fn node(&self, index: usize) -> Node {
         let (at, link) = (index * self.node_bytes(), self.link.bytes());
-        let key = field(self.nodes, at, link);
+        let key = field(self.nodes, at + 2 * link, link);
         let threshold = field(self.nodes, at + 3 * link, self.threshold.bytes());
         Node {
             key: key & !self.missing_bit(),
             missing_left: key & self.missing_bit() != 0,
-            links: [field(self.nodes, at + link, link), field(self.nodes, at + 2 * link, link)],
+            links: [field(self.nodes, at, link), field(self.nodes, at + link, link)],
             threshold: match self.threshold {
                 Width::Two => threshold as i16 as i32,
                 Width::One | Width::Four => threshold as i32,
@@ -253,9 +253,9 @@ impl Forest<'_> {
             Width::Two => table.extend((value as u16).to_le_bytes()),
             Width::Four => table.extend(value.to_le_bytes()),
         };
-        put(key, self.link);
         put(left, self.link);
         put(right, self.link);
+        put(key, self.link);
         put(node.threshold as u32, self.threshold);
     }
 

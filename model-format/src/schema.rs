@@ -135,7 +135,7 @@ pub enum Combine<'a> {
     },
 }
 
-/// Trees whose nodes all have one size: key index, left link, right link, threshold.
+/// Trees whose nodes all have one size: left link, right link, key index, threshold.
 ///
 /// A link below `leaves` is that leaf. Any other jumps `link - leaves + 1` nodes forward.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -61,7 +61,8 @@ pub fn highest(number: Number, scores: &[i32]) -> usize {
     let (mut best, mut best_rank) = (0, i32::MIN);
     for (index, &score) in scores.iter().enumerate() {
         if number.rank(score) > best_rank {
-            (best, best_rank) = (index, number.rank(score));
+            // A branch that is rarely taken is cheaper than two conditional moves.
+            (best, best_rank) = (super::raw::opaque(index), number.rank(score));
         }
     }
     best

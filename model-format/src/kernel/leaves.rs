@@ -1,6 +1,5 @@
 //! From leaves to scores.
 
-use super::answer::highest;
 use super::pairs;
 use super::raw::{count_of, store};
 use crate::schema::Number;
@@ -21,28 +20,28 @@ fn start(bias: &[u8], scores: &mut [i32]) {
     });
 }
 
-/// Counts votes until one class has `enough`. Gives the winner, whose count is then in `votes`.
+/// Counts votes upwards from `start`, which is negative, and gives the first class to reach 0.
 pub(super) struct Vote<'a> {
-    pub(super) enough: i32,
+    pub(super) start: i32,
     pub(super) votes: &'a mut [i32],
 }
 
 impl Tally for Vote<'_> {
-    type Output = usize;
+    type Output = Option<usize>;
 
     #[inline(always)]
-    fn tally(self, leaves: impl Iterator<Item = usize>) -> usize {
+    fn tally(self, leaves: impl Iterator<Item = usize>) -> Option<usize> {
         for count in &mut *self.votes {
-            store(count, 0);
+            store(count, self.start);
         }
         for class in leaves {
             let count = count_of(self.votes, class);
-            *count += 1;
-            if *count >= self.enough {
-                return class;
+            *count = count.wrapping_add(1);
+            if *count >= 0 {
+                return Some(class);
             }
         }
-        highest(Number::Integer, self.votes)
+        None
     }
 }
 

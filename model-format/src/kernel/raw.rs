@@ -73,7 +73,8 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
                 _ => (field::<2>(sizes.as_ptr()), 2),
             };
             self.sizes = sizes.get_unchecked(bytes..).iter();
-            self.root = root.add(size as usize * Self::NODE_BYTES);
+            // Put off until after the walk, this would cost a Cortex-M0 two of its registers.
+            self.root = root.with_addr(opaque(root.add(size as usize * Self::NODE_BYTES).addr()));
         }
         Some(root)
     }
@@ -107,7 +108,7 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
             for (node, link) in nodes.iter_mut().zip(&mut links) {
                 // SAFETY: as in `next`.
                 unsafe {
-                    *link = field::<LINK>(node.add(LINK + self.side(*node) * LINK)) as usize;
+                    *link = self.link(*node);
                     let jump = link.saturating_sub(self.last_leaf);
                     *node = node.add(jump * Self::NODE_BYTES);
                     jumps |= jump;
@@ -119,28 +120,46 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
         }
     }
 
-    /// 0 if a walk goes left at `node`, and 1 if it goes right.
+    /// The link that a walk takes at `node`.
     ///
     /// # Safety
     ///
     /// `node` must point at a node of the forest.
     #[inline(always)]
-    unsafe fn side(&self, node: *const u8) -> usize {
+    unsafe fn link(&self, node: *const u8) -> usize {
         let missing_bit = if K::TYPE == InputType::F32 { 1 << (8 * LINK - 1) } else { 0 };
         // SAFETY: both fields lie inside the node, and the check has found its key index to be
         // below the number of keys.
         let (index, key, threshold) = unsafe {
-            let index = field::<LINK>(node);
+            let index = field::<LINK>(node.add(2 * LINK));
             let key = self.keys.add((index & !missing_bit) as usize).read();
             (index, key.word(), field::<THRESHOLD>(node.add(3 * LINK)) as i32)
         };
-        usize::from(match THRESHOLD {
-            1 => key > threshold,
-            2 => key > i32::from(threshold as i16),
-            _ if is_nan(key) => index & missing_bit == 0,
-            _ => ordered(key) > threshold,
-        })
+        // The sign of a difference is an offset in fewer instructions than a comparison is.
+        let is_below = |threshold: i32| opaque((threshold - key) as u32 as usize) >> 31;
+        let side = match THRESHOLD {
+            1 => is_below(threshold),
+            2 => is_below((threshold as i16).into()),
+            _ if is_nan(key) => (index & missing_bit == 0).into(),
+            _ => (ordered(key) > threshold).into(),
+        };
+        // SAFETY: `side` is 0 or 1, and a node starts with its two links.
+        unsafe { field::<LINK>(node.add(side * LINK)) as usize }
     }
+}
+
+/// `value`, by a way that the compiler for a Cortex-M can neither see through nor put off. It takes
+/// no instruction.
+#[inline(always)]
+pub(super) fn opaque(value: usize) -> usize {
+    #[cfg(all(target_arch = "arm", target_os = "none"))]
+    let mut value = value;
+    #[cfg(all(target_arch = "arm", target_os = "none"))]
+    // SAFETY: the template is a comment.
+    unsafe {
+        core::arch::asm!("/* {0} */", inout(reg) value, options(nomem, nostack, preserves_flags));
+    }
+    value
 }
 
 impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
@@ -155,16 +174,10 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
         let mut jump = 0;
         loop {
             // SAFETY: `node` is a root, or was reached by a jump that the check has found to land
-            // on a later node of the same tree. Both links lie inside the node.
+            // on a later node of the same tree.
             let link = unsafe {
                 node = node.add(jump * Self::NODE_BYTES);
-                match (LINK, self.side(node)) {
-                    // Reads of two kinds cannot be merged, so this stays a branch, which takes
-                    // fewer instructions than choosing an offset.
-                    (1, 0) => node.add(1).read_volatile().into(),
-                    (1, _) => node.add(2).read().into(),
-                    (_, side) => field::<LINK>(node.add(LINK + side * LINK)) as usize,
-                }
+                self.link(node)
             };
             jump = link.wrapping_sub(self.last_leaf);
             if link <= self.last_leaf {

@@ -1,10 +1,11 @@
 //! Chooses the kernels that a checked [`Scorer`] needs, and runs them.
 
+use super::answer::highest;
 use super::leaves::{First, Sum, Tally, Vote, WeightedVote};
 use super::raw::{Walk, as_f32, as_i16};
 use super::value::Value;
 use super::{dot, keys};
-use crate::schema::{Combine, Forest, InputType, Keys, Parts, Scorer, Weight, Width};
+use crate::schema::{Combine, Forest, InputType, Keys, Number, Parts, Scorer, Weight, Width};
 
 /// A row's terms, as one of the three types. Which one is known when `T` and the model are.
 #[derive(Clone, Copy)]
@@ -76,9 +77,12 @@ impl<'a, T: Value> Call<'a, T> {
         if forest.trees() == 1 && quorum <= 1 {
             return Some(walk(forest, self.terms, First));
         }
-        let enough = forest.decisive_votes(quorum) as i32;
-        let winner = walk(forest, self.terms, Vote { enough, votes: self.scores });
-        (quorum == 0 || *self.scores.get(winner)? >= quorum.into()).then_some(winner)
+        let start = -(forest.decisive_votes(quorum) as i32);
+        if let Some(winner) = walk(forest, self.terms, Vote { start, votes: self.scores }) {
+            return Some(winner);
+        }
+        let winner = highest(Number::Integer, self.scores);
+        (quorum == 0 || *self.scores.get(winner)? - start >= quorum.into()).then_some(winner)
     }
 
     /// Every score.
@@ -87,7 +91,8 @@ impl<'a, T: Value> Call<'a, T> {
         let Self { scorer, terms, scores } = self;
         match scorer.combine {
             Combine::Vote { ref forest, .. } => {
-                walk(forest, terms, Vote { enough: i32::MAX, votes: scores });
+                walk(forest, terms, Vote { start: i32::MIN, votes: scores });
+                scores.iter_mut().for_each(|count| *count &= i32::MAX);
             }
             Combine::WeightedVote { ref forest, bits, bias } => {
                 walk(forest, terms, WeightedVote { bits, bias, scores });

@@ -74,7 +74,7 @@ fn a_small_forest_stays_cheap_and_scores_as_on_the_host() {
     let forest = "data/digits_train.csv --model forest --trees 10 --max-depth 8 --input u8";
     train(&folder, "m.arb", forest);
     let host = folder.json("evaluate m.arb data/digits_test.csv");
-    for (board, instructions) in [("microbit", 1000.0), ("netduinoplus2", 820.0)] {
+    for (board, instructions) in [("microbit", 900.0), ("netduinoplus2", 720.0)] {
         let run = folder.json(&format!("run m.arb data/digits_test.csv --board {board}"));
         assert_eq!((&run["rows"], &run["accuracy"]), (&540.into(), &host["accuracy"]));
         assert!(run["instructions_mean"].as_f64().unwrap() <= instructions, "{run}");

@@ -59,7 +59,7 @@ $$_INLINE void {{ own }}terms(const $_feature_t *x, {{ term }} *terms) {
 {% set link, threshold = scorer.forest.link, scorer.forest.threshold %}
 {% set node_bytes = 3 * link + threshold %}
 {% set field = "$_u" ~ 8 * link %}
-/* A node is a key index, a left link, a right link and a threshold. A link is a leaf, or from
+/* A node is a left link, a right link, a key index and a threshold. A link is a leaf, or from
  * {{ scorer.forest.leaves }} upwards a jump forwards. */
 $$_INLINE int32_t {{ own }}walk(const uint8_t *node, const {{ term }} *terms) {
     int32_t jump = 0;
@@ -67,7 +67,7 @@ $$_INLINE int32_t {{ own }}walk(const uint8_t *node, const {{ term }} *terms) {
         uint32_t index;
         int right;
         node += jump * {{ node_bytes }};
-        index = {{ field }}(node);
+        index = {{ field }}(node + {{ 2 * link }});
 {% if threshold == 4 %}
         {
             /* The top bit of the index says that NaN goes left. */
@@ -78,7 +78,7 @@ $$_INLINE int32_t {{ own }}walk(const uint8_t *node, const {{ term }} *terms) {
 {% else %}
         right = terms[index] > (int32_t){{ "$_u8" if threshold == 1 else "$_i16" }}(node + {{ 3 * link }});
 {% endif %}
-        jump = (int32_t)({{ field }}(node + {{ link }} + right * {{ link }}) - {{ scorer.forest.leaves - 1 }}u);
+        jump = (int32_t)({{ field }}(node + right * {{ link }}) - {{ scorer.forest.leaves - 1 }}u);
     } while (jump > 0);
     return jump + {{ scorer.forest.leaves - 1 }};
 }
