@@ -1,6 +1,6 @@
 //! From leaves to scores.
 
-use super::answer::highest;
+use super::pairs;
 use super::raw::{count_of, store};
 use crate::schema::Number;
 
@@ -15,33 +15,33 @@ pub(super) trait Tally {
 /// Copies a table of starting values into the scores.
 #[inline(always)]
 fn start(bias: &[u8], scores: &mut [i32]) {
-    for (score, &bias) in scores.iter_mut().zip(bias.as_chunks().0) {
+    pairs::fill(scores, bias.as_chunks().0, |score, &bias| {
         store(score, i32::from_le_bytes(bias));
-    }
+    });
 }
 
-/// Counts votes until one class has `enough`. Gives the winner, whose count is then in `votes`.
+/// Counts votes upwards from `start`, which is negative, and gives the first class to reach 0.
 pub(super) struct Vote<'a> {
-    pub(super) enough: i32,
+    pub(super) start: i32,
     pub(super) votes: &'a mut [i32],
 }
 
 impl Tally for Vote<'_> {
-    type Output = usize;
+    type Output = Option<usize>;
 
     #[inline(always)]
-    fn tally(self, leaves: impl Iterator<Item = usize>) -> usize {
+    fn tally(self, leaves: impl Iterator<Item = usize>) -> Option<usize> {
         for count in &mut *self.votes {
-            store(count, 0);
+            store(count, self.start);
         }
         for class in leaves {
             let count = count_of(self.votes, class);
-            *count += 1;
-            if *count >= self.enough {
-                return class;
+            *count = count.wrapping_add(1);
+            if *count >= 0 {
+                return Some(class);
             }
         }
-        highest(Number::Integer, self.votes)
+        None
     }
 }
 
@@ -99,9 +99,9 @@ impl Tally for Sum<'_> {
         for leaf in leaves {
             let row = values.get(leaf * self.width..).unwrap_or_default();
             let scores = self.scores.get_mut(first..first + self.width).unwrap_or_default();
-            for (score, &value) in scores.iter_mut().zip(row) {
+            pairs::fill(scores, row, |score, &value| {
                 *score = self.number.add(*score, i32::from_le_bytes(value));
-            }
+            });
             first += self.width;
             if first == self.scores.len() {
                 first = 0;
