@@ -77,6 +77,9 @@ def tree_cases() -> Iterator[Case]:
     yield Case("boosting_value", ensemble.GradientBoostingRegressor(**small), "large")
     yield Case("xgboost_value", xgboost.XGBRegressor(**small), "value", "gaps")
     yield Case("lightgbm_value", lightgbm.LGBMRegressor(**leafy), "value", "gaps")
+    plain = {"zipmap": False}
+    yield Case("lightgbm_no_zipmap", lightgbm.LGBMClassifier(**leafy), "three", options=plain)
+    yield Case("lightgbm_split", lightgbm.LGBMRegressor(**leafy), "value", options={"split": 2})
     clipped = make_pipeline(preprocessing.MinMaxScaler(clip=True), forest(**small))
     yield Case("clipped_forest", clipped, "three")
     for division in ("div", "div_cast"):
@@ -103,6 +106,9 @@ def linear_cases() -> Iterator[Case]:
         yield Case(f"scores_svc_{target}", svm.LinearSVC(), target)
         yield Case(f"scores_hinge_{target}", scaled(linear_model.SGDClassifier(alpha=0.1)), target)
     yield Case("logistic_unscaled", logistic(max_iter=1000), "words", "bytes")
+    for name in ("StandardScaler", "MinMaxScaler"):
+        pipeline = make_pipeline(getattr(preprocessing, name)(), logistic(C=100))
+        yield Case(f"offset_{name.removesuffix('Scaler').lower()}", pipeline, "three", "offset")
     yield Case("discriminant", scaled(LinearDiscriminantAnalysis()), "two")
     yield Case("linear_value", linear_model.LinearRegression(), "value", "bytes")
     yield Case("ridge_value", scaled(linear_model.Ridge()), "large")
@@ -146,6 +152,8 @@ def sample(kind: str, count: int, seed: int) -> tuple[Rows, dict[str, Any]]:
     rows = z * [1, 10, 0.001, 100] + [0, 50, 0, 1000]
     if kind == "bytes":
         rows = np.clip(np.round(z * 30 + 128), 0, 255)
+    elif kind == "offset":
+        rows[:, 1] += 101325
     elif kind == "codes":
         rows[:, 1] = np.clip(np.round(z[:, 1] * 2 + 4), 0, 8) * 4 % 9
     elif kind == "gaps":
@@ -175,7 +183,7 @@ def convert(case: Case) -> bytes:
     if isinstance(model, xgboost.XGBModel):
         converted = onnxmltools.convert_xgboost(model, case.name, types)
     elif isinstance(model, lightgbm.LGBMModel):
-        converted = onnxmltools.convert_lightgbm(model, case.name, types)
+        converted = onnxmltools.convert_lightgbm(model, case.name, types, **case.options)
     else:
         converted = skl2onnx.to_onnx(model, table[:1], case.name, options=case.options or None)
     return bytes(converted.SerializeToString())

@@ -62,7 +62,19 @@ pub fn apply<'a>(
             if axes(node, rest) == [*axis] =>
         {
             allowance.spend(members.iter().map(|member| member.size()).sum())?;
-            return Ok(mean(members).map(|mean| Scores(Rc::new(mean), *form)));
+            return Ok(divided_sum(members, members.len()).map(|mean| Scores(mean, *form)));
+        }
+        // onnxmltools's option `split` cuts one ensemble into several.
+        ("Sum", parts) => {
+            let member = |part: &Value<'_>| match part {
+                Scores(scorer, Raw) if scorer.scores() == 1 => Some(scorer.clone()),
+                _ => None,
+            };
+            let Some(members) = parts.iter().map(member).collect::<Option<Vec<_>>>() else {
+                return Ok(None);
+            };
+            allowance.spend(members.iter().map(|member| member.size()).sum())?;
+            return Ok(divided_sum(&members, 1).map(|sum| Scores(sum, Raw)));
         }
         _ => match reform(node, inputs) {
             Some((scorer, form)) => Scores(scorer.clone(), form),
@@ -97,6 +109,8 @@ fn reform<'v>(node: &Node, inputs: &'v [Value<'_>]) -> Option<(&'v Rc<Scorer>, F
             shape.retain(|&size| size != 1);
             (shape == [-1, width] || shape == [-1] && width == 1).then_some(form)?
         }
+        // LightGBM without a ZipMap.
+        ("Mul", form, [Constant(factor)]) if all(factor, 1.0) => form,
         ("Mul", Raw, [Constant(factor)]) if all(factor, -1.0) => Negated,
         ("Neg", Raw, []) => Negated,
         ("Exp", Negated, []) => Decay,
@@ -184,18 +198,18 @@ fn join<'a>(
     })
 }
 
-/// One ensemble whose scores are the mean of the members'.
-fn mean(members: &[Rc<Scorer>]) -> Option<Scorer> {
-    let mut mean = Ensemble { bias: vec![0.0; members.first()?.scores()], ..Ensemble::default() };
+/// One ensemble whose scores are the sum of the members', over `divisor`.
+fn divided_sum(members: &[Rc<Scorer>], divisor: usize) -> Option<Rc<Scorer>> {
+    let mut all = Ensemble { bias: vec![0.0; members.first()?.scores()], ..Ensemble::default() };
     for member in members {
         let Scorer::Trees(member) = &**member else { return None };
-        mean.trees.extend_from_slice(&member.trees);
-        for (sum, bias) in mean.bias.iter_mut().zip(&member.bias) {
-            *sum += bias / members.len() as f64;
+        all.trees.extend_from_slice(&member.trees);
+        for (sum, bias) in all.bias.iter_mut().zip(&member.bias) {
+            *sum += bias / divisor as f64;
         }
-        mean.has_directions |= member.has_directions;
-        mean.sees_missing |= member.sees_missing;
+        all.has_directions |= member.has_directions;
+        all.sees_missing |= member.sees_missing;
     }
-    mean.divide(members.len());
-    Some(Scorer::Trees(mean))
+    all.divide(divisor);
+    Some(Rc::new(Scorer::Trees(all)))
 }

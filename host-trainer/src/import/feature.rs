@@ -92,13 +92,18 @@ impl Feature {
 
     /// The key for a linear model, with a factor and a rest: `feature = key * factor + rest`.
     ///
-    /// The two make up for rounding the key's constants. For ONNX's `Scaler` they are 1 and 0.
+    /// The key rounds where the source does: what the source multiplies by before it subtracts
+    /// decides the digits that are left, so the key multiplies by the same.
     pub fn key(&self) -> Result<(ScaledKey, f64, f64)> {
         // The feature is `(value - centre) * scale`.
-        let (mut centre, mut scale) = (0.0, 1.0);
+        let (mut centre, mut scale, mut leading) = (0.0, 1.0f64, None);
         for step in &self.steps {
             match *step {
-                Step::Add(operand) => centre -= operand / scale,
+                Step::Add(0.0) => {}
+                Step::Add(operand) => {
+                    leading.get_or_insert(scale);
+                    centre -= operand / scale;
+                }
                 Step::Multiply(operand) => scale *= operand,
                 Step::Divide(operand) => scale /= operand,
                 Step::Round | Step::Fill(_) => {}
@@ -108,12 +113,17 @@ impl Feature {
                 ),
             }
         }
-        let (short_centre, short_scale) = (centre as f32, scale as f32);
+        let short_scale = match leading {
+            // A power of two rounds nothing, and keeps key and weight far from the limits of `f32`.
+            Some(1.0) => 2f32.powi(scale.abs().log2() as i32),
+            _ => leading.unwrap_or(scale) as f32,
+        };
+        let short_centre = (centre * f64::from(short_scale)) as f32;
         if !short_centre.is_finite() || !short_scale.is_normal() {
             refuse!("the scaling of column {} is beyond the range of f32", self.column + 1);
         }
-        let (factor, rest) =
-            (scale / f64::from(short_scale), (f64::from(short_centre) - centre) * scale);
+        let factor = scale / f64::from(short_scale);
+        let rest = f64::from(short_centre) * factor - centre * scale;
         // Without an imputer this is NaN, and the source has no answer.
         let missing = ((self.apply(f32::NAN) - rest) / factor) as f32;
         let key = ScaledKey {

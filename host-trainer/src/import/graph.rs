@@ -127,6 +127,7 @@ fn apply<'a>(
         "OneHotEncoder" | "LabelEncoder" => "encode categories as numbers before the pipeline",
         "ReduceProd" => "for PolynomialFeatures, use `arbusto train --degree` on the data instead",
         "Shape" if after_model => "in place of AdaBoost, train gradient boosting",
+        "Clip" if after_model => "in place of the modified Huber loss, train with log_loss",
         "Div" if after_model => "in place of LightGBM's forest mode, train a RandomForest",
         "Exp" if after_model => "train with a squared-error objective, on logarithms if need be",
         _ => SUPPORTED,

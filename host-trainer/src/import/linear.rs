@@ -72,9 +72,8 @@ pub fn findings(linear: &Linear, columns: &[ColumnInfo]) -> Findings {
         let mut row = vec![0.0; 1 + columns.len()];
         row[0] = bias.into();
         for (&weight, key) in weights.iter().zip(&linear.keys) {
-            let weight = f64::from(weight) * f64::from(key.scale);
-            row[1 + usize::from(key.column)] += weight;
-            row[0] -= weight * f64::from(key.centre);
+            row[1 + usize::from(key.column)] += f64::from(weight) * f64::from(key.scale);
+            row[0] -= f64::from(weight) * f64::from(key.centre);
         }
         row
     };

@@ -66,9 +66,8 @@ impl Layouts {
             let (shift, offset) = (self.rng.random_range(-3..4), self.rng.random_range(-400..400));
             match scaled {
                 true => {
-                    ScaledKey { column, kind, centre: offset as f32, scale: 0.013, missing: 0.4 }
-                        .write()
-                        .to_vec()
+                    let (centre, scale) = (offset as f32 * 0.013, 0.013);
+                    ScaledKey { column, kind, centre, scale, missing: 0.4 }.write().to_vec()
                 }
                 false => NarrowKey { column, kind, shift, offset, missing: 77 }.write().to_vec(),
             }

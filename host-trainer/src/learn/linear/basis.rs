@@ -132,7 +132,8 @@ impl Basis {
     fn multiply_out(&self, term: &[Factor]) -> BTreeMap<Term, f64> {
         let mut sum = BTreeMap::from([(Term::new(), self.scale(term))]);
         for &factor in term {
-            let centre = if factor.part == Part::Value { self.keys[&factor].centre } else { 0.0 };
+            let ScaledKey { centre, scale, .. } = self.keys[&factor];
+            let centre = if factor.part == Part::Value { centre / scale } else { 0.0 };
             for (part, share) in std::mem::take(&mut sum) {
                 *sum.entry([&part[..], &[factor]].concat()).or_default() += share;
                 if centre != 0.0 {
@@ -173,6 +174,7 @@ fn normalise(key: &mut ScaledKey, values: &[f32], may_centre: bool) {
     let size = (high - key.centre).max(key.centre - low);
     if size > 0.0 {
         key.scale = 2f32.powi(-(size.log2() as i32).clamp(-126, 126));
+        key.centre *= key.scale;
     }
 }
 
