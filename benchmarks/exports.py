@@ -26,7 +26,7 @@ FOREST_SETS += ["breast_cancer", "sonar", "wall_robot", "watch_features"]
 LOGISTIC_SETS = ["digits", "letter", "satellite", "shuttle", "wall_robot", "watch_features"]
 LANGUAGES = ("c", "rust")
 TREES = 10
-SOFT_LEAVES = 32
+SOFT_LEAVES = 8
 # m2cgen writes a vector of doubles for each leaf. Beyond this many numbers, gcc takes many minutes
 # over a build that is ten times slower and larger than the others.
 M2CGEN_NUMBERS = 2000
