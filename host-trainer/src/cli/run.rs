@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use arbusto_model::Prediction;
 use serde_json::json;
 
 use super::grid::Grid;
@@ -73,10 +74,15 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         ))?;
     }
     if let Some(first) = replay.first_mismatch {
+        let [device, host] = [first.device, first.host].map(|answer| in_words(answer, &file));
+        let advice = match args.port {
+            Some(_) => ". If another release flashed the board, run `arbusto flash` again",
+            None => "",
+        };
         return Err(Error::Device(format!(
             "the device and this computer disagree on {} of {} rows, first in the {} of line {} \
-             (device: {:?}; computer: {:?})",
-            replay.mismatches, replay.rows, first.part, first.line, first.device, first.host
+             (device: {device}; computer: {host}){advice}",
+            replay.mismatches, replay.rows, first.part, first.line
         )));
     }
     if let (false, None, Some(board)) = (args.json, &args.port, args.board) {
@@ -87,6 +93,17 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         });
     }
     Ok(())
+}
+
+fn in_words(answer: Prediction, file: &ModelFile) -> String {
+    match answer {
+        Prediction::Class(class) => match file.about().classes.get(usize::from(class)) {
+            Some(label) => format!("{label:?}"),
+            None => format!("class {class}, which the model does not have"),
+        },
+        Prediction::Unknown => "unknown".to_owned(),
+        Prediction::Value(value) => value.to_string(),
+    }
 }
 
 #[cfg(not(feature = "serial"))]

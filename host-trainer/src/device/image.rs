@@ -40,7 +40,7 @@ pub fn firmware(board: &Board) -> Result<Segment> {
 /// It is an error if the model needs more flash or RAM than the board has.
 pub fn segments(board: &Board, file: &ModelFile) -> Result<Vec<Segment>> {
     let (limits, length) = (board.limits(), file.device_bytes().len());
-    check_flash(board.name, file, board.model_bytes())?;
+    check(board.name, "flash", length as u64, board.model_bytes(), Board::model_bytes)?;
     check_ram(board.name, file, limits.work_bytes)?;
     // Labels alone must not spill into the second slot, which would rule out a later push.
     let fits_one_slot = length <= limits.slot_bytes as usize;
@@ -69,9 +69,16 @@ pub(super) fn content(file: &ModelFile, room: u32) -> Result<Vec<u8>> {
     Ok(content)
 }
 
-pub(super) fn check_flash(board: &str, file: &ModelFile, room: u32) -> Result<()> {
+/// Checks that a push can bring the model, into one slot with `room` bytes.
+pub(super) fn check_slot(board: &str, file: &ModelFile, room: u32) -> Result<()> {
     let needed = file.device_bytes().len() as u64;
-    check(board, "flash", needed, room, Board::model_bytes)
+    let probe_can = |it: &Board| it.chip.is_some() && needed <= it.model_bytes().into();
+    check(board, "flash", needed, room, |other| other.limits().slot_bytes).map_err(|error| {
+        match Board::named(board).is_some_and(probe_can) {
+            true => Error::Device(format!("{error}. `arbusto flash` can write it over both slots")),
+            false => error,
+        }
+    })
 }
 
 pub(super) fn check_ram(board: &str, file: &ModelFile, room: u32) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::{Error, ModelFile, Progress, Result};
 impl Device {
     /// Writes a model into the idle slot and switches to it. Until then the old one stays.
     pub fn push(&mut self, file: &ModelFile, progress: &dyn Progress) -> Result<()> {
-        image::check_flash(&format!("a slot of {}", self.board()), file, self.limits.slot_bytes)?;
+        image::check_slot(self.board(), file, self.limits.slot_bytes)?;
         image::check_ram(self.board(), file, self.limits.work_bytes)?;
         let content = image::content(file, self.limits.slot_bytes)?;
         let writing = PATIENCE + Duration::from_millis(self.limits.write_milliseconds.into());

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use arbusto_protocol::board::{Board, Emulation};
@@ -120,17 +120,19 @@ pub struct Emulator {
 impl Emulator {
     /// Why QEMU has closed its output, in its own words.
     pub(super) fn explain_end(&mut self) -> String {
-        self.stop();
+        let status = self.stop().map(|status| format!(" ({status})")).unwrap_or_default();
         let log = std::fs::read(self.folder.path().join(LOG)).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         let lines = log.lines().filter(|line| !line.contains("warning:") && !line.is_empty());
-        lines.take(3).fold("QEMU stopped unexpectedly".to_owned(), |text, line| text + "\n" + line)
+        lines
+            .take(3)
+            .fold(format!("QEMU stopped unexpectedly{status}"), |text, line| text + "\n" + line)
     }
 
-    fn stop(&mut self) {
-        // These fail only if it has ended already.
+    fn stop(&mut self) -> Option<ExitStatus> {
+        // This fails only if it has ended already.
         let _ = self.process.kill();
-        let _ = self.process.wait();
+        self.process.wait().ok()
     }
 }
 

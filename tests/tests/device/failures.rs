@@ -102,6 +102,20 @@ fn a_qemu_that_fails_is_quoted() {
 }
 
 #[test]
+fn a_qemu_that_crashes_without_a_word_is_reported_with_its_signal() {
+    let error = error_of(&mut run_with_qemu(&folder_with(3), "kill -s SEGV $$"));
+    assert!(error.contains("SIGSEGV"), "{error}");
+}
+
+#[test]
+fn a_model_larger_than_a_slot_is_left_to_the_probe() {
+    let large = (10..16).map(parity_tree).find(|file| file.device_bytes().len() > 88 << 10);
+    let mut device = holding("microbit", &parity_tree(1)).connect().unwrap();
+    let error = device.push(&large.unwrap(), &Silent).unwrap_err().to_string();
+    assert!(error.contains("`arbusto flash`") && error.contains("board (mps2-an385"), "{error}");
+}
+
+#[test]
 fn a_silent_firmware_is_given_up_and_qemu_ended() {
     let folder = folder_with(3);
     assert!(error_of(&mut run_with_qemu(&folder, HALTED)).contains("did not answer"));
