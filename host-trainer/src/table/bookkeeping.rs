@@ -80,14 +80,22 @@ pub fn judge(name: Option<&str>, first: bool, values: &[f32]) -> Option<Verdict>
     let always_rises = rises && steps.up + steps.down >= steps.all - steps.all / 10;
     let named = |omission| Some(Verdict { omission, named: true });
 
-    if rows >= 3
-        && has(CLOCK)
-        && !has(&["since", "per"])
-        && (rises || unix() || (rows >= FEW_ROWS && never_repeats(values)))
-    {
+    // `echo_micros` is a duration, and hardly repeats either.
+    let shuffled_clock = || {
+        (only(&[CLOCK, TIME]) || !has(&["millis", "micros"]))
+            && rows >= FEW_ROWS
+            && never_repeats(values)
+    };
+    if rows >= 3 && has(CLOCK) && !has(&["since", "per"]) && (rises || unix() || shuffled_clock()) {
         return named(Omission::Timestamp);
     }
-    let ticks = always_rises || (rises && steps.up >= MANY_ROWS);
+    // A temperature may rise through a whole log too, but not by equal steps.
+    let temperature = name.is_some_and(|name| may_name_temperature(name, &words, first));
+    let ticks = if temperature {
+        always_rises && steps_evenly(values)
+    } else {
+        always_rises || (rises && steps.up >= MANY_ROWS)
+    };
     if only(&[TIME]) && ((rows >= FEW_ROWS && ticks) || unix()) {
         return named(Omission::Timestamp);
     }
@@ -107,6 +115,25 @@ pub fn judge(name: Option<&str>, first: bool, values: &[f32]) -> Option<Verdict>
     let counter = steps.by_one == steps.all
         || (first && name.is_none() && always_rises && steps.down * 100 <= steps.up && whole());
     if rows >= MANY_ROWS && counter { unnamed(Omission::Id) } else { None }
+}
+
+/// Whether a name such as `T` or `T_in`, or a `t` after other columns, is as likely a temperature.
+fn may_name_temperature(name: &str, words: &[String], first: bool) -> bool {
+    let symbol = match words {
+        [word] => word == "t" || name == "Ts",
+        [word, place] => word == "t" && ["in", "0"].contains(&place.as_str()),
+        _ => false,
+    };
+    symbol && (name.starts_with('T') || !first)
+}
+
+/// Whether nine steps in ten are within a quarter of the usual one.
+fn steps_evenly(values: &[f32]) -> bool {
+    let mut steps: Vec<_> = values.windows(2).take(1_000).map(|pair| pair[1] - pair[0]).collect();
+    steps.sort_unstable_by(f32::total_cmp);
+    let Some(&usual) = steps.get(steps.len() / 2) else { return false };
+    let near = steps.iter().filter(|&&step| (step - usual).abs() <= usual / 4.0).count();
+    10 * near >= 9 * steps.len()
 }
 
 /// Whether a name ends in the word `id`.

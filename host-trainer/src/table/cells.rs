@@ -6,7 +6,8 @@
 
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use super::{Delimiter, limits};
+use super::number::is_number;
+use super::{Delimiter, limits, monitor};
 
 /// A cell's bytes without padding. Quotes are gone too, unless the text has doubled ones inside.
 pub type Cell<'a> = &'a [u8];
@@ -47,10 +48,12 @@ impl<'a> Records<'a> {
     /// The next record, whose cells replace those in `cells`.
     #[inline]
     pub fn next(&mut self, cells: &mut Vec<Cell<'a>>) -> Option<Record<'a>> {
-        let (rest, start, line) = (self.rest(), self.at, self.line);
-        if rest.is_empty() {
+        let (start, line) = (self.at, self.line);
+        if self.rest().is_empty() {
             return None;
         }
+        self.at += monitor::stamp(self.rest(), self.delimiter);
+        let rest = self.rest();
         cells.clear();
         let mut end = memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
         let mut bad_quote = false;
@@ -62,6 +65,10 @@ impl<'a> Records<'a> {
                 (end, bad_quote) = split_any(rest, delimiter, cells);
                 self.line += line_ends(&rest[..end]);
             }
+        }
+        // Some firmware ends each row of commas with a semicolon.
+        if let (Delimiter::Byte(b','), Some(last)) = (self.delimiter, cells.last_mut()) {
+            *last = last.strip_suffix(b";").filter(|bare| is_number(bare)).unwrap_or(last);
         }
         self.at += (end + 1 + usize::from(rest[end..].starts_with(b"\r\n"))).min(rest.len());
         self.line += 1;

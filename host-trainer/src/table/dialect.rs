@@ -142,9 +142,15 @@ pub fn notation(rows: Chunk<'_>, delimiter: Delimiter) -> Result<Notation, Fault
     let Evidence { point, comma, whole } = evidence;
     if point.plain + comma.plain > 0 {
         let by_point = point.plain >= comma.plain;
-        let (decimal, own) =
-            if by_point { (Decimal::Point, &point) } else { (Decimal::Comma, &comma) };
-        let grouped = own.grouped || (by_point && commas_separate && comma.plain == 0);
+        let (decimal, own, other) = if by_point {
+            (Decimal::Point, &point, &comma)
+        } else {
+            (Decimal::Comma, &comma, &point)
+        };
+        // Beside `2,5`, a column of `950` and `1.292` has points between thousands.
+        let thousands = other.doubt.is_some_and(|(_, column, _)| whole[column]);
+        let grouped =
+            own.grouped || (other.plain == 0 && (thousands || (by_point && commas_separate)));
         return Ok(Notation { decimal, grouped });
     }
     // Programs write points. It is spreadsheets that put them between thousands, and then they

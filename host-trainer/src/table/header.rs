@@ -12,6 +12,8 @@ use super::words::{self, fold, is_label_name, is_missing_name, is_timestamp};
 
 /// The most rows of units and rulers below a header.
 const UNIT_ROWS: usize = 3;
+/// With this many rows for each word of a column, a word that comes only once stands out.
+const ROWS_PER_WORD: usize = 5;
 
 /// The first rows of a file, and which of their columns hold numbers.
 pub struct Top<'a> {
@@ -189,25 +191,41 @@ impl<'a> Top<'a> {
             |values: &[f32]| values.is_sorted_by(|a, b| if rising { a < b } else { a > b });
         let stands_out = ordered(&own)
             && 4 * rest.iter().filter(|row| ordered(&values(row))).count() <= rest.len();
-        let counts = stands_out
+        // pandas leaves the cell above its index empty.
+        let corner = row.cells[0].is_empty() && rest.iter().all(|row| !row.cells[0].is_empty());
+        let counts = (stands_out || corner)
             && own.len() >= 3
             && own.iter().zip(0..).all(|(&value, index)| value == index as f32);
         let fractions = rest.iter().flat_map(values).any(|value| value.fract() != 0.0);
         let recurs = self.recurring(at).any(|yes| yes);
         let (intruders, has_text) = (self.intruders(row), self.recurring(at).next().is_some());
         let long = stands_out && own.len() >= 8;
+        let heads_text = own.len() >= 3 && ordered(&own) && self.heads_text(at);
+        let even = own.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
         if recurs {
             Ok(false)
         } else if self.names_label(at)
             || (counts && (fractions || own.len() >= 5))
             || (long && (intruders > 0 || has_text))
+            || (heads_text && even && fractions)
         {
             Ok(true)
-        } else if intruders > 0 || counts || long {
+        } else if intruders > 0 || counts || long || (heads_text && (stands_out || even)) {
             Err(doubt(row, "this line could name the columns or be the first row"))
         } else {
             Ok(false)
         }
+    }
+
+    /// Whether row `at` has a cell of its own above a column of a few words that keep coming back.
+    fn heads_text(&self, at: usize) -> bool {
+        let rest = &self.rows[at + 1..];
+        self.cells(&self.rows[at], false).any(|(column, cell)| {
+            let below: HashSet<_> = rest.iter().filter_map(|row| row.cells.get(column)).collect();
+            !self.missing.among_numbers(&words::text(cell))
+                && !below.contains(&cell)
+                && (below.len() + 1) * ROWS_PER_WORD <= rest.len()
+        })
     }
 
     /// The number of rows of units that follow the header at `header`.

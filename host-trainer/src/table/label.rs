@@ -109,6 +109,8 @@ impl Label<'_> {
             format!("looks like {}", verdict.omission)
         } else if different >= ENOUGH_ROWS && different as u64 == census.words {
             "never repeats".to_owned()
+        } else if census.words > 1 && !cells.varies() {
+            "is always the same, and a model needs at least two classes".to_owned()
         } else if is_flag(cells) && neighbour.is_some_and(is_flag) {
             "is one of several columns of 0 and 1".to_owned()
         } else {
@@ -119,6 +121,19 @@ impl Label<'_> {
              or a one-hot range such as 11-15, or --label-from-filename",
             quoted(name)
         )))
+    }
+
+    /// A note for a last column that is taken as the label, if another is named more like one.
+    pub fn rival(&self) -> Option<String> {
+        // A `y` is more often an axis.
+        let rival = self.names.iter().find(|name| name.len() > 1 && is_label_name(name))?;
+        let (last, rival) = (self.name(), quoted(rival));
+        (!is_label_name(last)).then(|| {
+            format!(
+                "the label is the last column, {}; to predict {rival}, give --label {rival}",
+                quoted(last)
+            )
+        })
     }
 
     /// The task, from the labels unless it is `given`.

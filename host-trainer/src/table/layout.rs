@@ -52,7 +52,10 @@ impl Layout {
     ) -> Result<Self, Fault> {
         refuse_binary(head.text)?;
         let delimiter = options.delimiter.unwrap_or_else(|| dialect::delimiter(head));
-        let rows = dialect::sample(head, delimiter);
+        let mut rows = dialect::sample(head, delimiter);
+        if !options.no_header && has_row_names(&rows) {
+            rows[0].cells.insert(0, b"");
+        }
         let top = Top::new(&rows, missing);
         if rows.is_empty() {
             return Err(Fault::row(match options.header_line {
@@ -168,6 +171,23 @@ impl Layout {
         self.names = names;
         Ok(())
     }
+}
+
+/// Whether the rows start with their numbers in quotes, for which R's header has no cell.
+fn has_row_names(rows: &[Row<'_>]) -> bool {
+    let [header, data @ ..] = rows else { return false };
+    let mut seen = HashSet::new();
+    !data.is_empty()
+        && !header.cells.iter().any(|cell| is_number(cell))
+        && rows.iter().all(|row| row.record.text.starts_with(b"\""))
+        && data.iter().all(|row| {
+            row.cells.len() == header.cells.len() + 1
+                && row.cells[0].iter().all(u8::is_ascii_digit)
+                && seen.insert(row.cells[0])
+        })
+        && data.iter().any(|row| row.filled() == row.cells.len())
+        // Where every cell has quotes, they say nothing.
+        && data.iter().any(|row| memchr::memchr_iter(b'"', row.record.text).count() < 2 * row.cells.len())
 }
 
 /// The name of a column in a file without a header.

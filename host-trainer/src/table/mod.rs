@@ -9,6 +9,7 @@ mod cells;
 mod dialect;
 mod header;
 mod layout;
+mod monitor;
 mod source;
 mod text;
 

@@ -131,7 +131,6 @@ impl<'a> Rows<'a> {
                 return Ok(Some(windows));
             }
         }
-        self.slicer.take().map_or(Ok(()), |mut slicer| slicer.finish(self.progress))?;
         Ok(None)
     }
 
@@ -158,6 +157,7 @@ impl<'a> Rows<'a> {
                 self.finish(&path)?;
             }
         }
+        self.slicer.take().map_or(Ok(()), |mut slicer| slicer.finish(self.progress))?;
         Ok(None)
     }
 

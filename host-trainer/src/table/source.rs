@@ -197,7 +197,9 @@ fn is_commented_out(record: Record<'_>, cells: &[Cell<'_>], layout: &Layout) -> 
         ([b'#', ..], [first, ..]) => {
             // A spreadsheet's error, such as #REF!, is a cell.
             let error = matches!(*first, [_, b'A'..=b'Z', .., b'!' | b'?'] | b"#N/A");
-            !error && (layout.starts_with_digits || cells.len() < layout.names.len())
+            // So is a `#` on its own in a whole row: a key of a keypad, say.
+            let alone = *first == b"#" && cells.len() == layout.names.len();
+            !error && !alone && (layout.starts_with_digits || cells.len() < layout.names.len())
         }
         _ => false,
     }

@@ -63,6 +63,11 @@ fn loose(name: &str) -> Option<String> {
     Some(fold(name)).filter(|folded| folded.chars().filter(|c| c.is_alphabetic()).count() > 1)
 }
 
+/// `1` for `1.0`, which surprises nobody. `1.10` and `1E1` may be codes, and stay as they are.
+fn without_zero_fraction(name: &str) -> &str {
+    name.trim_end_matches('0').strip_suffix('.').unwrap_or(name)
+}
+
 /// The classes or categories of a column.
 #[derive(Clone, Debug, Default)]
 pub struct Levels {
@@ -86,7 +91,7 @@ impl Levels {
     pub fn of_names(spellings: &[(String, u64)], is_missing: impl Fn(&str) -> bool) -> Self {
         let mut levels: Vec<(Key, &str, u64)> = Vec::new();
         let mut index = HashMap::new();
-        let mut of = Vec::with_capacity(spellings.len());
+        let (mut of, mut remarks) = (Vec::with_capacity(spellings.len()), Vec::new());
         for (name, rows) in spellings {
             of.push((*rows > 0 && !is_missing(name)).then(|| {
                 let at = *index.entry(Key::of(name)).or_insert_with_key(|key| {
@@ -94,6 +99,12 @@ impl Levels {
                     levels.len() - 1
                 });
                 let (_, shown, count) = &mut levels[at];
+                if without_zero_fraction(shown) != without_zero_fraction(name) {
+                    let (this, that) = (quoted(name), quoted(shown));
+                    remarks.push(format!(
+                        "{this} and {that} are the same number, and so are read as one"
+                    ));
+                }
                 *shown = std::cmp::min_by_key(*shown, name, |name| (name.len(), *name));
                 *count += rows;
                 at
@@ -103,7 +114,7 @@ impl Levels {
         let mut order: Vec<_> = (0..levels.len()).collect();
         order.sort_by_key(|&at| (Reverse(levels[at].2), levels[at].1));
         let mut home: Vec<_> = (0..levels.len()).collect();
-        let (mut commonest, mut remarks) = (HashMap::new(), Vec::new());
+        let mut commonest = HashMap::new();
         for &at in &order {
             let Some(folded) = loose(levels[at].1) else { continue };
             let usual = *commonest.entry(folded).or_insert(at);

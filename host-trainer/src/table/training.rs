@@ -24,7 +24,7 @@ use super::{ColumnOptions, ReadOptions, bookkeeping, limits};
 use crate::dataset::{Column, Groups};
 use crate::{Dataset, Error, Progress, Result};
 
-/// The most notes on single columns, so that a wide table does not flood the terminal.
+/// The most notes on labels or on single columns, so that a large table does not flood the terminal.
 const MOST_REMARKS: usize = 8;
 
 /// The names of the columns that are left out, and why.
@@ -70,6 +70,7 @@ pub fn read(
     reader.require_rows(&table, "there are no rows")?;
     if roles.label_assumed {
         label.confirm(&table, layout.has_header)?;
+        label.rival().inspect(|note| progress.note(note));
     }
     let task = label.task(&table, options.task)?;
     let unlabelled = label.sift(&mut table, task, &mut reader.bad_rows)?;
@@ -82,7 +83,7 @@ pub fn read(
     reader.bad_rows.report(progress);
 
     let (target, remarks) = label.target(&mut table, task)?;
-    remarks.iter().for_each(|remark| progress.note(remark));
+    remarks.iter().take(MOST_REMARKS).for_each(|remark| progress.note(remark));
     let (columns, omitted) = reader.features(&mut table, &kinds)?;
     let mut data = Dataset::new(columns, target);
     (data.input, data.label) = (options.input, label.name().to_owned());

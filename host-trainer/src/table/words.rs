@@ -110,7 +110,8 @@ pub fn is_timestamp(text: &str) -> bool {
     let lengths: Vec<_> = numbers.iter().map(|part| part.len()).collect();
     let date =
         matches!(lengths[..], [4, 1..=2, 1..=2, ..] | [1..=2, 1..=2, 4, ..] | [8, 4..=6, ..])
-            || (matches!(lengths[..], [1..=2, 1..=2, 2]) && text.contains('/'));
+            || (matches!(lengths[..], [1..=2, 1..=2, 2]) && text.contains('/'))
+            || (lengths == [2, 2, 2] && text.len() == 8 && text.contains(['.', '-']));
     let names_month = |word: &str| {
         word.get(..3).is_some_and(|start| MONTHS.iter().any(|m| m.eq_ignore_ascii_case(start)))
     };

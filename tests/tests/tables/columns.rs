@@ -74,3 +74,19 @@ fn repeated_names_are_numbered_but_a_second_label_is_refused() {
     assert_eq!(names(&read("x,x,label\n1,2,a\n3,4,b\n")), ["x", "x_2"]);
     refused("x,label,label\n1,a,a\n3,b,b\n", &["columns 2 and 3"]);
 }
+
+#[test]
+fn a_rising_temperature_and_a_duration_are_no_clocks() {
+    let text = lines("T,echo_micros,t,label", 40, |row| {
+        let (warmth, echo) = (200 + 3 * row + row * row % 3, 300 + row * 37 % 101);
+        format!("{warmth}e-1,{echo},{},{}", 20 * row, row % 2)
+    });
+    assert_eq!(names(&read(text)), ["T", "echo_micros"]);
+}
+
+#[test]
+fn a_time_of_day_with_points_is_left_out() {
+    let text =
+        lines("Time,x,label", 72, |row| format!("{:02}.00.00,{},{}", row % 24, row % 5, row % 2));
+    assert_eq!(names(&read(text)), ["x"]);
+}

@@ -31,6 +31,9 @@ fn every_ordinary_form_gives_the_same_numbers_and_labels() {
         format!("\u{feff}{}", clean.trim_end()),
         format!("Pump log,,\n,,\n# rate: 5 Hz\n{HEADER}[°C],[hPa],\n{ROWS}Total,4025.5,\n"),
         format!("# {clean}"),
+        clean.lines().map(|line| format!("12:00:01.250 -> {line}\n")).collect(),
+        clean.lines().map(|line| format!("12:00:01.250 > {}\n", line.replace(',', " "))).collect(),
+        clean.lines().map(|line| format!("[2024-03-01 12:00:01.250] {line}\n")).collect(),
     ];
     let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for form in forms.map(String::into_bytes).into_iter().chain([utf16]) {
@@ -126,4 +129,41 @@ fn past_a_limit_the_message_names_it() {
     refused("a".repeat(5 << 20), &["4 MiB"]);
     refused(lines("x,label", 5_000, |row| format!("1,c{row}")), &["limit of 4096"]);
     refused(lines("c,label", 4_000, |row| format!("c{},a", row / 2)), &["limit of 1024"]);
+}
+
+#[test]
+fn a_time_in_brackets_with_a_delimiter_after_it_is_a_column() {
+    let table = read(lines("at,x,label", 9, |row| format!("[12:00:0{row}] ,{row},{}", row % 2)));
+    assert_eq!(names(&table), ["x"]);
+}
+
+#[test]
+fn a_semicolon_may_end_each_row_of_commas() {
+    let table = read("label,x,z\nwalk,1,0.5;\nrun,2,-1.5;\nrun,3,2;\n");
+    assert_eq!(table.data.columns[1].values, [0.5, -1.5, 2.0]);
+}
+
+#[test]
+fn a_header_from_r_has_no_name_for_the_row_numbers() {
+    let table = read("\"x\",\"label\"\n\"1\",2.5,0\n\"2\",1.5,1\n\"3\",3.5,0\n");
+    assert_eq!(names(&table), ["x"]);
+    assert_eq!(table.data.columns[0].values, [2.5, 1.5, 3.5]);
+}
+
+#[test]
+fn a_few_numbers_above_a_column_of_classes_never_pass_for_a_row() {
+    let row = |row: usize| format!("{}.5,20,30.5,{}", row % 7, ["fig", "plum"][row % 2]);
+    assert_eq!(names(&read(lines("400,410,420,fruit", 30, row))), ["400", "410", "420"]);
+    assert_eq!(
+        names(&read(lines(",0,1,2,3", 30, |at| format!("{at},{}", row(at))))),
+        ["0", "1", "2"]
+    );
+    let mixed = |at: usize| format!("50,{}", row(at));
+    refused(lines("450,500,550,570,fruit", 30, mixed), &["--header-line 1", "--no-header"]);
+}
+
+#[test]
+fn points_among_short_whole_numbers_separate_thousands_beside_decimal_commas() {
+    let table = read("t;p;label\n2,5;950;a\n1,25;1.292;b\n");
+    assert_eq!(table.data.columns[1].values, [950.0, 1292.0]);
 }

@@ -57,3 +57,14 @@ fn one_hot_and_file_name_labels_are_found_again_by_evaluate() {
         assert_eq!((scores["rows"].as_u64(), scores["accuracy"].as_f64()), (Some(4), Some(1.0)));
     }
 }
+
+#[test]
+fn the_hash_key_of_a_keypad_is_a_label_and_no_comment() {
+    let table = read("label,x\n1,697\n2,770\n#,941\n3,852\n#4,1\n*,940\n");
+    assert_eq!(table.data.classes(), ["#", "*", "1", "2", "3"]);
+}
+
+#[test]
+fn a_remark_in_the_last_column_is_no_label() {
+    refused("x,state,remark\n1,a,checked\n2,b,checked\n", &["\"remark\"", "--label"]);
+}
