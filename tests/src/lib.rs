@@ -33,7 +33,12 @@ impl Default for Folder {
 impl Folder {
     /// Makes the folder.
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().expect("a temporary folder");
+        Self::within(std::env::temp_dir())
+    }
+
+    /// Makes the folder inside `parent`.
+    pub fn within(parent: impl AsRef<Path>) -> Self {
+        let folder = tempfile::tempdir_in(parent).expect("a temporary folder");
         std::os::unix::fs::symlink(root().join("data"), folder.path().join("data")).unwrap();
         Self(folder)
     }

@@ -1,4 +1,5 @@
-//! The report, as a browser shows it.
+//! The report, as a browser shows it. The pages are under `target/`, because Ubuntu's Chromium
+//! cannot see `/tmp`.
 
 use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
@@ -35,20 +36,20 @@ fn shown(folder: &Folder, dark: bool) -> serde_json::Value {
     assert!(page.contains("default-src 'none'"));
     folder.write("measured.html", page.replace("default-src 'none';", "") + MEASURE);
     let is_root = folder.path("").metadata().unwrap().uid() == 0;
-    let open = |browser| {
-        Command::new(browser)
-            .args(["--headless", "--disable-gpu", "--no-first-run", "--disable-sync"])
-            .args(["--disable-background-networking", "--disable-component-update"])
-            .args(["--window-size=1250,900", "--dump-dom"])
-            .args(is_root.then_some("--no-sandbox"))
-            .args(dark.then_some("--force-dark-mode"))
-            .arg(format!("--user-data-dir={}", folder.path("profile").display()))
-            .arg(format!("file://{}", folder.path("measured.html").display()))
-            .output()
-            .ok()
+    let works = |browser: &&str| {
+        Command::new(browser).arg("--version").output().is_ok_and(|done| done.status.success())
     };
-    let done = ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(open);
-    let dom = String::from_utf8(done.expect("Chromium is installed").stdout).unwrap();
+    let browser = ["chromium", "google-chrome", "chromium-browser"].into_iter().find(works);
+    let done = Command::new(browser.expect("Chromium is installed"))
+        .args(["--headless", "--disable-gpu", "--no-first-run", "--disable-sync"])
+        .args(["--disable-background-networking", "--disable-component-update"])
+        .args(["--window-size=1250,900", "--dump-dom"])
+        .args(is_root.then_some("--no-sandbox"))
+        .args(dark.then_some("--force-dark-mode"))
+        .arg(format!("--user-data-dir={}", folder.path("profile").display()))
+        .arg(format!("file://{}", folder.path("measured.html").display()))
+        .output();
+    let dom = String::from_utf8(done.unwrap().stdout).unwrap();
     let title = dom.split(['<', '>']).skip_while(|part| *part != "title").nth(1).expect("a title");
     let mut pieces = title.split('%');
     let mut bytes = pieces.next().unwrap().as_bytes().to_vec();
@@ -66,7 +67,11 @@ fn shown(folder: &Folder, dark: bool) -> serde_json::Value {
 #[track_caller]
 fn assert_cards(found: &serde_json::Value, titles: &[&str]) {
     for &title in titles {
-        assert!(found["cards"].as_array().unwrap().contains(&title.into()), "{title}: {}", found["cards"]);
+        assert!(
+            found["cards"].as_array().unwrap().contains(&title.into()),
+            "{title}: {}",
+            found["cards"]
+        );
     }
 }
 
@@ -78,7 +83,7 @@ fn report(folder: &Folder, data: &str, options: &str) {
 
 #[test]
 fn a_tree_gets_its_scores_regions_diagram_and_pruning_curve() {
-    let folder = Folder::new();
+    let folder = Folder::within(env!("CARGO_TARGET_TMPDIR"));
     report(&folder, "data/ring_train.csv", "--model tree");
     let found = shown(&folder, false);
     assert_cards(&found, &["Confusion matrix", "ROC", "Precision and recall", "Decision regions"]);
@@ -89,16 +94,17 @@ fn a_tree_gets_its_scores_regions_diagram_and_pruning_curve() {
 
 #[test]
 fn logistic_regression_gets_weights_sigmoid_and_cost_in_the_dark() {
-    let folder = Folder::new();
+    let folder = Folder::within(env!("CARGO_TARGET_TMPDIR"));
     report(&folder, "data/iris_two_class.csv", "--model logistic");
     assert_cards(&shown(&folder, true), &["Weights", "Sigmoid", "Cost"]);
 }
 
 #[test]
 fn a_search_for_a_regression_gets_predicted_against_actual_and_its_trade_off() {
-    let folder = Folder::new();
+    let folder = Folder::within(env!("CARGO_TARGET_TMPDIR"));
     let rows = (0..300).map(|row| f64::from(row * 37 % 300) / 7.0);
-    let rows: String = rows.map(|x| format!("{x:.2},{:.3}\n", 101_325.0 + (x / 5.0).sin())).collect();
+    let rows: String =
+        rows.map(|x| format!("{x:.2},{:.3}\n", 101_325.0 + (x / 5.0).sin())).collect();
     folder.write("wave.csv", format!("x,label\n{rows}"));
     report(&folder, "wave.csv", "--task regress --features x --flash 2KiB");
     assert_cards(&shown(&folder, false), &["Predicted against actual", "Score against flash"]);
@@ -106,11 +112,14 @@ fn a_search_for_a_regression_gets_predicted_against_actual_and_its_trade_off() {
 
 #[test]
 fn many_classes_and_columns_stay_readable_and_markup_in_names_stays_text() {
-    let folder = Folder::new();
-    let mut text: String = (0..300).map(|column| format!("<b>a rather long column name {column}</b>,")).collect();
+    let folder = Folder::within(env!("CARGO_TARGET_TMPDIR"));
+    let mut text: String =
+        (0..300).map(|column| format!("<b>a rather long column name {column}</b>,")).collect();
     text += "label\n";
     for row in 0..400 {
-        (0..300).for_each(|column| write!(text, "{},", (row % 40 * (column + 1) + row / 40) % 53).unwrap());
+        (0..300).for_each(|column| {
+            write!(text, "{},", (row % 40 * (column + 1) + row / 40) % 53).unwrap()
+        });
         writeln!(text, "</title></svg><script>alert({})</script>", row % 40).unwrap();
     }
     folder.write("wide.csv", text);
@@ -122,7 +131,7 @@ fn many_classes_and_columns_stay_readable_and_markup_in_names_stays_text() {
 
 #[test]
 fn a_mistyped_column_gets_a_suggestion_and_the_input_is_never_overwritten() {
-    let folder = Folder::new();
+    let folder = Folder::within(env!("CARGO_TARGET_TMPDIR"));
     folder.ok("train data/breast_cancer_train.csv --model tree -o m.arb");
     let command = "report m.arb data/breast_cancer_test.csv";
     let message = folder.fails(&format!("{command} --plot mean_radios,mean_area -o page.html"));
