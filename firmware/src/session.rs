@@ -155,7 +155,14 @@ impl<'a> Session<'a> {
     }
 
     /// Takes a reading of the sensor, which must suit the model.
-    pub fn sense(&mut self, clock: &mut impl Clock, reading: Reading) -> Option<Outcome<'_>> {
+    pub fn sense(&mut self, clock: &mut impl Clock, xyz: Reading) -> Option<Outcome<'_>> {
+        // The model's columns may be in another order, which its magnitude's axes give.
+        let (places, mut reading) = (self.model.window().map_or(&[][..], |it| it.triples), xyz);
+        for (&place, value) in places.iter().zip(xyz) {
+            if let Some(place) = reading.get_mut(usize::from(place)) {
+                *place = value;
+            }
+        }
         match self.model.sample_type() {
             InputType::F32 => put(self.sample, reading.map(f32::from)),
             _ => put(self.sample, reading),
