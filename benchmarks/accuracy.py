@@ -21,8 +21,18 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from harness import Arbusto, DataSet, data_sets, parser, print_table, reference
-from training import Synthetic, best_time, processor_seconds
+from harness import (
+    Arbusto,
+    DataSet,
+    best_time,
+    data_sets,
+    is_regression,
+    parser,
+    print_table,
+    processor_seconds,
+    reference,
+)
+from synthetic import Synthetic
 
 PARTS = ("linear", "forest", "time")
 SEEDS = 5
@@ -33,11 +43,6 @@ SOLVERS: dict[str, dict[str, object]] = {
     "lbfgs": {},
     "newton": {"solver": "newton-cholesky", "tol": 1e-8},
 }
-
-
-def is_regression(data: DataSet) -> bool:
-    """Whether the reference lists the table as a regression."""
-    return bool(reference("sklearn")["sets"].get(data.name, {}).get("task") == "regression")
 
 
 def train(arbusto: Arbusto, data: DataSet, model: Path, *options: object) -> None:

@@ -1,11 +1,13 @@
-"""What the benchmarks share: their arguments, the data sets, the command and result tables."""
+"""What the benchmarks share: their arguments, the data sets, the command, timing and result tables."""
 
 from __future__ import annotations
 
 import argparse
 import json
+import resource
 import subprocess
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,6 +71,27 @@ class Arbusto:
     def json(self, *words: object) -> Any:
         """The object that a command prints with `--json`."""
         return json.loads(self.run(*words, "--json"))
+
+
+def processor_seconds() -> float:
+    """The processor time of this process and of its finished children."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def best_time(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    """The least seconds of up to seven runs, stopping once they have taken three seconds."""
+    times: list[float] = []
+    while len(times) < 7 and sum(times) < 3:
+        start = clock()
+        job()
+        times.append(clock() - start)
+    return min(times)
+
+
+def is_regression(data: DataSet) -> bool:
+    """Whether the reference lists the table as a regression."""
+    return bool(reference("sklearn")["sets"].get(data.name, {}).get("task") == "regression")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import io
 import os
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -24,51 +23,20 @@ import pandas as pd
 import sklearn.ensemble
 import sklearnex.ensemble
 
-from harness import Arbusto, DataSet, data_sets, parser, print_table, reference
+from harness import (
+    Arbusto,
+    DataSet,
+    best_time,
+    data_sets,
+    is_regression,
+    parser,
+    print_table,
+    processor_seconds,
+)
+from synthetic import Synthetic
 
 TREES = 100
 PARTS = ("training", "scaling", "predict")
-
-
-@dataclass(frozen=True)
-class Synthetic:
-    """A noisy table of five classes, in which a third of the columns matter."""
-
-    rows: int
-    columns: int
-    integers: bool = False
-
-    @property
-    def name(self) -> str:
-        """What the table is called in the results."""
-        return f"{'integers' if self.integers else 'floats'}_{self.rows}x{self.columns}"
-
-    def write(self, folder: Path) -> DataSet:
-        """Writes its training rows, and 20,000 more to test on, unless they are there."""
-        train, test = (folder / f"{self.name}_{part}.csv" for part in ("train", "test"))
-        for seed, (path, rows) in enumerate([(train, self.rows), (test, 20_000)], start=1):
-            if not path.exists():
-                self.draw(rows, seed).to_csv(path, index=False)
-        return DataSet(self.name, train, test)
-
-    def draw(self, rows: int, seed: int) -> Any:
-        """Rows scattered around 15 fixed centres, three to a class; 1% get a random label."""
-        random, useful = np.random.default_rng(seed), self.columns // 3
-        centres = np.random.default_rng(0).normal(size=(15, useful)) * 3 / useful**0.5
-        cluster = random.integers(15, size=rows)
-        values = random.normal(size=(rows, self.columns))
-        values[:, :useful] += centres[cluster]
-        cells = (values * 300).astype(np.int16) if self.integers else values.round(5)
-        frame = pd.DataFrame(cells, columns=[f"x{column}" for column in range(self.columns)])
-        noise = random.integers(5, size=rows)
-        frame["label"] = np.where(random.random(rows) < 0.01, noise, cluster % 5)
-        return frame
-
-
-def processor_seconds() -> float:
-    """The processor time of this process and of its finished children."""
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
 @dataclass(frozen=True)
@@ -77,16 +45,6 @@ class Method:
 
     threads: int = 2
     clock: Callable[[], float] = time.perf_counter
-
-
-def best_time(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
-    """The least seconds of up to seven runs, stopping once they have taken three seconds."""
-    times: list[float] = []
-    while len(times) < 7 and sum(times) < 3:
-        start = clock()
-        job()
-        times.append(clock() - start)
-    return min(times)
 
 
 def train_command(train: Path, model: Path, threads: int, regression: bool = False) -> list[object]:
@@ -133,11 +91,10 @@ def training(
 ) -> None:
     """Reading and training on each table, with each tool's score on the test file."""
     peers = {"oneDAL": sklearnex.ensemble} | ({"sklearn": sklearn.ensemble} if with_sklearn else {})
-    known = reference("sklearn")["sets"]
     rows: list[list[object]] = []
     ratios: dict[str, list[float]] = {name: [] for name in peers}
     for data in sets:
-        regression = known.get(data.name, {}).get("task") == "regression"
+        regression = is_regression(data)
         command = train_command(data.train, model, how.threads, regression)
         ours = best_time(partial(arbusto.run, *command), how.clock)
         score = arbusto.json("evaluate", model, data.test)["r2" if regression else "accuracy"]
@@ -177,13 +134,12 @@ def scaling(arbusto: Arbusto, folder: Path, model: Path, how: Method) -> None:
 
 def predict(arbusto: Arbusto, sets: list[DataSet], model: Path, how: Method) -> None:
     """Predicting each test file, repeated to 200,000 rows, with a forest of 100 full trees."""
-    known = reference("sklearn")["sets"]
     many = model.with_name("many.csv")
     rows: list[list[object]] = []
     for data in sets:
         header, *lines = data.test.read_text().splitlines(keepends=True)
         many.write_text(header + "".join(lines[row % len(lines)] for row in range(200_000)))
-        regression = known.get(data.name, {}).get("task") == "regression"
+        regression = is_regression(data)
         arbusto.run(*train_command(data.train, model, how.threads, regression))
         ours = best_time(partial(arbusto.run, "predict", model, many), how.clock)
         peak = peak_mebibytes([arbusto.binary, "predict", model, many])

@@ -4,6 +4,8 @@ use arbusto_model::InputType;
 use arbusto_model::about::{About, ColumnInfo, Source};
 use arbusto_model::window::Plan;
 
+use crate::{Error, Result};
+
 /// Labelled rows, stored column by column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
@@ -94,6 +96,33 @@ impl Dataset {
         }
     }
 
+    /// Checks that the fields hold what their documentation says, for a data set built by hand.
+    pub fn check(&self) -> Result<()> {
+        let (rows, most) = (self.rows(), usize::from(u16::MAX));
+        self.columns.iter().try_for_each(|column| column.check(rows))?;
+        let strays = |groups: &Groups| {
+            groups.ids.len() != rows
+                || groups.ids.iter().any(|&id| id as usize >= groups.names.len())
+        };
+        Err(Error::Data(match &self.target {
+            _ if self.columns.len().max(self.classes().len()) > most => {
+                format!("a model can have at most {most} columns and {most} classes")
+            }
+            Target::Classes { names, labels }
+                if labels.iter().any(|&label| usize::from(label) >= names.len()) =>
+            {
+                "a label is not an index into the names of the classes".to_owned()
+            }
+            Target::Values(values) if !values.iter().all(|value| value.is_finite()) => {
+                format!("the label {:?} is missing or infinite in some rows", self.label)
+            }
+            _ if self.groups.as_ref().is_some_and(strays) => {
+                "each row needs an index into the names of the groups".to_owned()
+            }
+            _ => return Ok(()),
+        }))
+    }
+
     /// The values of one row.
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         self.columns.iter().map(move |column| column.values[row])
@@ -128,5 +157,21 @@ impl Column {
     /// Whether the values are indices of categories.
     pub fn is_categorical(&self) -> bool {
         !self.info.categories.is_empty()
+    }
+
+    fn check(&self, rows: usize) -> Result<()> {
+        let Self { info: ColumnInfo { name, categories }, values } = self;
+        let is_index =
+            |value: f32| (value as usize) < categories.len() && value as usize as f32 == value;
+        let fault = if values.len() != rows {
+            format!("{} values for {rows} labels", values.len())
+        } else if values.iter().fold(false, |found, value| found | value.is_infinite()) {
+            "an infinite value".to_owned()
+        } else if self.is_categorical() && !values.iter().all(|&v| v.is_nan() || is_index(v)) {
+            "a value that is not an index into its categories".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Data(format!("the column {name:?} has {fault}")))
     }
 }

@@ -1,5 +1,8 @@
-//! The `train` and `evaluate` commands: validation, scores, and options that do not go together.
+//! `train`, `evaluate` and `inspect`: validation, scores, and options that do not go together.
 
+use arbusto::dataset::{Column, Groups, Target};
+use arbusto::train::TrainOptions;
+use arbusto::{Dataset, Silent};
 use arbusto_tests::Folder;
 use serde_json::{Value, json};
 
@@ -54,6 +57,15 @@ fn groups_stay_on_one_side_and_the_worst_is_named() {
 }
 
 #[test]
+fn a_class_that_only_one_group_has_is_named() {
+    let line =
+        |row: usize| ["ann,0,a", "ann,1,b", "bo,0,a", "bo,1,b", "bo,2,c"][row % 5].to_owned();
+    let folder = table("subject,x,label", 20, line);
+    let (_, notes) = folder.expect(0, "train t.csv --model tree --group subject -o m.arb");
+    assert!(notes.contains(r#"The class "c" has rows in only one group"#), "{notes}");
+}
+
+#[test]
 fn a_test_file_gives_the_score_that_evaluate_gives() {
     let folder = Folder::new();
     let found = train(&folder, "data/ring_train.csv --model tree --test data/ring_test.csv");
@@ -78,7 +90,7 @@ fn tiny_files_train_with_whatever_score_can_be_had() {
         assert_eq!(train(&folder, &arguments)["validation_score"], Value::Null);
         folder.write("t.csv", "x,label\n0,a\n0,a\n5,b\n5,b\n9,lone\n");
         let (_, notes) = folder.expect(0, &format!("train {arguments} -o m.arb"));
-        assert!(notes.contains("`lone` has too few rows"), "{notes}");
+        assert!(notes.contains(r#""lone" has too few rows"#), "{notes}");
     }
 }
 
@@ -168,6 +180,10 @@ fn options_that_do_not_go_together_are_refused_before_any_file_is_read() {
         ("--l2 -1", "--l2"),
         ("--threshold 1", "--threshold"),
         ("--min-confidence 80", "--min-confidence"),
+        ("--min-confidence -0.5", "--min-confidence"),
+        ("--threshold -0.1", "--threshold"),
+        ("--min-gain -1", "--min-gain"),
+        ("--model boosted --prune cv", "--prune"),
         ("--threads 0", "--threads"),
         ("--test absent.csv", "--test"),
     ] {
@@ -192,4 +208,80 @@ fn options_that_do_not_suit_the_task_are_refused() {
         let (_, error) = folder.expect(2, &format!("train t.csv {options} -o m.arb"));
         assert!(error.contains(named), "{options}: {error}");
     }
+}
+
+#[test]
+fn logistic_regression_does_not_make_a_class_of_each_measurement() {
+    let folder = table("x,label", 30, |row| format!("{},{row}.5", row % 7));
+    let (_, error) = folder.expect(2, "train t.csv --model logistic -o m.arb");
+    assert!(error.contains("--model linear"), "{error}");
+    assert_eq!(train(&folder, "t.csv --model logistic --task classify")["classes"][29], "29.5");
+}
+
+#[test]
+fn a_faulty_data_set_built_by_hand_is_refused_with_its_cause() {
+    let values = || vec![0.0, 1.0, 2.0];
+    let refusal = |spoil: fn(&mut Dataset)| {
+        let mut data = Dataset::new(vec![Column::numeric("x", values())], Target::Values(values()));
+        spoil(&mut data);
+        arbusto::train::train(&data, &TrainOptions::default(), &Silent).unwrap_err().to_string()
+    };
+    assert!(refusal(|data| data.columns[0].values.truncate(2)).contains("2 values for 3"));
+    assert!(refusal(|data| data.columns[0].values[1] = f32::INFINITY).contains("infinite"));
+    assert!(refusal(|data| data.columns[0].info.categories.push("red".into())).contains("index"));
+    assert!(refusal(|data| data.target = Target::Values(vec![f32::NAN; 3])).contains("missing"));
+    let groups = refusal(|data| data.groups = Some(Groups { names: vec![], ids: vec![0; 3] }));
+    assert!(groups.contains("groups"));
+}
+
+/// What a command prints, with one space for each run of them.
+fn printed(folder: &Folder, command: &str) -> String {
+    folder.ok(command).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_baseline_of_a_quantity_is_a_plain_zero() {
+    let folder = table("x,label", 30, |row| format!("{},{}.1", row % 7, row % 7));
+    let text = printed(&folder, "train t.csv --model linear -o m.arb");
+    assert!(text.contains("baseline 0.0000"), "{text}");
+}
+
+#[test]
+fn inspect_prints_rules_with_rows_and_shares() {
+    let line = |row: usize| ["0,a", "0,a", "0,a", "0,b", "2,b"][row].to_owned();
+    let folder = table("x,label", 5, line);
+    train(&folder, "t.csv --model tree");
+    let text = printed(&folder, "inspect m.arb");
+    let rules = "all rows 5 a: 0.600, b: 0.400 x <= 1 * 4 a a: 0.750, b: 0.250 x > 1 1 b b: 1.000";
+    assert!(text.contains(rules), "{text}");
+}
+
+#[test]
+fn inspect_prints_what_decides_besides_the_weights() {
+    let folder = Folder::new();
+    train(&folder, "data/iris_two_class.csv --threshold 0.9 --min-confidence 0.7");
+    let text = printed(&folder, "inspect m.arb");
+    assert!(text.contains("threshold 1 from a probability of 0.9 "), "{text}");
+    assert!(text.contains("unknown below a probability of 0.7 "), "{text}");
+}
+
+#[test]
+fn inspect_prints_the_out_of_bag_error() {
+    let folder = Folder::new();
+    let found = train(&folder, "data/ring_train.csv --trees 20 --validate oob");
+    let error = format!("out of bag error {:.4}", 1.0 - number(&found, "validation_score"));
+    assert!(printed(&folder, "inspect m.arb").contains(&error));
+}
+
+#[test]
+fn the_printed_start_and_leaf_of_a_boosted_tree_add_up_to_its_answer() {
+    let folder = table("x,label", 40, |row| format!("{},{}", row % 2, 100 + 10 * (row % 2)));
+    train(&folder, "t.csv --model boosted --trees 1 --task regress");
+    let text = printed(&folder, "inspect m.arb").replace(" *", "");
+    let after = |mark: &str, skipped: usize| -> f64 {
+        let word = text.split_once(mark).and_then(|(_, rest)| rest.split(' ').nth(skipped));
+        word.expect(&text).trim_end_matches('.').parse().expect(&text)
+    };
+    let answer: f64 = folder.ok("predict m.arb t.csv").lines().nth(1).unwrap().parse().unwrap();
+    assert!((after("starts at ", 0) + after("x <= ", 1) - answer).abs() < 1e-3, "{text}");
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::grid::Grid;
 use super::terminal::Terminal;
-use crate::inspect::significant;
+use crate::inspect::{four_decimals, significant};
 use crate::score::{self, Tally};
 use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
 use crate::{ModelFile, Result};
@@ -49,7 +49,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     if args.json {
         return terminal.json(&object(&tally, names));
     }
-    let share = |score: Option<f64>| score.map(|score| format!("{score:.4}"));
+    let share = |score: Option<f64>| score.map(four_decimals);
     let scores = [
         ("rows", Some(tally.rows().to_string())),
         ("accuracy", share(tally.accuracy())),

@@ -7,8 +7,8 @@ use arbusto_model::window::Window;
 use serde_json::json;
 
 use super::grid::Grid;
-use super::terminal::Terminal;
-use crate::inspect::{Branch, Inspection, outline, significant};
+use super::terminal::{Terminal, printable};
+use crate::inspect::{Branch, Inspection, four_decimals, outline, significant, starting_scores};
 use crate::{Error, ModelFile, Result};
 
 /// Deeper rules are not indented any further, so that the output stays linear in size.
@@ -61,6 +61,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         terminal.print(rules(&branches, &file.about().classes))?;
         if branches.iter().any(|branch| branch.condition.ends_with(" *")) {
             terminal.print("* A missing value goes this way.")?;
+        }
+        if let Some(start) = starting_scores(&file, &inspection.spec) {
+            let start = printable(&start);
+            terminal.print(format_args!(
+                "Each tree adds one leaf to a total that starts at {start}."
+            ))?;
         }
     }
     Ok(())
@@ -142,13 +148,29 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         0 => grid.fact("predicts", format_args!("a value of {}", about.label)),
         count => grid.fact("classes", format_args!("{count}: {}", list(&about.classes))),
     };
+    if let Some((threshold, second)) = inspection.threshold().zip(about.classes.get(1)) {
+        let threshold = significant(threshold, 6);
+        grid.fact("threshold", format_args!("{second} from a probability of {threshold}"));
+    }
+    if let Some(least) = inspection.min_confidence() {
+        grid.fact("unknown", format_args!("below a probability of {least}"));
+    }
     if about.rows > 0 {
         let rows = if inspection.spec.window.is_some() { "windows" } else { "rows" };
         grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
     if let Some(validation) = &about.validation {
         let name = if about.classes.is_empty() { "R²" } else { "accuracy" };
-        grid.fact(name, format_args!("{:.4} ({})", validation.score, validation.method));
+        grid.fact(
+            name,
+            format_args!("{} ({})", four_decimals(validation.score), validation.method),
+        );
+    }
+    if let Some(&(_, loss)) = about.findings.out_of_bag_curve.last() {
+        match about.classes.len() {
+            0 => grid.fact("out of bag", format_args!("RMSE {}", significant(loss.sqrt(), 5))),
+            _ => grid.fact("out of bag", format_args!("error {}", four_decimals(loss))),
+        };
     }
     grid.fact("flash", format_args!("at most {} bytes, code included", cost.flash_bytes));
     if !about.classes.is_empty() {
@@ -216,7 +238,7 @@ fn importance(file: &ModelFile, findings: &Findings) -> Grid {
     let features = file.features();
     for &column in order.iter().take(MAX_LISTED) {
         let shares = [impurity.get(column), permutation.get(column)].into_iter().flatten();
-        let shares = shares.map(|share| format!("{share:.4}"));
+        let shares = shares.copied().map(four_decimals);
         grid.row(std::iter::once(features[column].name.clone()).chain(shares));
     }
     if order.len() > MAX_LISTED {

@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use arbusto_model::about::{About, TradeOff};
+use arbusto_model::about::TradeOff;
 use serde_json::json;
 
 use super::grid::Grid;
-use super::terminal::{Terminal, printable, shell_word};
+use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
-use crate::inspect::significant;
+use crate::inspect::{four_decimals, significant};
 use crate::learn::Learner;
 use crate::table::{self, ColumnOptions, ReadOptions, Table, Task};
 use crate::train::{TestFile, TrainOptions, Trained, Validate, train};
-use crate::{Error, Result, output};
+use crate::{Dataset, Error, ModelFile, Result, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,6 +20,9 @@ Examples:
   arbusto train digits.csv --model forest --trees 10 --max-depth 8 --input u8 -o digits.arb
   arbusto train iris.csv --model logistic --terms 'x1,x2^2' -o iris.arb
   arbusto train walk.csv run.csv --label-from-filename --window 128 -o gait.arb";
+
+/// This many different labels can be classes, however few rows there are.
+const FEW_CLASSES: usize = 20;
 
 /// Train a model, and print its score on unseen rows and its cost on a chip
 #[derive(clap::Args)]
@@ -46,11 +49,15 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
+    let task_is_given = args.columns.task.is_some();
     args.settle()?;
     let Args { options, reading, columns, .. } = &args;
     let test = args.test.as_ref().map(|path| TestFile { path, reading, labels: &columns.labels });
     options.on_threads(|| {
         let Table { data, summary } = table::read(&args.data, reading, columns, terminal)?;
+        if options.model == Learner::Logistic && !task_is_given {
+            check_classes(&data)?;
+        }
         test.map_or(Ok(()), |test| test.check(&data))?;
         let trained = train(&data, options, terminal)?;
         let tested = test.map(|test| test.score(&trained.model, &data, terminal)).transpose()?;
@@ -64,7 +71,7 @@ pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
         terminal.print(format_args!("{summary}\n"))?;
         print_trade_off(&last.model.about().findings.trade_off, terminal)?;
         let mut facts = Grid::new();
-        facts.fact("model", description(last.model.about()));
+        facts.fact("model", description(&last.model));
         [Some(&trained), tested.as_ref()].into_iter().flatten().for_each(|t| scores(t, &mut facts));
         facts.fact("flash", format_args!("at most {} bytes", cost.flash_bytes));
         facts.fact("RAM", format_args!("at most {} bytes", cost.ram_bytes));
@@ -114,12 +121,28 @@ impl Args {
     }
 }
 
-fn description(about: &About) -> String {
+/// `--model logistic` reads any label as classes. Fractions that hardly repeat are not meant so.
+fn check_classes(data: &Dataset) -> Result<()> {
+    let (label, classes, rows) = (&data.label, data.classes(), data.rows());
+    let is_fraction = |name: &String| name.parse().is_ok_and(|value: f64| value.fract() != 0.0);
+    if classes.len() <= FEW_CLASSES.max(rows / 2) || !classes.iter().any(is_fraction) {
+        return Ok(());
+    }
+    Err(Error::Options(format!(
+        "--model logistic is for classes, and {label:?} has {} different numbers in {rows} rows: \
+         use --model linear, or add --task classify",
+        classes.len()
+    )))
+}
+
+fn description(file: &ModelFile) -> String {
+    let about = file.about();
     let task = match about.classes.len() {
-        0 => format!("`{}` as a quantity", about.label),
+        0 => format!("{:?} as a quantity", about.label),
         classes => format!("{classes} classes"),
     };
-    format!("{}, for {task}, from {} rows", about.learner, about.rows)
+    let rows = if file.model().window().is_some() { "windows" } else { "rows" };
+    format!("{}, for {task}, from {} {rows}", about.learner, about.rows)
 }
 
 fn scores(Trained { model, held_out }: &Trained, facts: &mut Grid) {
@@ -128,8 +151,9 @@ fn scores(Trained { model, held_out }: &Trained, facts: &mut Grid) {
         0 => ("R²", "the mean"),
         _ => ("accuracy", "the most frequent class"),
     };
-    facts.fact(name, format_args!("{:.4} on {}", found.score, found.method));
-    facts.fact("  baseline", format_args!("{:.4} by always answering {guess}", found.baseline));
+    facts.fact(name, format_args!("{} on {}", four_decimals(found.score), found.method));
+    let baseline = four_decimals(found.baseline);
+    facts.fact("  baseline", format_args!("{baseline} by always answering {guess}"));
     if let Some(balanced) = held_out.balanced_accuracy() {
         facts.fact("  balanced", format_args!("{balanced:.4} with every class counting the same"));
     }
@@ -140,7 +164,7 @@ fn scores(Trained { model, held_out }: &Trained, facts: &mut Grid) {
         facts.fact("  unknown", unknown);
     }
     if let Some((group, score)) = &found.worst_group {
-        facts.fact("  worst group", format_args!("{score:.4} for `{}`", printable(group)));
+        facts.fact("  worst group", format_args!("{} for {group:?}", four_decimals(*score)));
     }
 }
 
@@ -154,7 +178,7 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
             if found.chosen { ">" } else { "" }.to_owned(),
             found.flash_bytes.to_string(),
             found.instructions.to_string(),
-            format!("{:.4}", found.score),
+            four_decimals(found.score),
             found.model.clone(),
         ]);
     }

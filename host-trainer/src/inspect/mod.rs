@@ -3,13 +3,14 @@
 mod numbers;
 mod outline;
 
+use arbusto_model::Probability;
 use arbusto_model::about::About;
-use arbusto_model::spec::{Head, Spec};
+use arbusto_model::spec::{Head, Output, Spec};
 
 use crate::cost::Cost;
 use crate::{ModelFile, Result};
-pub use numbers::{number, significant};
-pub use outline::{Branch, outline};
+pub use numbers::{four_decimals, number, significant};
+pub use outline::{Branch, outline, starting_scores};
 
 /// A model's shape and cost.
 #[derive(Clone, Debug)]
@@ -51,6 +52,20 @@ impl Inspection {
             _ => format!("{trees} trees, {splits} splits, {} leaves", self.leaves()),
         };
         format!("{}: {shape}", about.learner)
+    }
+
+    /// The probability from which the second of two classes wins, unless that is one half.
+    pub fn threshold(&self) -> Option<f64> {
+        let Output::Class { probability: Probability::Softmax, cut, .. } = self.spec.output else {
+            return None;
+        };
+        Some(1.0 / (1.0 + (-cut).exp())).filter(|threshold| (threshold - 0.5).abs() > 1e-6)
+    }
+
+    /// The probability below which the answer is "unknown", if it can be.
+    pub fn min_confidence(&self) -> Option<f32> {
+        let Output::Class { min_confidence, .. } = self.spec.output else { return None };
+        (min_confidence > 0.0).then_some(min_confidence)
     }
 
     /// The leaves of all trees.

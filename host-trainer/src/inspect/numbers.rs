@@ -16,3 +16,8 @@ pub fn number<N: Copy + Display + LowerExp + Into<f64>>(value: N) -> String {
 pub fn significant(value: f64, digits: usize) -> String {
     number(format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value))
 }
+
+/// A score to four decimals. One that rounds to 0 has no sign.
+pub fn four_decimals(score: f64) -> String {
+    format!("{:.4}", if score.abs() < 0.5e-4 { 0.0 } else { score })
+}

@@ -53,6 +53,21 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
     nodes.into_iter().map(place).collect()
 }
 
+/// What the leaves of an [`outline`] are added to, if they are amounts and not answers.
+pub fn starting_scores(file: &ModelFile, spec: &Spec) -> Option<String> {
+    let about = file.about();
+    let scores: Vec<f32> = match &spec.head {
+        _ if !about.findings.rules.is_empty() => return None,
+        Head::WeightedVote { bias, divisor, .. } | Head::IntegerSum(Sum { bias, divisor, .. }) => {
+            bias.iter().map(|&bias| bias as f32 / divisor).collect()
+        }
+        Head::FloatSum(sum) => sum.bias.iter().map(|bias| bias / sum.divisor).collect(),
+        _ => return None,
+    };
+    let words = Words { classes: &about.classes, spec };
+    Some(words.adding(scores.len(), scores.into_iter().enumerate()).answer)
+}
+
 /// What the values on the left and on the right of a test have in common.
 /// `unit` is the factor and the constant that take a window's feature to the user's units.
 fn conditions(

@@ -36,7 +36,7 @@ pub use held_out::{HeldOut, baseline};
 pub use options::{ClassWeight, TrainOptions, Validate};
 pub use test_file::TestFile;
 
-use crate::dataset::{Dataset, Target};
+use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::model_file::ModelFile;
 use crate::progress::Progress;
@@ -59,6 +59,7 @@ pub struct Trained {
 /// The same data and options give the same bytes on any number of threads.
 pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) -> Result<Trained> {
     options.check()?;
+    data.check()?;
     let mut options = options.clone();
     if let Some((learner, flag)) = options.implied(data.classes().is_empty()) {
         progress.note(&format!("Because of {flag}, this is --model {}.", learner.name()));
@@ -76,7 +77,7 @@ fn train_on_features(
     options: &TrainOptions,
     progress: &dyn Progress,
 ) -> Result<Trained> {
-    check_data(data)?;
+    check_learnable(data)?;
     options.check_for(data)?;
     let rows: Vec<_> = (0..data.rows() as u32).collect();
     let trainer = Trainer::new(data, options);
@@ -92,8 +93,9 @@ fn train_on_features(
         progress.note(&format!("There is no validation score, because {excuse}."));
     }
     let Estimate { tally, validation } = estimate.unwrap_or_default();
-    if let Some(note) = validate::unscored_classes(&tally, data) {
-        progress.note(&note);
+    if tally.rows() > 0 {
+        let caveats = [validate::unscored_classes(&tally, data), validate::confined_classes(data)];
+        caveats.iter().flatten().for_each(|caveat| progress.note(caveat));
     }
     window::weights_in_user_units(data, &mut findings);
     let (learner, rows) = (learner.name().to_owned(), rows.len() as u64);
@@ -101,24 +103,15 @@ fn train_on_features(
     Ok(Trained { model: ModelFile::new(device, about)?, held_out: tally })
 }
 
-/// Refuses data that leaves nothing to learn, or that the learners could not index.
-fn check_data(data: &Dataset) -> Result<()> {
-    let (rows, classes) = (data.rows(), data.classes());
-    let uneven = data.columns.iter().find(|column| column.values.len() != rows);
-    let stray = |labels: &[u16]| labels.iter().any(|&label| usize::from(label) >= classes.len());
-    Err(Error::Data(match (&data.target, classes, uneven) {
-        _ if rows == 0 => "there are no labelled rows to learn from".to_owned(),
+/// Refuses data that leaves nothing to learn.
+fn check_learnable(data: &Dataset) -> Result<()> {
+    Err(Error::Data(match data.classes() {
+        _ if data.rows() == 0 => "there are no labelled rows to learn from".to_owned(),
         _ if data.columns.is_empty() => "there are no columns to learn from".to_owned(),
-        (_, [only], _) => format!(
-            "every row of `{}` has the label `{only}`: a model needs at least two classes",
+        [only] => format!(
+            "every row of {:?} has the label {only:?}: a model needs at least two classes",
             data.label
         ),
-        (.., Some(column)) => {
-            format!("`{}` has {} values for {rows} labels", column.info.name, column.values.len())
-        }
-        (Target::Classes { labels, .. }, ..) if stray(labels) => {
-            "a label is not an index into the names of the classes".to_owned()
-        }
         _ => return Ok(()),
     }))
 }

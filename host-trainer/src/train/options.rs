@@ -5,7 +5,7 @@ use crate::dataset::{Dataset, Target};
 use crate::error::{Error, Result};
 use crate::learn::Learner;
 use crate::learn::linear::LinearOptions;
-use crate::learn::tree::{Kind, TreeOptions};
+use crate::learn::tree::{Kind, Prune, TreeOptions};
 use crate::search::Budget;
 use crate::window::WindowOptions;
 
@@ -49,7 +49,7 @@ pub struct TrainOptions {
     #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t, value_name = "HOW"))]
     pub class_weight: ClassWeight,
     /// Answer "unknown" when no class is this probable
-    #[cfg_attr(feature = "cli", arg(long, value_name = "P"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
     pub min_confidence: Option<f32>,
     /// The source of all randomness
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
@@ -104,6 +104,11 @@ impl TrainOptions {
         if let Some(flag) = self.tree.first_given().filter(|_| learner.is_linear()) {
             return refuse(format!("{flag} is for trees, and does not go with {chosen}"));
         }
+        if self.tree.prune == Some(Prune::Cv) && learner == Learner::Boosted {
+            return refuse(format!(
+                "--prune cv is for --model tree, and does not go with {chosen}"
+            ));
+        }
         let kind = learner.tree_kind();
         if self.validate == Some(Validate::Oob) && !kind.is_some_and(Kind::bootstraps) {
             return refuse(format!(
@@ -129,13 +134,13 @@ impl TrainOptions {
         let out_of_bag = self.validate == Some(Validate::Oob);
         refuse(match for_classes.into_iter().flatten().next() {
             Some(flag) if classes == 0 => {
-                format!("{flag} is for classes, and `{label}` is a quantity (see --task)")
+                format!("{flag} is for classes, and {label:?} is a quantity (see --task)")
             }
             _ if classes > 0 && self.model == Learner::Linear => format!(
-                "--model linear is for a quantity, and `{label}` holds classes: use --model logistic"
+                "--model linear is for a quantity, and {label:?} holds classes: use --model logistic"
             ),
             _ if classes > 2 && self.linear.threshold.is_some() => format!(
-                "--threshold is for two classes, and `{label}` has {classes} (see --min-confidence)"
+                "--threshold is for two classes, and {label:?} has {classes} (see --min-confidence)"
             ),
             _ if out_of_bag && data.groups.is_some() => {
                 "--validate oob would put a group on both sides: with --group, use blocks".into()

@@ -95,7 +95,7 @@ pub(crate) fn with_weights(data: &Dataset, terms: &str, weights: &[Vec<f64>]) ->
     let (scores, width) = (loss::scores(data.classes().len()), basis.terms.len() + 1);
     if weights.len() != scores || weights.iter().any(|row| row.len() != width) {
         return Err(Error::Options(format!(
-            "the weights must be {scores} by {width}: for each score, the intercept and `{terms}`"
+            "the weights must be {scores} by {width}: for each score, the intercept and {terms:?}"
         )));
     }
     assemble(&vocabulary, &basis, weights)

@@ -38,7 +38,7 @@ pub struct LinearOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub degree: Option<u32>,
     /// Answer with the second of two classes from this probability upwards [default: 0.5]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "P"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
     pub threshold: Option<f64>,
     /// Penalise and descend on the terms as they are, not standardised
     #[cfg_attr(feature = "cli", arg(long))]
@@ -47,7 +47,7 @@ pub struct LinearOptions {
     #[cfg_attr(feature = "cli", arg(long))]
     pub solver: Option<Solver>,
     /// The learning rate of --solver gd [default: 0.1]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "F"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_negative_numbers = true))]
     pub rate: Option<f64>,
     /// The number of steps of --solver gd [default: 10000]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]

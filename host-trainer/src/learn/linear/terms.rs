@@ -115,7 +115,7 @@ impl<'a> Vocabulary<'a> {
             }
             for term in self.expand(text)? {
                 if !seen.insert(term.clone()) {
-                    return Err(fault(format!("`{text}` is listed twice")));
+                    return Err(fault(format!("{text:?} is listed twice")));
                 }
                 terms.push(term);
             }
@@ -136,17 +136,17 @@ impl<'a> Vocabulary<'a> {
             let (column, exponent) = self.power(power.trim(), text)?;
             columns.extend(std::iter::repeat_n(column, exponent as usize));
             if columns.len() > MAX_DEGREE as usize {
-                return Err(fault(format!("`{text}` has more than {MAX_DEGREE} factors")));
+                return Err(fault(format!("{text:?} has more than {MAX_DEGREE} factors")));
             }
         }
         columns.sort_unstable();
         let is_categorical = |column: usize| !self.columns[column].categories.is_empty();
         if columns.windows(2).any(|pair| pair[0] == pair[1] && is_categorical(pair[0])) {
-            return Err(fault(format!("`{text}` is a power of a column of categories")));
+            return Err(fault(format!("{text:?} is a power of a column of categories")));
         }
         let mut terms = vec![Term::new()];
         for factors in columns.into_iter().map(|column| self.factors(column)) {
-            check_count(terms.len() * factors.len(), &format!("`{text}` gives"), "--terms")?;
+            check_count(terms.len() * factors.len(), &format!("{text:?} gives"), "--terms")?;
             let grow = |term: Term| factors.iter().map(move |&last| [&term[..], &[last]].concat());
             terms = terms.into_iter().flat_map(grow).collect();
         }
@@ -161,14 +161,14 @@ impl<'a> Vocabulary<'a> {
         };
         let Some(exponent) = exponent.parse().ok().filter(|power| (1..=MAX_DEGREE).contains(power))
         else {
-            return Err(fault(format!("in `{term}`, a power must be from 1 to {MAX_DEGREE}")));
+            return Err(fault(format!("in {term:?}, a power must be from 1 to {MAX_DEGREE}")));
         };
         if name.is_empty() {
-            return Err(fault(format!("`{term}` lacks a column: write terms as 'x1,x2^2,x1*x2'")));
+            return Err(fault(format!("{term:?} lacks a column: write terms as 'x1,x2^2,x1*x2'")));
         }
         self.column(name).map(|column| (column, exponent)).ok_or_else(|| {
             let names = self.columns.iter().map(|column| column.name.as_str());
-            fault(format!("no feature is named `{name}`{}", did_you_mean(name, names)))
+            fault(format!("no feature is named {name:?}{}", did_you_mean(name, names)))
         })
     }
 

@@ -33,7 +33,7 @@ pub use options::{
 pub use ranked::Ranked;
 
 use super::{Fit, Training};
-use crate::dataset::{Dataset, Target};
+use crate::dataset::Target;
 use crate::error::{Error, Result};
 
 /// A generator whose numbers are the same on every platform.
@@ -46,7 +46,7 @@ pub fn fit(
     kind: Kind,
     options: &TreeOptions,
 ) -> Result<Fit> {
-    check(training.data, kind, options)?;
+    options.check(kind)?;
     if kind == Kind::Tree {
         return Ok(single::fit(training, ranked, options));
     }
@@ -64,7 +64,7 @@ pub fn fit_with_out_of_bag(
     kind: Kind,
     options: &TreeOptions,
 ) -> Result<(Fit, Vec<Option<f32>>)> {
-    check(training.data, kind, options)?;
+    options.check(kind)?;
     if !kind.bootstraps() {
         let message = "only --model forest and bagging leave rows out of the bag";
         return Err(Error::Options(message.to_owned()));
@@ -77,18 +77,6 @@ pub fn fit_with_out_of_bag(
     fit.findings.out_of_bag_curve = tested.curve;
     fit.findings.permutation_importance = importance.unwrap_or_default();
     Ok((fit, tested.answers))
-}
-
-fn check(data: &Dataset, kind: Kind, options: &TreeOptions) -> Result<()> {
-    options.check(kind)?;
-    if options.criterion.is_some() && data.classes().is_empty() {
-        return Err(Error::Data(format!(
-            "--criterion is for classes, but {:?} is a value to predict, which always uses squared \
-             error: leave the option out, or add --task classify",
-            data.label
-        )));
-    }
-    Ok(())
 }
 
 /// The weight of a training row.

@@ -115,7 +115,7 @@ pub struct TreeOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub min_leaf: Option<u32>,
     /// Split only if that removes more than this share of the root's impurity [default: 0]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "F"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_negative_numbers = true))]
     pub min_gain: Option<f64>,
     /// How to cut back a single tree [default: cv]
     #[cfg_attr(feature = "cli", arg(long))]
