@@ -142,6 +142,8 @@ fn a_label_a_blank_line_and_a_files_end_each_end_a_recording() {
         notes.contains("1 of 4 recordings is too short") && notes.contains("line 79"),
         "{notes}"
     );
+    let (_, notes) = folder.expect(0, "run m.arb 1.csv --board microbit");
+    assert!(notes.contains("1 of 4 recordings is too short"), "{notes}");
     folder.write("short.csv", format!("x,label\n{short}"));
     assert!(folder.fails("evaluate m.arb short.csv").contains("the longest has 9"));
 }
@@ -154,6 +156,30 @@ fn a_small_movement_far_from_zero_is_seen_and_shown_in_the_users_units() {
     let weights = &folder.json("inspect m.arb")["weights"][0];
     let boundary = -weights[0].as_f64().unwrap() / weights[1].as_f64().unwrap();
     assert!((101_326.0..101_334.0).contains(&boundary), "{weights}");
+}
+
+#[test]
+fn samples_beyond_the_models_range_are_reported() {
+    let folder = calm_and_shaking(101_325.0);
+    folder.ok("train log.csv --window 20 --model tree -o m.arb");
+    assert!(!folder.expect(0, "predict m.arb log.csv").1.contains("saturate"));
+    folder.write("uphill.csv", format!("x,label\n{}", wave(30, 90_000.0, 9.0, "shaking")));
+    for command in ["predict", "evaluate"] {
+        let (_, notes) = folder.expect(0, &format!("{command} m.arb uphill.csv"));
+        assert!(notes.contains("\"x\" saturate") && notes.contains(": 30."), "{notes}");
+    }
+}
+
+#[test]
+fn whole_numbers_that_keep_changing_are_not_learned_as_the_few_classes_that_last() {
+    let folder = Folder::new();
+    let lengths = [30, 5, 5, 5, 30].into_iter().zip(1..);
+    let rows =
+        lengths.map(|(samples, speed)| wave(samples, 0.0, f64::from(speed), &format!("{speed}")));
+    folder.write("log.csv", format!("x,label\n{}", rows.collect::<String>()));
+    let train = "train log.csv --window 10 --model tree -o m.arb";
+    assert!(folder.fails(train).contains("--task regress"));
+    assert_eq!(folder.json(&format!("{train} --task regress"))["rows"], 14);
 }
 
 #[test]
@@ -193,10 +219,10 @@ fn what_cannot_make_windows_is_refused_by_name() {
         assert!(folder.expect(2, &format!("train log.csv {options} -o m.arb")).1.contains(cause));
     }
     assert!(folder.fails("train log.csv --window 101 -o m.arb").contains("the longest has 100"));
-    assert!(folder.fails("train log.csv --window 8 --categorical x -o m.arb").contains("`x`"));
+    assert!(folder.fails("train log.csv --window 8 --categorical x -o m.arb").contains("\"x\""));
     folder.write(
         "log.csv",
         format!("x,label\n{}{}", wave(30, 0.0, 1.0, "a"), wave(5, 0.0, 9.0, "tap")),
     );
-    assert!(folder.fails("train log.csv --window 8 -o m.arb").contains("no recording of `tap`"));
+    assert!(folder.fails("train log.csv --window 8 -o m.arb").contains("no recording of \"tap\""));
 }

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use arbusto_model::Prediction;
+use arbusto_model::about::{About, ColumnInfo};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::terminal::{Terminal, printable};
-use crate::device::{Device, Event, Stream};
+use crate::device::{Board, Device, Event, Stream};
 use crate::{Error, Progress, Result};
 
 const EXAMPLES: &str = "\
@@ -94,12 +95,29 @@ impl Ending {
     }
 }
 
+/// A warning for a model that did not learn from `record`'s columns. A board feeds any model of
+/// three axes, and cannot know what they measured or in which unit.
+fn foreign_axes(columns: &[ColumnInfo], board: &str) -> Option<String> {
+    let measures = Board::named(board)?.sensor?.measures;
+    let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
+    names.iter().any(|name| !["x", "y", "z"].contains(name)).then(|| {
+        format!(
+            "The board gives the model {measures}. If {} held anything else, or another unit, \
+             its answers are wrong: train on samples from `arbusto record`.",
+            names.join(", ")
+        )
+    })
+}
+
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut device = Device::open(&args.port)?;
-    let labels = device.labels()?;
+    let About { classes: labels, columns, .. } = device.about()?;
+    let caveat = foreign_axes(&columns, device.board());
+    let stream = device.monitor()?;
+    caveat.iter().for_each(|caveat| terminal.note(caveat));
     let width = labels.iter().map(|label| label.chars().count()).fold(UNKNOWN.len(), usize::max);
     let (mut objects, mut lost) = (Vec::new(), 0);
-    args.ending.follow(device.monitor()?, terminal, |event| {
+    args.ending.follow(stream, terminal, |event| {
         let Event::Decision { index, prediction, probability, dropped } = event else {
             return Ok(());
         };

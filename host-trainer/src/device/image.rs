@@ -59,12 +59,14 @@ pub fn segments(board: &Board, file: &ModelFile) -> Result<Vec<Segment>> {
     Ok(segments)
 }
 
-/// The content of a slot: the model and, if there is `room`, its labels for `monitor` to show.
+/// The content of a slot: the model and, if there is `room`, its labels and axes for `monitor`.
 pub(super) fn content(file: &ModelFile, room: u32) -> Result<Vec<u8>> {
-    let labels = About { classes: file.about().classes.clone(), ..About::default() }.to_bytes()?;
+    let About { classes, columns, .. } = file.about();
+    let columns = if file.model().window().is_some() { columns.clone() } else { Vec::new() };
+    let names = About { classes: classes.clone(), columns, ..About::default() }.to_bytes()?;
     let mut content = file.device_bytes().to_vec();
-    if content.len() + labels.len() <= room as usize {
-        content.extend(labels);
+    if content.len() + names.len() <= room as usize {
+        content.extend(names);
     }
     Ok(content)
 }

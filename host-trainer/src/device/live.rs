@@ -66,9 +66,9 @@ impl Device {
         Ok(Stream::new(self, Duration::from_millis(milliseconds.into())))
     }
 
-    /// The labels of its model's classes. They are missing if the slot had no room for them.
-    pub fn labels(&mut self) -> Result<Vec<String>> {
-        let Some(model) = self.model else { return Ok(Vec::new()) };
+    /// Its model's labels and axes. They are missing if the slot had no room for them.
+    pub fn about(&mut self) -> Result<About> {
+        let Some(model) = self.model else { return Ok(About::default()) };
         let mut section = Vec::new();
         while section.len() < self.limits.slot_bytes as usize {
             let offset = model.length.saturating_add(section.len() as u32);
@@ -81,7 +81,7 @@ impl Device {
             }
             section.extend(chunk);
         }
-        Ok(About::from_bytes(&section).map(|about| about.classes).unwrap_or_default())
+        Ok(About::from_bytes(&section).unwrap_or_default())
     }
 }
 

@@ -7,6 +7,7 @@ mod axes;
 mod meaning;
 mod options;
 mod prepare;
+mod replaced;
 mod slicer;
 mod stream;
 mod stretches;

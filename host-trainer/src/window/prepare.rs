@@ -1,11 +1,13 @@
 //! From a data set of samples to one of windows.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use arbusto_model::InputType;
-use arbusto_model::window::{Axis, Plan, Window};
+use arbusto_model::window::{Plan, Window};
 use rayon::prelude::*;
 
+use super::replaced::Replaced;
 use super::stretches::Stretches;
 use super::{Stream, WindowOptions, axes, feature_columns};
 use crate::dataset::{Column, Groups, Target};
@@ -36,12 +38,13 @@ pub fn prepare(
         recordings.extend((stretch.len() >= length).then_some(last_samples.len() as u32));
         last_samples.extend(stretch.clone().skip(length - 1).step_by(hop));
     }
+    let absent = absent_classes(samples, &last_samples);
+    check_task(samples, &absent)?;
     counted.report(progress)?;
+    check_classes(samples.classes().len(), &absent, progress)?;
     let target = match &samples.target {
         Target::Classes { names, labels } => {
-            let labels = pick(labels, &last_samples);
-            check_classes(names, &labels, progress)?;
-            Target::Classes { names: names.clone(), labels }
+            Target::Classes { names: names.clone(), labels: pick(labels, &last_samples) }
         }
         Target::Values(values) => Target::Values(pick(values, &last_samples)),
     };
@@ -49,8 +52,10 @@ pub fn prepare(
         names: groups.names.clone(),
         ids: pick(&groups.ids, &last_samples),
     });
-    for (column, axis) in samples.columns.iter().zip(&plan.axes) {
-        note_replaced_values(column, axis, progress);
+    for (column, &axis) in samples.columns.iter().zip(&plan.axes) {
+        let mut replaced = Replaced::new(&column.info.name, axis);
+        column.values.iter().for_each(|&value| replaced.add(value));
+        replaced.report(progress);
     }
 
     let columns = columns(samples, &plan, &stretches, last_samples.len())?;
@@ -74,7 +79,7 @@ fn check_axes(samples: &Dataset) -> Result<()> {
             format!("a window takes at most 255 axes, not {count}: choose some with --features")
         }
         (_, Some(Column { info, .. })) => format!(
-            "`{}` does not have a number in each row, so it cannot be an axis of a window: \
+            "{:?} does not have a number in each row, so it cannot be an axis of a window: \
              leave it out with --ignore, or name it with --recording or --group",
             info.name
         ),
@@ -119,30 +124,44 @@ fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row]).collect()
 }
 
-/// Names the classes that no window has, and fails if that leaves nothing to tell apart.
-fn check_classes(names: &[String], labels: &[u16], progress: &dyn Progress) -> Result<()> {
-    let present: std::collections::HashSet<_> = labels.iter().copied().collect();
-    let absent = (0..).zip(names).filter(|(class, _)| !present.contains(class));
-    let absent: Vec<_> = absent.map(|(_, name)| format!("`{name}`")).collect();
-    let fact = format!("no recording of {} is long enough for a window", absent.join(" or "));
-    match (absent.len(), present.len()) {
-        (0, _) => {}
-        (_, 1) => return Err(Error::Data(format!("{fact}: use a shorter --window"))),
-        _ => progress.note(&format!("The model cannot learn every class: {fact}.")),
+/// Refuses numeric labels that change so often that most of them have no window. They are more
+/// likely a speed or a count, and the few that last would make a useless model with a good score.
+fn check_task(samples: &Dataset, absent: &[&str]) -> Result<()> {
+    let (label, classes) = (&samples.label, samples.classes());
+    let numeric = || classes.iter().all(|name| name.parse::<f64>().is_ok());
+    if classes.len() <= 2 || 2 * absent.len() <= classes.len() || !numeric() {
+        return Ok(());
     }
-    Ok(())
+    Err(Error::Data(format!(
+        "{} of the {} labels in {label:?} never last for a whole window: give --task regress if \
+         they are quantities, or else a shorter --window",
+        absent.len(),
+        classes.len()
+    )))
 }
 
-fn note_replaced_values(column: &Column, axis: &Axis, progress: &dyn Progress) {
-    let count = |test: &dyn Fn(f32) -> bool| column.values.iter().filter(|&&at| test(at)).count();
-    let name = &column.info.name;
-    if let missing @ 1.. = count(&f32::is_nan) {
-        progress.note(&format!("Missing values of `{name}` repeat the one before: {missing}."));
+/// The classes that none of `rows` has.
+fn absent_classes<'a>(samples: &'a Dataset, rows: &[usize]) -> Vec<&'a str> {
+    let Target::Classes { names, labels } = &samples.target else { return Vec::new() };
+    let present: HashSet<_> = rows.iter().map(|&row| usize::from(labels[row])).collect();
+    let absent = names.iter().enumerate().filter(|(class, _)| !present.contains(class));
+    absent.map(|(_, name)| name.as_str()).collect()
+}
+
+/// Names the classes that no window has, and fails if that leaves nothing to tell apart.
+fn check_classes(classes: usize, absent: &[&str], progress: &dyn Progress) -> Result<()> {
+    let names = match absent {
+        [] => return Ok(()),
+        [only] => format!("{only:?}"),
+        [first, second] => format!("{first:?} or {second:?}"),
+        [first, rest @ ..] => format!("{first:?} or of {} more classes", rest.len()),
+    };
+    let fact = format!("no recording of {names} is long enough for a window");
+    if classes - absent.len() == 1 {
+        return Err(Error::Data(format!("{fact}: use a shorter --window")));
     }
-    let saturates = |value: f32| !value.is_nan() && i16::try_from(axis.steps(value)).is_err();
-    if let far @ 1.. = count(&saturates) {
-        progress.note(&format!("Values of `{name}` that lie far from the rest saturate: {far}."));
-    }
+    progress.note(&format!("The model cannot learn every class: {fact}."));
+    Ok(())
 }
 
 /// Every feature of the `windows` windows in `stretches`.

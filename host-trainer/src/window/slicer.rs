@@ -1,6 +1,9 @@
 //! Turns the batches of samples that the table reader gives into batches of windows.
 
+use arbusto_model::window::Plan;
+
 use super::Stream;
+use super::replaced::Replaced;
 use super::stretches::Stretches;
 use crate::table::{Batch, Truth};
 use crate::{ModelFile, Progress, Result};
@@ -11,22 +14,28 @@ pub struct Slicer<'a> {
     stream: Stream<'a>,
     /// The class of the last sample that was marked, if it had one.
     class: Option<u32>,
-    /// The first line of the stretch that is being cut, and its samples so far.
+    /// The first line of the stretch that is being marked, and its samples so far.
     stretch: Option<(u64, usize)>,
-    /// Whether that stretch has given a window.
+    /// Whether the stretch that is being cut has given a window.
     begun: bool,
     stretches: Stretches,
+    /// For each axis that the model reads, with its place in a sample.
+    replaced: Vec<(usize, Replaced<'a>)>,
 }
 
 impl<'a> Slicer<'a> {
     /// The slicer of a model, if it has a window.
     pub fn new(file: &'a ModelFile) -> Option<Self> {
         let stream = Stream::new(file)?;
-        let stretches = Stretches::new(stream.window().length);
-        Some(Self { stream, class: None, stretch: None, begun: false, stretches })
+        let (window, columns) = (stream.window(), &file.about().columns);
+        let (stretches, axes) = (Stretches::new(window.length), Plan::of(window).axes);
+        let kept = window.kept.iter().map(|&at| usize::from(at));
+        let replaced = kept.map(|at| (at, Replaced::new(&columns[at].name, axes[at]))).collect();
+        Some(Self { stream, class: None, stretch: None, begun: false, stretches, replaced })
     }
 
-    /// Starts a recording wherever the class changes. Call it on each batch in turn.
+    /// Starts a recording wherever the class changes, and counts what [`Slicer::finish`] reports.
+    /// Call it on each batch in turn.
     pub fn mark(&mut self, samples: &mut Batch) {
         for (row, truth) in samples.truths.iter().enumerate() {
             let class = if let Truth::Class(class) = *truth { Some(class) } else { None };
@@ -36,6 +45,15 @@ impl<'a> Slicer<'a> {
         }
         samples.starts.sort_unstable();
         samples.starts.dedup();
+
+        let mut starts = samples.starts.iter().peekable();
+        for (row, sample) in samples.rows().enumerate() {
+            if starts.next_if_eq(&&row).is_some() {
+                self.end_stretch();
+            }
+            self.stretch.get_or_insert((samples.lines[row], 0)).1 += 1;
+            self.replaced.iter_mut().for_each(|(at, replaced)| replaced.add(sample[*at]));
+        }
     }
 
     /// The windows that marked `samples` complete, if any. Each has its last sample's label and line.
@@ -45,9 +63,9 @@ impl<'a> Slicer<'a> {
         let mut starts = samples.starts.iter().peekable();
         for (row, sample) in samples.rows().enumerate() {
             if starts.next_if_eq(&&row).is_some() {
-                self.end_stretch();
+                self.stream.restart();
+                self.begun = false;
             }
-            self.stretch.get_or_insert((samples.lines[row], 0)).1 += 1;
             if let Some(features) = self.stream.push(sample)? {
                 if !std::mem::replace(&mut self.begun, true) {
                     windows.starts.push(windows.lines.len());
@@ -60,9 +78,11 @@ impl<'a> Slicer<'a> {
         Ok((!windows.lines.is_empty()).then_some(windows))
     }
 
-    /// Reports the recordings that were too short, and fails if all were. Call it once.
+    /// Reports the values that were replaced and the recordings that were too short, and fails if
+    /// all were. Call it once.
     pub fn finish(&mut self, progress: &dyn Progress) -> Result<()> {
         self.end_stretch();
+        self.replaced.iter().for_each(|(_, replaced)| replaced.report(progress));
         self.stretches.report(progress)
     }
 
@@ -70,7 +90,5 @@ impl<'a> Slicer<'a> {
         if let Some((line, samples)) = self.stretch.take() {
             self.stretches.add(samples, || format!("line {line}"));
         }
-        self.stream.restart();
-        self.begun = false;
     }
 }

@@ -21,7 +21,8 @@ fn point(bench: &mut Bench, field: [u32; 3]) {
 
 #[test]
 fn recorded_poses_are_learned_and_then_recognised_live() {
-    for (board, leds) in [("mps2-an385", 0x4002_f004), ("mps2-an505", 0x4030_0004)] {
+    let boards = [("mps2-an385", 0x4002_f004, "x,y,z"), ("mps2-an505", 0x4030_0004, "z,x,y")];
+    for (board, leds, axes) in boards {
         let (folder, mut bench) = (Folder::new(), Bench::start(blank(board).arguments(SENSOR)));
         let port = bench.port.clone();
         let mut expected = Vec::new();
@@ -34,7 +35,8 @@ fn recorded_poses_are_learned_and_then_recognised_live() {
         let expected = format!("x,y,z,label\n{}", expected.join("\n"));
         assert_eq!(String::from_utf8(folder.read("poses.csv")).unwrap(), expected);
 
-        train(&folder, "m.arb", "poses.csv --window 8 --sample-rate 100 --model logistic");
+        let options = format!("--features {axes} --window 8 --sample-rate 100 --model logistic");
+        train(&folder, "m.arb", &format!("poses.csv {options}"));
         folder.ok(&format!("push m.arb --port {port}"));
         let host = folder.ok("predict m.arb poses.csv --proba");
         for (class, (label, field, _)) in POSES.into_iter().enumerate() {
@@ -102,4 +104,14 @@ fn a_recording_marks_its_gaps_and_changes_nothing_that_is_there() {
     folder.write("notes.csv", "day,mood\n");
     assert!(Recording::open(&folder.path("notes.csv"), "a").is_err());
     assert_eq!(folder.read("notes.csv"), b"day,mood\n");
+}
+
+#[test]
+fn monitor_warns_of_a_model_that_learned_from_another_sensor() {
+    let (folder, bench) = (Folder::new(), Bench::start(blank("mps2-an385").arguments(SENSOR)));
+    folder.write("g.csv", table("gx,gy,gz,label", 64, |at| format!("{at},0,0,{}", at / 32)));
+    train(&folder, "m.arb", "g.csv --window 8 --sample-rate 100 --model tree");
+    folder.ok(&format!("push m.arb --port {}", bench.port));
+    let (_, notes) = folder.expect(0, &format!("monitor --port {} --count 1", bench.port));
+    assert!(notes.contains("the magnetic field in counts. If gx, gy, gz held"), "{notes}");
 }
