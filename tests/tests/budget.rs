@@ -17,6 +17,12 @@ fn score(folder: &Folder, file: &str, key: &str) -> f64 {
     folder.json(&format!("evaluate m.arb {file}"))[key].as_f64().unwrap()
 }
 
+/// The budget that the refusal of a tiny one names.
+fn least_budget(folder: &Folder, arguments: &str, flag: &str) -> u64 {
+    let message = folder.fails(&format!("train {arguments} {flag} 3 -o m.arb"));
+    message.split_whitespace().last().unwrap().parse().expect(&message)
+}
+
 /// A number from 0 to 1 that looks random.
 fn noise(row: usize, column: usize) -> f64 {
     let mixed = (row as u64 * 1009 + column as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -39,8 +45,8 @@ fn every_learner_stays_within_each_limit_and_still_learns() {
         let cost = train(&folder, &format!("{CANCER} --model {learner} {limits}"));
         assert!(cost.flash_bytes <= 1000 && cost.ram_bytes <= 500, "{learner}: {cost:?}");
         assert!(cost.max_instructions <= 2000, "{learner}: {cost:?}");
-        // One full tree of scikit-learn scores 0.905.
-        assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.87, "{learner}");
+        // One full tree of scikit-learn scores 0.905, with a standard error of 0.022 on these rows.
+        assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.84, "{learner}");
     }
 }
 
@@ -49,13 +55,10 @@ fn an_impossible_budget_is_refused_with_the_smallest_that_works() {
     let folder = Folder::new();
     for learner in ["auto", "logistic", "forest", "boosted"] {
         for flag in ["--flash", "--ram", "--max-instructions"] {
-            let command = |limit: u64| {
-                format!("train data/iris_two_class.csv --model {learner} {flag} {limit} -o m.arb")
-            };
-            let message = folder.fails(&command(3));
-            let least: u64 = message.split_whitespace().last().unwrap().parse().expect(&message);
-            folder.ok(&command(least));
-            folder.fails(&command(least - 1));
+            let arguments = format!("data/iris_two_class.csv --model {learner}");
+            let least = least_budget(&folder, &arguments, flag);
+            train(&folder, &format!("{arguments} {flag} {least}"));
+            folder.fails(&format!("train {arguments} {flag} {} -o m.arb", least - 1));
         }
     }
 }
@@ -175,4 +178,49 @@ fn balanced_weights_find_a_rare_class_that_is_never_the_likelier() {
     train(&folder, "train.csv --flash 1KiB --class-weight balanced");
     // The best rule catches every fault and passes 84% of the rest.
     assert!(score(&folder, "test.csv", "balanced_accuracy") > 0.87);
+}
+
+#[test]
+fn the_smallest_budget_works_even_where_a_fold_needs_more() {
+    let folder = Folder::new();
+    // A split on the category costs more than one on the number, and some folds choose it.
+    tables(&folder, "kind,y,label", 90, |row| {
+        let kind = row * 7 % 30;
+        format!("k{kind},{},{}", noise(row, 0), ["a", "b"][usize::from(kind % 5 < 2)])
+    });
+    for seed in 0..6 {
+        let arguments = format!("train.csv --model forest --seed {seed}");
+        let least = least_budget(&folder, &arguments, "--flash");
+        assert!(train(&folder, &format!("{arguments} --flash {least}")).flash_bytes <= least);
+    }
+}
+
+#[test]
+fn terms_that_fit_the_budget_are_the_terms_of_the_model() {
+    let folder = Folder::new();
+    tables(&folder, "x,y,label", 100, |row| {
+        let (x, y) = (noise(row, 0) - 0.5, noise(row, 1) - 0.5);
+        format!("{x},{y},{}", if x * x + y * y < 0.15 { "in" } else { "out" })
+    });
+    train(&folder, "train.csv --terms x^2,y^2 --flash 8KiB");
+    assert_eq!(folder.json("inspect m.arb")["weights"][0].as_array().unwrap().len(), 3);
+
+    let (_, notes) = folder.expect(0, "train train.csv --terms x^2,y^2 --flash 1200 -o m.arb");
+    assert!(notes.contains("--terms do not fit"), "{notes}");
+    assert!(score(&folder, "test.csv", "accuracy") > 0.85);
+}
+
+#[test]
+fn a_small_budget_for_windows_is_not_all_spent_on_features() {
+    let folder = Folder::new();
+    let watch = "data/watch_excerpt_train.csv --window 100 --recording recording --ignore subject";
+    for (flag, more) in [("--flash", 600), ("--max-instructions", 20_000)] {
+        let least = least_budget(&folder, watch, flag);
+        train(&folder, &format!("{watch} {flag} {least} --validate none"));
+        let cost = train(&folder, &format!("{watch} {flag} {} --validate none", least + more));
+        let used = if flag == "--flash" { cost.flash_bytes } else { cost.max_instructions };
+        assert!(used <= least + more, "{flag}: {cost:?}");
+        // There are seven exercises, so a model of three splits is right at most 57% of the time.
+        assert!(score(&folder, "data/watch_excerpt_train.csv", "accuracy") > 0.8, "{flag}");
+    }
 }

@@ -7,12 +7,15 @@
 mod budget;
 mod choice;
 mod exams;
+mod features;
 mod maker;
 mod race;
 mod recipe;
 mod room;
 mod sample;
 mod shape;
+
+use std::borrow::Cow;
 
 use arbusto_model::Goal;
 use arbusto_model::about::{Findings, TradeOff};
@@ -22,14 +25,16 @@ use rayon::prelude::*;
 pub use self::budget::{Budget, DEFAULT_FLASH, parse_size};
 use self::choice::Field;
 use self::exams::Schedule;
+use self::features::Menu;
 use self::maker::Workshop;
 use self::race::{Candidate, Exam, Judge, describe, race};
 use self::recipe::Recipe;
 use self::room::Room;
+use crate::cost::Cost;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::learn::tree::{self, Ranked};
-use crate::learn::{Fit, Learner, Training, quantised};
+use crate::learn::{Fit, Learner, Training, linear, quantised};
 use crate::train::folds::Fold;
 use crate::train::{HeldOut, TrainOptions, Validate};
 
@@ -71,7 +76,8 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
         budget.flash = Some(DEFAULT_FLASH);
         progress.note("Assuming 32 KiB of flash for the model; --flash sets another budget.");
     }
-    let room = Room { data, budget, min_confidence: options.min_confidence.unwrap_or(0.0) };
+    let min_confidence = options.min_confidence.unwrap_or(0.0);
+    let room = Room { data, budget, min_confidence, features: Cost::default() };
     if let Some(fit) = as_asked(training, options)?.filter(|fit| room.spare(fit).is_some()) {
         return finish(fit, options.model, room);
     }
@@ -83,9 +89,20 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
         }
         Schedule::by_heart(rows)
     });
-    let workshop = Workshop::new(data, options, &recipes);
     let most = (SEARCH_VALUES / values_in_a_row(data)).clamp(2000, 40_000);
-    let (fallback, smallest) = smallest(&workshop, &recipes, rows, most, room)?;
+    let least = |workshop: &Workshop<'_>| smallest(workshop, &recipes, training, most, room);
+    let (mut allowed, mut features, mut plainest) = (Cow::Borrowed(data), Cost::default(), None);
+    if let Some(menu) = Menu::new(room, rows) {
+        let found = least(&Workshop::new(&menu.plainest(), options, &recipes))?;
+        (allowed, features) = menu.affordable(found.cost);
+        plainest = Some(found);
+    }
+    let workshop = Workshop::new(&allowed, options, &recipes);
+    let smallest = plainest.map_or_else(|| least(&workshop), Ok)?;
+    if options.linear.terms.is_some() {
+        progress.note("Those --terms do not fit the budget, so a copy chooses its own terms.");
+    }
+    let room = Room { features, ..room };
 
     let exam = |fold: &Fold, recipes: &[Recipe]| {
         let lesson = workshop.lesson(&fold.learn, most, recipes, false)?;
@@ -95,26 +112,37 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
     let exams = exams.collect::<Result<Vec<_>>>()?;
     let judge = Judge { room, class_weights: training.class_weights };
     let candidates = race(&workshop, judge, &recipes, &exams, &ladder(&room, explain), progress);
-    let field = Field { candidates, exams: &exams, judge };
-    let Some(winner) = field.winner(None) else {
-        return finish(smallest, fallback.learner(data), room);
-    };
+    let mut field = Field { candidates, exams: &exams, judge };
 
-    let validates = explain && schedule.is_fair && options.validate != Some(Validate::None);
+    // Features that were chosen on all rows have seen every fold, and would flatter its score.
+    let is_fair = schedule.is_fair && matches!(allowed, Cow::Borrowed(_));
+    let validates = explain && is_fair && options.validate != Some(Validate::None);
     let rest = if validates { &schedule.rest[..] } else { &[] };
-    progress.start("training", 1 + rest.len() as u64);
-    let answer = |fold: &Fold| {
-        let Exam { lesson, held_out } = exam(fold, &[winner.recipe]).ok()?;
-        let mut maker = workshop.maker(winner.recipe, &lesson, false);
-        let outcome = judge.examine(&mut maker, winner.flash, &held_out);
-        progress.advance(1);
-        Some(held_out.into_iter().zip(outcome?.answers))
+    let (winner, fit, answers) = loop {
+        let Some(winner) = field.winner(None) else {
+            // See `smallest` for why a fold's model may exceed the budget.
+            let room = Room { budget: if explain { budget } else { Budget::default() }, ..room };
+            return finish(smallest.fit, smallest.recipe.learner(data), room);
+        };
+        progress.start("training", 1 + rest.len() as u64);
+        let answer = |fold: &Fold| {
+            let Exam { lesson, held_out } = exam(fold, &[winner.recipe]).ok()?;
+            let mut maker = workshop.maker(winner.recipe, &lesson, false);
+            let outcome = judge.examine(&mut maker, winner.flash, &held_out);
+            progress.advance(1);
+            Some(held_out.into_iter().zip(outcome?.answers))
+        };
+        let (refitted, answers) = rayon::join(
+            || refit(&workshop, winner, training, most, room),
+            || rest.par_iter().with_max_len(1).filter_map(answer).collect::<Vec<_>>(),
+        );
+        if let Some(fit) = refitted? {
+            break (winner, fit, answers);
+        }
+        // What fitted on every fold may still not fit on all rows. Then the runner-up wins.
+        let lost = (winner.recipe, winner.flash);
+        field.candidates.retain(|candidate| (candidate.recipe, candidate.flash) != lost);
     };
-    let (refitted, answers) = rayon::join(
-        || refit(&workshop, winner, training, most, room),
-        || rest.par_iter().with_max_len(1).filter_map(answer).collect::<Vec<_>>(),
-    );
-    let Some(fit) = refitted? else { return finish(smallest, fallback.learner(data), room) };
 
     let mut held_out = HeldOut::new(data);
     answers.into_iter().for_each(|answers| held_out.add_answers(answers));
@@ -137,8 +165,11 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
     Ok(Found { held_out: validates.then_some(held_out), ..found })
 }
 
-/// The trees that the user's own options describe, if any are given.
+/// The trees or the terms that the user's own options describe, if any are given.
 fn as_asked(training: &Training<'_>, options: &TrainOptions) -> Result<Option<Fit>> {
+    if options.linear.terms.is_some() {
+        return linear::fit(*training, &options.linear).map(Some);
+    }
     let kind = options.model.tree_kind().filter(|_| options.tree.first_given().is_some());
     let fit =
         |kind| tree::fit(*training, &Ranked::new(&training.data.columns), kind, &options.tree);
@@ -156,24 +187,37 @@ fn ladder(room: &Room<'_>, beyond: bool) -> Vec<u64> {
     sizes
 }
 
-/// A model of one split or term that fits `room`. The error says what the least budget would be.
+/// A model of one split or term.
+struct Smallest {
+    recipe: Recipe,
+    fit: Fit,
+    cost: Cost,
+}
+
+/// A smallest model that fits `room`. The error says what the least budget would be.
+///
+/// A fold's model is only scored. It is not refused, as it may need a little more than the one
+/// that learned from all rows and is known to fit.
 fn smallest(
     workshop: &Workshop<'_>,
     recipes: &[Recipe],
-    rows: &[u32],
+    training: &Training<'_>,
     most: usize,
     room: Room<'_>,
-) -> Result<(Recipe, Fit)> {
-    let lesson = workshop.lesson(rows, most, recipes, true)?;
-    let mut needs = Vec::new();
+) -> Result<Smallest> {
+    let lesson = workshop.lesson(training.rows, most, recipes, true)?;
+    let mut too_large = Vec::new();
     for &recipe in recipes {
         let Some(fit) = workshop.maker(recipe, &lesson, true).smallest() else { continue };
-        match room.encode(&fit) {
-            Some(encoded) if room.budget.allows(&encoded.cost) => return Ok((recipe, fit)),
-            other => needs.extend(other.map(|encoded| encoded.cost)),
+        let Some(cost) = room.encode(&fit).map(|encoded| encoded.cost) else { continue };
+        if room.budget.allows(&cost) {
+            return Ok(Smallest { recipe, fit, cost });
         }
+        too_large.push(Smallest { recipe, fit, cost });
     }
-    Err(room.budget.refusal(workshop.options.model, &needs))
+    let needs: Vec<_> = too_large.iter().map(|model| model.cost).collect();
+    let for_a_fold = too_large.into_iter().next().filter(|_| !training.explain);
+    for_a_fold.ok_or_else(|| room.budget.refusal(workshop.options.model, &needs))
 }
 
 /// Trains the winner on all rows, or on as many as time and memory allow.

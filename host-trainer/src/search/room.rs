@@ -1,6 +1,6 @@
 //! Measures models against a budget, always on their encoded bytes.
 
-use arbusto_model::spec::{Head, Spec, Tree};
+use arbusto_model::spec::{Head, Link, Spec, Split, Test, Tree};
 use arbusto_model::{Goal, Model, Probability};
 
 use super::Budget;
@@ -14,6 +14,8 @@ pub(super) struct Room<'a> {
     pub data: &'a Dataset,
     pub budget: Budget,
     pub min_confidence: f32,
+    /// What the features of a window cost, if a model uses all that it may.
+    pub features: Cost,
 }
 
 /// A model as it would be saved.
@@ -21,6 +23,13 @@ pub(super) struct Encoded {
     pub bytes: Vec<u8>,
     pub goal: Goal,
     pub cost: Cost,
+}
+
+impl Encoded {
+    fn new(spec: &Spec, goal: Goal) -> Option<Self> {
+        let bytes = spec.encode(goal).ok()?;
+        Some(Self { cost: Cost::of(&Model::load(&bytes).ok()?), bytes, goal })
+    }
 }
 
 impl Room<'_> {
@@ -33,10 +42,7 @@ impl Room<'_> {
     /// if the format cannot hold it.
     pub fn encode(&self, fit: &Fit) -> Option<Encoded> {
         let spec = self.spec(fit);
-        let encode = |goal| {
-            let bytes = spec.encode(goal).ok()?;
-            Some(Encoded { cost: Cost::of(&Model::load(&bytes).ok()?), bytes, goal })
-        };
+        let encode = |goal| Encoded::new(&spec, goal);
         let smallest = encode(Goal::Flash)?;
         let only_flash = Budget { flash: self.budget.flash, ..Budget::default() };
         if self.budget.allows(&smallest.cost) || !only_flash.allows(&smallest.cost) {
@@ -58,15 +64,38 @@ impl Room<'_> {
         Some(self.budget.flash.unwrap_or(u64::MAX) - cost.flash_bytes)
     }
 
-    /// What every model costs before it has learned anything.
+    /// What a model costs before it has learned anything, with all the features that it may use.
     pub fn overhead(&self) -> Cost {
-        let trees = vec![Tree::leaf(0)];
+        let head = self.cost_of_trees(vec![Tree::leaf(0)], false);
+        combine(head, self.features, u64::saturating_add)
+    }
+
+    /// What it costs to collect a window and compute `features` of it.
+    pub fn window_cost(&self, features: &[u16]) -> Cost {
+        let test = Test::AtMost { threshold: 0.0, missing_left: false };
+        let split = |column| Split { column, test, left: Link::Leaf(0), right: Link::Leaf(1) };
+        let stump = |&column: &u16| Tree { root: Link::Split(0), splits: vec![split(column)] };
+        let cost = |windowed| self.cost_of_trees(features.iter().map(stump).collect(), windowed);
+        combine(cost(true), cost(false), u64::saturating_sub)
+    }
+
+    fn cost_of_trees(&self, trees: Vec<Tree>, windowed: bool) -> Cost {
         let head = match self.data.classes() {
             [] => Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 },
             _ => Head::Vote { trees },
         };
-        self.encode(&Fit::new(head, Probability::Shares))
-            .map(|found| found.cost)
-            .unwrap_or_default()
+        let mut spec = self.spec(&Fit::new(head, Probability::Shares));
+        spec.window.take_if(|_| !windowed);
+        Encoded::new(&spec, Goal::Flash).map(|found| found.cost).unwrap_or_default()
+    }
+}
+
+/// Applies `operation` to each figure that a budget can limit.
+fn combine(first: Cost, second: Cost, operation: fn(u64, u64) -> u64) -> Cost {
+    Cost {
+        flash_bytes: operation(first.flash_bytes, second.flash_bytes),
+        ram_bytes: operation(first.ram_bytes, second.ram_bytes),
+        max_instructions: operation(first.max_instructions, second.max_instructions),
+        ..Cost::default()
     }
 }

@@ -96,6 +96,10 @@ impl Size {
         let pace = if classes == 0 { pace / 2.0 } else { pace };
         // Rows are not left out of a table so small that each may be the only one of its kind.
         let few_rows = training.rows.len() < super::FEWEST_ROWS;
+        // Refinement moves splits without counting rows, so it could break the user's limits.
+        let limited =
+            options.min_leaf.or(options.min_split).is_some() || options.min_gain.is_some();
+        let refines = (build, resolution) == (Build::Deep, Resolution::Byte) && !limited;
         let keys = (8 * columns) as f64 / (SPLIT_BYTES as usize * self.splits) as f64;
         Plan {
             trees,
@@ -103,7 +107,7 @@ impl Size {
             rate: (pace / (trees as f64 * reach).sqrt()).min(2.0) as f32,
             l2: if few_rows { 0.1 } else { l2 as f32 },
             row_share: if few_rows { 1.0 } else { row_share as f32 },
-            refinements: if (build, resolution) == (Build::Deep, Resolution::Byte) { 2 } else { 0 },
+            refinements: if refines { 2 } else { 0 },
             focus: build == Build::Shallow,
             new_column: (1.0 / (1.0 + keys)).max(0.3) as f32,
         }
