@@ -77,9 +77,8 @@ const RUST_TEMPLATES: &[(&str, &str)] = &[
 pub fn export(file: &ModelFile, options: &ExportOptions) -> Result<String> {
     let name = options.name.as_deref().unwrap_or("model");
     names::check(name)?;
-    // In templates and generated code, `$` stands for the name and `$$` for it in capitals. The
-    // user's text is added only afterwards.
-    let named = |text: &str| text.replace("$$", &name.to_ascii_uppercase()).replace('$', name);
+    // The user's text is added only after this, so it can hold a `$`.
+    let named = |text: &str| names::prefixed(text, name);
     let model = file.model();
     let code = match options.optimize {
         Optimize::Size => String::new(),

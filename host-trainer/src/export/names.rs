@@ -11,6 +11,37 @@ const LONGEST_WORD: usize = 32;
 /// C99 compilers need not take a longer string literal.
 const LONGEST_LITERAL: usize = 4095;
 
+/// How the C names that users call start, after the prefix.
+const INTERFACE: [&str; 12] = [
+    "feature_t",
+    "score_t",
+    "sample_t",
+    "state_t",
+    "predict",
+    "probabilities",
+    "scores",
+    "init",
+    "push",
+    "column_name",
+    "class_name",
+    "category_name",
+];
+
+/// Puts `name` for each `$` of a template or of generated code, and in capitals for `$$`.
+///
+/// What is not part of the interface also gets `arbusto_`, or the header `step.h` would take the
+/// name `step_count` from its user.
+pub(super) fn prefixed(text: &str, name: &str) -> String {
+    let text = text.replace("$$", &name.to_ascii_uppercase());
+    let mut pieces = text.split("$_");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |mut all, rest| {
+        let public = INTERFACE.iter().any(|word| rest.starts_with(word));
+        all.extend([if public { "" } else { "arbusto_" }, name, "_", rest]);
+        all
+    })
+}
+
 /// Refuses a prefix that would not make identifiers of C and C++.
 pub(super) fn check(name: &str) -> Result<()> {
     let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

@@ -55,6 +55,8 @@ fn any_name_stays_text_and_two_models_share_a_program() {
         #include "small.h"
         #include "other.h"
         #include "small.h"
+        enum { small_walk, small_count, fast_score };
+        int fast_read(void);
         int main(void) {
             const small_feature_t x[SMALL_COLUMNS] = {0};
             for (int i = 0; i < SMALL_COLUMNS; i++)

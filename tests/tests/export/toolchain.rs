@@ -191,7 +191,7 @@ impl Batch {
 fn c_caller(n: usize, classes: bool) -> String {
     let (word, probabilities) = match classes {
         true => ("(uint32_t)".to_owned(), format!("m{n}_probabilities(row, p)")),
-        false => (format!("m{n}_bits"), "(void)row; (void)p".to_owned()),
+        false => (format!("arbusto_m{n}_bits"), "(void)row; (void)p".to_owned()),
     };
     format!(
         r#"#include "m{n}.h"

@@ -128,7 +128,9 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
             "(*word = (uint32_t)m_push(state, sample)) != (uint32_t)-2",
             "map_or(!0, |class| class as u32)",
         ),
-        false => ("m_push(state, sample, &value) && (*word = m_bits(value), 1)", "to_bits()"),
+        false => {
+            ("m_push(state, sample, &value) && (*word = arbusto_m_bits(value), 1)", "to_bits()")
+        }
     };
     let source = match language {
         Language::C => format!(

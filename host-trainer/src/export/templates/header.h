@@ -3,8 +3,8 @@
  * Include this file from C99 or C++. It needs no library and no compiler flag, and only the
  * functions that you call take flash. To change the model, export it again. */
 
-#ifndef ARBUSTO_$_H
-#define ARBUSTO_$_H
+#ifndef $_INCLUDED
+#define $_INCLUDED
 
 #include <stdint.h>
 
@@ -53,7 +53,7 @@ static inline void $_scores(const $_feature_t *x, $_score_t *scores);
 
 {% endif %}
 {% macro names(function, list) %}
-static inline const char *$_{{ function }}(int32_t index) {
+static inline const char *{{ function }}(int32_t index) {
     switch (index) {
 {% for name in list %}
     case $$_{{ name.constant }}: {{ name.literal }}
@@ -63,15 +63,15 @@ static inline const char *$_{{ function }}(int32_t index) {
 }
 {%- endmacro %}
 /* Names, in UTF-8. An index that has none gives "". */
-{{ names("column_name", columns) }}
+{{ names("$_column_name", columns) }}
 {% if classes %}
 
-{{ names("class_name", classes) }}
+{{ names("$_class_name", classes) }}
 {% endif %}
 {% for column in columns %}
 {% if column.categories %}
 
-{{ names("categories_of_" ~ loop.index0, column.categories) }}
+{{ names("$_categories_of_" ~ loop.index0, column.categories) }}
 {% endif %}
 {% endfor %}
 
