@@ -30,7 +30,8 @@ fn commands_in_blocks(page: &str, language: &str) -> Vec<String> {
 #[track_caller]
 fn assert_parses(command: &str) {
     let words = shlex::split(command).unwrap_or_else(|| panic!("cannot split: {command}"));
-    let words = words.into_iter().take_while(|word| !["|", ">", "<", "&&"].contains(&word.as_str()));
+    let words =
+        words.into_iter().take_while(|word| !["|", ">", "<", "&&"].contains(&word.as_str()));
     if let Err(error) = arbusto::cli::definition().try_get_matches_from(words) {
         assert!(!error.use_stderr(), "{command}\n{error}");
     }
@@ -57,7 +58,8 @@ fn the_commands_in_the_manual_succeed() {
 
 #[test]
 fn the_commands_that_need_hardware_are_well_formed() {
-    let found: Vec<_> = pages().iter().flat_map(|(_, page)| commands_in_blocks(page, "shell")).collect();
+    let found: Vec<_> =
+        pages().iter().flat_map(|(_, page)| commands_in_blocks(page, "shell")).collect();
     assert!(!found.is_empty());
     found.iter().for_each(|command| assert_parses(command));
 }
@@ -66,7 +68,8 @@ fn the_commands_that_need_hardware_are_well_formed() {
 fn every_command_has_well_formed_examples_and_is_in_the_reference() {
     let reference = std::fs::read_to_string(root().join("docs/commands.md")).unwrap();
     for command in arbusto::cli::definition().get_subcommands() {
-        let (name, examples) = (command.get_name(), command.get_after_help().map(|help| help.to_string()));
+        let (name, examples) =
+            (command.get_name(), command.get_after_help().map(|help| help.to_string()));
         let examples = examples.unwrap_or_default();
         assert!(examples.contains(&format!("arbusto {name}")), "`{name}` has no example");
         commands(&examples).iter().for_each(|example| assert_parses(example));

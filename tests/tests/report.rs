@@ -107,7 +107,25 @@ fn a_search_for_a_regression_gets_predicted_against_actual_and_its_trade_off() {
         rows.map(|x| format!("{x:.2},{:.3}\n", 101_325.0 + (x / 5.0).sin())).collect();
     folder.write("wave.csv", format!("x,label\n{rows}"));
     report(&folder, "wave.csv", "--task regress --features x --flash 2KiB");
-    assert_cards(&shown(&folder, false), &["Predicted against actual", "Score against flash"]);
+    let found = shown(&folder, false);
+    assert_cards(&found, &["Predicted against actual", "Score against flash"]);
+    assert!(!found["text"].as_str().unwrap().contains("baseline of -0.0000"));
+}
+
+#[test]
+fn the_regions_of_a_windowed_model_are_in_the_units_of_its_samples() {
+    let folder = Folder::within(env!("CARGO_TARGET_TMPDIR"));
+    let sample = |row: u32| {
+        let level = 1 + row / 320;
+        format!("{:.2},level{level}\n", f64::from(level) + f64::from(row * 37 % 41) / 100.0)
+    };
+    folder.write("levels.csv", format!("volts,label\n{}", String::from_iter((0..640).map(sample))));
+    folder.ok("train levels.csv --window 16 --model tree -o m.arb");
+    folder.ok("report m.arb levels.csv --plot volts_min,volts_max -o page.html");
+    let page = String::from_utf8(folder.read("page.html")).unwrap();
+    let regions = page.split("<figure").find(|card| card.contains("Decision regions")).unwrap();
+    let ticks: Vec<f64> = regions.split(['<', '>']).filter_map(|text| text.parse().ok()).collect();
+    assert!(ticks.len() > 4 && ticks.iter().all(|tick| (0.9..2.5).contains(tick)), "{ticks:?}");
 }
 
 #[test]

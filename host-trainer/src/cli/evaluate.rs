@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::grid::Grid;
+use super::inputs::Inputs;
 use super::terminal::Terminal;
-use crate::inspect::{four_decimals, significant};
 use crate::score::{self, Tally};
-use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::table::Labels;
 use crate::{ModelFile, Result};
 
 const EXAMPLES: &str = "\
@@ -26,44 +25,24 @@ const MATRIX_CLASSES: usize = 30;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The model
-    model: PathBuf,
-    /// Tables of labelled rows; - is standard input
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    labels: LabelOptions,
-    #[command(flatten)]
-    reading: ReadOptions,
+    inputs: Inputs,
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    let file = ModelFile::open(&args.model)?;
-    let Args { data, reading, labels, .. } = &args;
-    let mut rows = Rows::open(data, &file, reading, labels, Labels::Required, terminal)?;
+    let file = ModelFile::open(&args.inputs.model)?;
+    let mut rows = args.inputs.rows(&file, Labels::Required, terminal)?;
     let tally = score::evaluate(&file, &mut rows)?;
     let names = rows.classes();
     if args.json {
         return terminal.json(&object(&tally, names));
     }
-    let share = |score: Option<f64>| score.map(four_decimals);
-    let scores = [
-        ("rows", Some(tally.rows().to_string())),
-        ("accuracy", share(tally.accuracy())),
-        ("balanced accuracy", share(tally.balanced_accuracy())),
-        ("log loss", share(tally.log_loss())),
-        ("unknown", unknown(&tally)),
-        ("R²", share(tally.r2())),
-        ("RMSE", tally.rmse().map(|rmse| significant(rmse, 5))),
-    ];
-    let mut facts = Grid::new();
-    for (name, value) in scores {
-        value.map(|value| facts.fact(name, value));
-    }
-    terminal.print(facts)?;
+    let count = [("rows", Some(tally.rows().to_string()))];
+    let facts = count.into_iter().chain(tally.as_text()).chain([("unknown", unknown(&tally))]);
+    terminal.print(Grid::of_facts(facts))?;
     match tally.classes().len() {
         0 => Ok(()),
         1..=MATRIX_CLASSES => {

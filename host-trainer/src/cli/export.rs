@@ -44,10 +44,10 @@ pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
         Language::C => format!("include it and call {name}_predict(x)"),
         Language::Rust => "add it as a module, depend on arbusto-model and call predict(&x)".into(),
     };
-    terminal.note(&format!("wrote {path}: {function} with {columns} {input} values"));
+    terminal.note(&format!("Wrote {path}: {function} with {columns} {input} values."));
     if args.options.optimize == Optimize::Size {
         let flash = Cost::of(&model).flash_bytes;
-        terminal.note(&format!("the call adds at most {flash} bytes of flash, built for size"));
+        terminal.note(&format!("The call adds at most {flash} bytes of flash, built for size."));
     }
     Ok(())
 }

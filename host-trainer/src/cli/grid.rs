@@ -19,6 +19,16 @@ impl Grid {
         Self::default()
     }
 
+    /// The names that have a value, each beside it.
+    pub fn of_facts<'a>(facts: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Self {
+        let row = |(name, value): (&str, Option<String>)| Some([name.to_owned(), value?]);
+        let mut grid = Self::new();
+        for cells in facts.into_iter().filter_map(row) {
+            grid.row(cells);
+        }
+        grid
+    }
+
     pub fn with_header(header: impl IntoIterator<Item = impl Display>) -> Self {
         let mut grid = Self { has_header: true, rows: Vec::new() };
         grid.row(header);

@@ -7,6 +7,7 @@ mod export;
 mod flash;
 mod grid;
 mod import;
+mod inputs;
 mod inspect;
 #[cfg(feature = "serial")]
 mod monitor;

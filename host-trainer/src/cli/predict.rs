@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::inputs::Inputs;
 use super::terminal::Terminal;
-use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::table::Labels;
 use crate::{ModelFile, Result, output, predict};
 
 const EXAMPLES: &str = "\
@@ -19,11 +20,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The model file
-    model: PathBuf,
-    /// The rows; - is standard input
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
     /// Add a column p_LABEL with the probability of each class
     #[arg(long)]
     proba: bool,
@@ -31,17 +27,14 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    reading: ReadOptions,
-    #[command(flatten)]
-    labels: LabelOptions,
+    inputs: Inputs,
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
-    output::check(path, args.data.iter().chain([&args.model]))?;
-    let model = ModelFile::open(&args.model)?;
-    let mut rows =
-        Rows::open(&args.data, &model, &args.reading, &args.labels, Labels::Ignore, terminal)?;
+    output::check(path, args.inputs.paths())?;
+    let model = ModelFile::open(&args.inputs.model)?;
+    let mut rows = args.inputs.rows(&model, Labels::Ignore, terminal)?;
     output::write_with(path, |out| predict::predict(&model, &mut rows, args.proba, out))?;
     Ok(())
 }

@@ -1,16 +1,14 @@
 //! `arbusto run`.
 
-use std::path::PathBuf;
-
 use arbusto_model::Prediction;
 use serde_json::json;
 
 use super::grid::Grid;
+use super::inputs::Inputs;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
 use crate::device::{Board, Device, Qemu, Replay, Script};
-use crate::inspect::significant;
-use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::table::Labels;
 use crate::{Error, ModelFile, Result};
 
 const EXAMPLES: &str = "\
@@ -23,11 +21,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The model
-    model: PathBuf,
-    /// Tables of rows, or of samples for a windowed model; - is standard input
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
     /// The board to emulate, or to expect at --port
     #[arg(long, value_parser = super::boards::parser(), required_unless_present = "port")]
     board: Option<&'static Board>,
@@ -41,19 +34,16 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    labels: LabelOptions,
-    #[command(flatten)]
-    reading: ReadOptions,
+    inputs: Inputs,
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    let file = ModelFile::open(&args.model)?;
+    let file = ModelFile::open(&args.inputs.model)?;
     let qemu = match (&args.port, args.board) {
         (None, Some(board)) => Some(Qemu::new(board)?.model(&file)?),
         _ => None,
     };
-    let Args { data, reading, labels, .. } = &args;
-    let mut rows = Rows::open(data, &file, reading, labels, Labels::Optional, terminal)?;
+    let mut rows = args.inputs.rows(&file, Labels::Optional, terminal)?;
     let script = Script::read(&file, &mut rows)?;
     let mut device = match qemu {
         Some(qemu) => qemu.connect()?,
@@ -86,7 +76,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         )));
     }
     if let (false, None, Some(board)) = (args.json, &args.port, args.board) {
-        let model = shell_word(&args.model);
+        let model = shell_word(&args.inputs.model);
         terminal.next(&match board.chip {
             Some(_) => format!("arbusto flash {model} --board {}", board.name),
             None => format!("arbusto export {model} --lang c -o model.h"),
@@ -126,11 +116,11 @@ fn on_port(args: &Args, file: &ModelFile, terminal: &Terminal) -> Result<Device>
         if device.has_model() && !args.push {
             return Err(Error::Device(format!(
                 "the board on {port} has another model: add --push to replace it with {}",
-                args.model.display()
+                args.inputs.model.display()
             )));
         }
         device.push(file, terminal)?;
-        terminal.note(&format!("The board now has {}.", args.model.display()));
+        terminal.note(&format!("The board now has {}.", args.inputs.model.display()));
     }
     Ok(device)
 }
@@ -151,27 +141,18 @@ fn microseconds(replay: &Replay) -> Option<(f64, f64)> {
 }
 
 fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Grid {
-    let share = |score: Option<f64>| score.map(|score| format!("{score:.4}"));
     let count = |(mean, most)| format!("{mean:.0} on average, {most} at most");
     let time = |(mean, most)| format!("{mean:.1} µs on average, {most:.1} µs at most");
     let rows = if file.model().window().is_some() { "windows" } else { "rows" };
-    let lines = [
-        ("board", Some(board.to_owned())),
-        (rows, Some(replay.rows.to_string())),
-        ("accuracy", share(replay.tally.accuracy())),
-        ("R²", share(replay.tally.r2())),
-        ("RMSE", replay.tally.rmse().map(|error| significant(error, 5))),
+    let place = [("board", Some(board.to_owned())), (rows, Some(replay.rows.to_string()))];
+    let measures = [
         ("mismatches", Some(replay.mismatches.to_string())),
         ("instructions", instructions(replay).map(count)),
         ("time", microseconds(replay).map(time)),
         ("flash", Some(format!("{flash_bytes} bytes"))),
         ("stack", Some(format!("{} bytes", replay.stack_bytes))),
     ];
-    let mut facts = Grid::new();
-    for (name, value) in lines {
-        value.map(|value| facts.fact(name, value));
-    }
-    facts
+    Grid::of_facts(place.into_iter().chain(replay.tally.as_text()).chain(measures))
 }
 
 fn object(replay: &Replay, board: &str, flash_bytes: u64) -> serde_json::Value {

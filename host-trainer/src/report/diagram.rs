@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::page::{Card, Drawing, Point, Shape, colour};
+use super::drawing::{Drawing, Point, Shape, colour};
+use super::page::Card;
+use super::plot::WIDTH;
 use crate::inspect::{Branch, significant};
 
 /// The leaves that fit side by side.
@@ -35,7 +37,7 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
     opened.sort_unstable();
 
     let ends: Vec<_> = shown.iter().copied().filter(|at| !opened.contains(at)).collect();
-    let column = (540.0 / ends.len() as f64).clamp(COLUMN, 140.0);
+    let column = (WIDTH / ends.len() as f64).clamp(COLUMN, 140.0);
     let mut places = vec![(0.0, 0.0); branches.len()];
     let height = |at: usize| 18.0 + LEVEL * branches[at].depth as f64;
     for (index, &at) in ends.iter().enumerate() {
@@ -72,9 +74,10 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
     }
     if shown.len() < branches.len() {
         caption += &format!(
-            " {} of its {} splits are drawn; `arbusto inspect` lists all.",
+            " {} of its {} splits are drawn; `arbusto inspect{}` lists all.",
             opened.len(),
-            branches.len() / 2
+            branches.len() / 2,
+            if trees > 1 { " --tree 1" } else { "" }
         );
     }
     Card::new("Tree", caption, drawing)

@@ -1,10 +1,12 @@
-//! What the model has learned, and how its training went.
+//! What the model has learned.
 
-use arbusto_model::about::{About, ColumnInfo, TradeOff};
+use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::{Model, Probability, schema::Answer};
 
-use super::page::{Card, Shape, colour, rounded};
-use super::plot::{Axis, Cell, Plot, bars, curve, heat_map};
+use super::charts::{Cell, bars, heat_map};
+use super::drawing::{Shape, colour, rounded};
+use super::page::Card;
+use super::plot::{Axis, Plot};
 use super::survey::Survey;
 use crate::inspect::significant;
 use crate::score::Truth;
@@ -22,11 +24,22 @@ pub(super) fn descending(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// The indices of the values that get a bar, and a sentence if that is not all.
+/// The indices of the values that get a bar, and a sentence if that is not all. Among many values,
+/// zeros would only fill the room.
 fn largest(values: &[f64]) -> (Vec<usize>, String) {
-    let note = format!(" These are the {MAX_BARS} largest of {}.", values.len());
-    let order = descending(values).into_iter().take(MAX_BARS).collect();
-    (order, if values.len() > MAX_BARS { note } else { String::new() })
+    let mut order = descending(values);
+    if order.len() <= MAX_BARS {
+        return (order, String::new());
+    }
+    if values.iter().any(|&value| value != 0.0) {
+        order.retain(|&at| values[at] != 0.0);
+    }
+    let note = match order.len() {
+        count @ ..=MAX_BARS => format!(" The other {} are 0.", values.len() - count),
+        _ => format!(" These are the {MAX_BARS} largest of {}.", values.len()),
+    };
+    order.truncate(MAX_BARS);
+    (order, note)
 }
 
 pub(super) fn importances(about: &About, features: &[ColumnInfo], measured: &[f64]) -> Vec<Card> {
@@ -114,55 +127,4 @@ pub(super) fn sigmoid(model: Model<'_>, survey: &Survey) -> Result<Option<Card>>
         "Each row stands at its score and its label. The answer changes at the dashed line.";
     let legend = (0..2).map(|class| (colour(class), survey.classes[class].clone())).collect();
     Ok(Some(Card { legend, ..Card::new("Sigmoid", caption, plot.drawing) }))
-}
-
-pub(super) fn training(about: &About) -> Vec<Card> {
-    let found = &about.findings;
-    let card = |title, caption: &str, x, y, points: &[(u64, f64)]| {
-        (points.len() > 1).then(|| Card::new(title, caption, curve(x, y, points).drawing))
-    };
-    let pruning = "The cross-validated error of the tree at each size.";
-    let out_of_bag = "The error on the rows that each tree did not learn from.";
-    let cards = [
-        card("Cost", "What the solver minimised.", "steps", "cost", &found.cost_curve),
-        card("Pruning", pruning, "leaves", "error", &found.pruning_curve),
-        card("Out-of-bag error", out_of_bag, "trees", "error", &found.out_of_bag_curve),
-    ];
-    cards.into_iter().flatten().collect()
-}
-
-/// The score against flash, as a plot and as a table.
-pub(super) fn trade_off(models: &[TradeOff], score: &str) -> Vec<Card> {
-    if models.is_empty() {
-        return Vec::new();
-    }
-    let points: Vec<_> = models.iter().map(|model| (model.flash_bytes, model.score)).collect();
-    let mut plot = curve("flash bytes", score, &points);
-    let mut table = vec![["model", "bytes", "instructions", score].map(String::from).to_vec()];
-    for TradeOff { model, flash_bytes, instructions, score, chosen } in models {
-        if *chosen {
-            let dot = Shape::dot(plot.at((*flash_bytes as f64, *score)), 6.0);
-            plot.drawing.add(dot.colour(&colour(1)).hint(model));
-        }
-        let name = format!("{model}{}", if *chosen { " (this model)" } else { "" });
-        table.push(vec![
-            name,
-            flash_bytes.to_string(),
-            instructions.to_string(),
-            format!("{score:.4}"),
-        ]);
-    }
-    let caption = "The best cross-validated score that the search found at each size.";
-    let legend = vec![(colour(1), "this model".to_owned())];
-    let instructions =
-        "Instructions are the most that a prediction takes on a Cortex-M0.".to_owned();
-    vec![
-        Card { legend, ..Card::new("Score against flash", caption, plot.drawing) },
-        Card {
-            title: "Models that the search found",
-            caption: instructions,
-            table,
-            ..Card::default()
-        },
-    ]
 }

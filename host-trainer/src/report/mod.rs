@@ -1,21 +1,24 @@
 //! One self-contained HTML page of plots about a model and some labelled rows.
 
 mod boards;
+mod charts;
 mod diagram;
+mod drawing;
 mod learning;
 mod page;
 mod plot;
 mod regions;
 mod scores;
 mod survey;
+mod training;
 
 use arbusto_model::about::ColumnInfo;
 
 use crate::device::Script;
-use crate::inspect::{Inspection, outline};
+use crate::inspect::{Inspection, four_decimals, outline};
 use crate::table::{Rows, did_you_mean};
 use crate::{Error, ModelFile, Progress, Result};
-use page::{Page, rounded};
+use page::Page;
 use survey::Survey;
 
 /// What a report shows.
@@ -47,8 +50,7 @@ pub fn report(
     let sensitivity = survey.sensitivity(model)?;
 
     let plane = asked.unwrap_or_else(|| telling_columns(&sensitivity, &features, &survey));
-    let mut shape =
-        vec![regions::card(model, &inspection.spec.missing, &features, &survey, plane)?];
+    let mut shape = vec![regions::card(model, &inspection.spec, &features, &survey, plane)?];
     shape.extend(learning::sigmoid(model, &survey)?);
     shape.extend(learning::importances(about, &features, &sensitivity));
     shape.extend(learning::weights(about));
@@ -57,14 +59,24 @@ pub fn report(
     }
 
     let score = if about.classes.is_empty() { "R²" } else { "accuracy" };
-    let mut cost = learning::trade_off(&about.findings.trade_off, score);
+    let mut cost = training::trade_off(&about.findings.trade_off, score);
     cost.push(boards::card(file, inspection.cost, script, progress));
 
-    let mut summary = format!("{}, on {} columns.", inspection.headline(about), features.len());
+    let headline = inspection.headline(about);
+    let mut summary = match model.window() {
+        Some(window) => format!(
+            "{headline}, on {} features of {} samples. Each row here is one such window.",
+            features.len(),
+            window.length
+        ),
+        None => format!("{headline}, on {} columns.", features.len()),
+    };
     if let Some(found) = &about.validation {
         summary += &format!(
-            " Its validation {score} was {:.4} ({}), against a baseline of {:.4}.",
-            found.score, found.method, found.baseline
+            " Its validation {score} was {} ({}), against a baseline of {}.",
+            four_decimals(found.score),
+            found.method,
+            four_decimals(found.baseline)
         );
     }
     let page = Page {
@@ -74,7 +86,7 @@ pub fn report(
         sections: vec![
             ("Answers", scores::cards(&survey, &about.label)),
             ("Model", shape),
-            ("Training", learning::training(about)),
+            ("Training", training::curves(about)),
             ("Cost", cost),
         ],
     };
@@ -83,19 +95,14 @@ pub fn report(
 
 fn figures(survey: &Survey, inspection: &Inspection) -> Vec<(&'static str, String)> {
     let tally = &survey.tally;
-    let share = |score: Option<f64>| score.map(|score| format!("{score:.4}"));
-    let figures = [
-        ("rows", Some(tally.rows().to_string())),
-        ("accuracy", share(tally.accuracy())),
-        ("balanced accuracy", share(tally.balanced_accuracy())),
-        ("log loss", share(tally.log_loss())),
-        ("unknown", share(tally.unknown().filter(|&share| share > 0.0))),
-        ("R²", share(tally.r2())),
-        ("RMSE", tally.rmse().map(rounded)),
+    let rows = [("rows", Some(tally.rows().to_string()))];
+    let others = [
+        ("unknown", tally.unknown().filter(|&share| share > 0.0).map(four_decimals)),
         ("flash bytes, at most", Some(inspection.cost.flash_bytes.to_string())),
         ("RAM bytes, at most", Some(inspection.cost.ram_bytes.to_string())),
     ];
-    figures.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    let figures = rows.into_iter().chain(tally.as_text()).chain(others);
+    figures.filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
 fn asked_columns(
@@ -127,7 +134,8 @@ fn telling_columns(
     survey: &Survey,
 ) -> (usize, Option<usize>) {
     let varies = |column: usize| {
-        survey.sample.windows(2).any(|two| two[0].values[column] != two[1].values[column])
+        let mut values = survey.sample.iter().map(|row| row.values[column]).filter(|v| !v.is_nan());
+        values.next().is_some_and(|first| values.any(|value| value != first))
     };
     let mut order = learning::descending(sensitivity);
     order.sort_by_cached_key(|&column| (!varies(column), !features[column].categories.is_empty()));

@@ -1,9 +1,10 @@
-//! Axes, and charts that need nothing but numbers.
+//! Drawings with two axes.
 
-use super::page::{Drawing, Point, Shape, colour, rounded};
+use super::drawing::{Drawing, Point, Shape, colour, rounded};
 use crate::inspect::significant;
 
-const WIDTH: f64 = 540.0;
+/// The width of a drawing that shares its row with another.
+pub(super) const WIDTH: f64 = 540.0;
 const HEIGHT: f64 = 360.0;
 const LEFT: f64 = 72.0;
 const RIGHT: f64 = WIDTH - 24.0;
@@ -145,80 +146,4 @@ pub(super) fn curve(x: &str, y: &str, points: &[(u64, f64)]) -> Plot {
         plot.drawing.add(Shape::dot(plot.at(point), 3.0).colour(&colour(0)).hint(hint));
     }
     plot
-}
-
-/// A horizontal bar for each name.
-pub(super) fn bars(items: &[(&str, f64)]) -> Drawing {
-    const ROW: f64 = 20.0;
-    let (left, right) = (170.0, WIDTH - 76.0);
-    let values = || items.iter().map(|item| item.1);
-    let (low, high) = (values().fold(0.0, f64::min), values().fold(f64::MIN_POSITIVE, f64::max));
-    let x = |value: f64| left + (value - low) / (high - low) * (right - left);
-    let mut drawing = Drawing::new(WIDTH, ROW * items.len() as f64);
-    for (row, &(name, value)) in items.iter().enumerate() {
-        let y = ROW * (row as f64 + 0.5);
-        let bar = Shape::rect((x(value.min(0.0)), y - 7.0), (x(value) - x(0.0)).abs(), 14.0);
-        drawing.add(bar.colour(&colour((value < 0.0).into())));
-        drawing.add(Shape::label((left - 8.0, y), "end", name, 24));
-        drawing.add(Shape::text((WIDTH, y), "end", rounded(value)).class("muted"));
-    }
-    drawing
-}
-
-/// A cell of a [`heat_map`].
-pub(super) struct Cell {
-    pub row: usize,
-    pub column: usize,
-    /// From 0 to 1.
-    pub strength: f64,
-    pub colour: usize,
-    /// Shown in the cell where it fits, and always as a hint.
-    pub text: String,
-}
-
-/// A grid of tinted cells with named rows and columns.
-pub(super) fn heat_map(
-    rows: &[&str],
-    columns: &[&str],
-    cells: impl Iterator<Item = Cell>,
-) -> Drawing {
-    const NAME: usize = 22;
-    let longest = |names: &[&str]| names.iter().map(|name| name.chars().count().min(NAME)).max();
-    let [left, slant] =
-        [rows, columns].map(|names| 7.0 * longest(names).unwrap_or(0) as f64 + 12.0);
-    let width =
-        if columns.len() <= 11 { ((WIDTH - left) / columns.len() as f64).min(90.0) } else { 34.0 };
-    let height = (300.0 / rows.len() as f64).clamp(20.0, 60.0);
-    let slanted = slant > width + 8.0;
-    let (top, right) = if slanted {
-        (slant * 0.72 + 12.0, (slant * 0.72 - width / 2.0).max(0.0))
-    } else {
-        (22.0, 0.0)
-    };
-    let corner =
-        |row: usize, column: usize| (left + width * column as f64, top + height * row as f64);
-    let (end_x, end_y) = corner(rows.len(), columns.len());
-    let mut drawing = Drawing::new(end_x + right + 1.0, end_y + 1.0);
-    for (row, name) in rows.iter().enumerate() {
-        let (x, y) = corner(row, 0);
-        drawing.add(Shape::rect((x, y), end_x - x, height).class("grid"));
-        drawing.add(Shape::label((x - 6.0, y + height / 2.0), "end", name, NAME));
-    }
-    for (column, name) in columns.iter().enumerate() {
-        let at = (corner(0, column).0 + width / 2.0, top - 11.0);
-        let label = Shape::label(at, if slanted { "start" } else { "middle" }, name, NAME);
-        drawing.add(if slanted { label.turned(-45, at) } else { label });
-    }
-    for Cell { row, column, strength, colour: hue, text } in cells {
-        let (x, y) = corner(row, column);
-        let tint =
-            Shape::rect((x, y), width, height).colour(&colour(hue)).opacity(0.1 + 0.9 * strength);
-        drawing.add(tint.hint(format_args!("{}, {}: {text}", rows[row], columns[column])));
-        if 6.0 * text.len() as f64 <= width {
-            let class = if strength > 0.6 { "small reversed" } else { "small" };
-            drawing
-                .add(Shape::text((x + width / 2.0, y + height / 2.0), "middle", text).class(class));
-        }
-    }
-    drawing
 }

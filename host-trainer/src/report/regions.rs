@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use arbusto_model::about::ColumnInfo;
+use arbusto_model::spec::Spec;
 use arbusto_model::{InputType, Model, Prediction};
 use rayon::prelude::*;
 
-use super::page::{Card, Shape, colour, rounded, shortened};
+use super::drawing::{Shape, colour, rounded, shortened};
+use super::page::Card;
 use super::plot::{Axis, Plot};
 use super::survey::{Example, Survey};
 use crate::score::Truth;
@@ -83,17 +85,29 @@ fn sorted(sample: &[Example], column: usize, reserved: &[f32]) -> Vec<f32> {
 /// Draws the regions over `across` and, unless the model has one column, `up`.
 pub(super) fn card(
     model: Model<'_>,
-    reserved: &[f32],
+    spec: &Spec,
     features: &[ColumnInfo],
     survey: &Survey,
     (across, up): (usize, Option<usize>),
 ) -> Result<Card> {
+    let reserved = &spec.missing[..];
+    // The model takes a window's features as integers, but the axes are in the user's units.
+    let plans = spec.window.iter();
+    let units: Vec<_> = plans.flat_map(|plan| plan.features().map(|at| plan.unit(at))).collect();
+    let unit = |column: usize| units.get(column).copied().unwrap_or((1.0, 0.0));
+    let in_units = |column: usize, value: f32| {
+        let (factor, constant) = unit(column);
+        f64::from(value) * factor + constant
+    };
     let axis = |column: usize| {
         // A few wild values must not squeeze all others into a corner.
         let values = sorted(&survey.sample, column, reserved);
         let trim = values.len() / 200;
         let name = axis_name(&features[column]);
-        Axis::around(&name, values[trim..values.len() - trim].iter().map(|&value| value.into()))
+        Axis::around(
+            &name,
+            values[trim..values.len() - trim].iter().map(|&value| in_units(column, value)),
+        )
     };
     let spread = || Axis::between("rows, spread out", 0.0, 1.0);
     let mut plot = Plot::new(axis(across), up.map_or_else(spread, axis));
@@ -109,7 +123,9 @@ pub(super) fn card(
         let mut cell = |x: usize| {
             for (column, axis, cell) in [(Some(across), &plot.x, x), (up, &plot.y, y)] {
                 if let Some(column) = column {
-                    let value = axis.value_at((cell as f64 + 0.5) / CELLS as f64) as f32;
+                    let (factor, constant) = unit(column);
+                    let shown = axis.value_at((cell as f64 + 0.5) / CELLS as f64);
+                    let value = ((shown - constant) / factor) as f32;
                     row[column] = nearest_input(value, model.input(), &features[column]);
                 }
             }
@@ -137,8 +153,9 @@ pub(super) fn card(
         if point.iter().any(|value| value.is_nan() || reserved.contains(value)) {
             continue;
         }
-        let (at, index) =
-            (plot.at((point[0].into(), height.into())), palette.index(truth_value(row.truth)));
+        let height = up.map_or(height.into(), |column| in_units(column, height));
+        let at = plot.at((in_units(across, point[0]), height));
+        let index = palette.index(truth_value(row.truth));
         let mark = match as_labels {
             true => Shape::text(at, "middle", shortened(&palette.name(index), 3)).class("mark"),
             false => Shape::dot(at, 3.0),

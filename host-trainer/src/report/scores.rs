@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::page::{Card, Point, Shape, colour};
-use super::plot::{Axis, Cell, Plot, heat_map};
+use super::charts::{Cell, heat_map};
+use super::drawing::{Point, Shape, colour};
+use super::page::Card;
+use super::plot::{Axis, Plot};
 use super::survey::Survey;
 use crate::score::{ClassTally, Truth};
 

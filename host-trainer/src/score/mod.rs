@@ -2,6 +2,7 @@
 //! can be scored.
 
 mod files;
+mod text;
 
 use std::collections::BTreeMap;
 

@@ -43,7 +43,7 @@ pub enum Validate {
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Model"))]
 pub struct TrainOptions {
     /// The learner. With `auto`, an option of one learner chooses that learner
-    #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LEARNER", value_enum, default_value_t))]
     pub model: Learner,
     /// How much each row counts
     #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t, value_name = "HOW"))]
