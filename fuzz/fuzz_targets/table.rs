@@ -21,7 +21,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let trees = vec![Tree::leaf(0)];
     let head = match data.classes() {
-        [] => Head::FloatSum(Sum { trees, width: 1, values: vec![0.0], bias: vec![0.0], divisor: 1.0 }),
+        [] => Head::FloatSum(Sum {
+            trees,
+            width: 1,
+            values: vec![0.0],
+            bias: vec![0.0],
+            divisor: 1.0,
+        }),
         _ => Head::Vote { trees },
     };
     let (spec, _) = Fit::new(head, Probability::Shares).into_spec(&data, 0.0);
@@ -35,7 +41,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok::<_, arbusto::Error>(values)
     };
     // Training leaves out the rows without a label, so the two can be compared only if it has all.
-    if let Some(values) = read().ok().filter(|values| values.len() == data.rows() * data.columns.len()) {
+    if let Some(values) =
+        read().ok().filter(|values| values.len() == data.rows() * data.columns.len())
+    {
         let learned = (0..data.rows()).flat_map(|row| data.row(row));
         assert!(learned.zip(values).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
     }

@@ -1,8 +1,8 @@
 //! Labelled rows in memory: what learners see.
 
-use arbusto_model::InputType;
 use arbusto_model::about::{About, ColumnInfo, Source};
 use arbusto_model::window::Plan;
+use arbusto_model::{InputType, Prediction};
 
 use crate::{Error, Result};
 
@@ -52,6 +52,35 @@ pub enum Target {
     },
     /// Regression: a finite value for each row.
     Values(Vec<f32>),
+}
+
+/// The right answer for a row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Truth {
+    /// A class. An index past the model's classes stands for a label that it has never seen.
+    Class(u32),
+    /// A regression value.
+    Value(f32),
+}
+
+impl Truth {
+    /// The label of one row of `target`.
+    pub fn of(target: &Target, row: u32) -> Self {
+        match target {
+            Target::Classes { labels, .. } => Self::Class(labels[row as usize].into()),
+            Target::Values(values) => Self::Value(values[row as usize]),
+        }
+    }
+
+    /// What `prediction` costs: 0 for the right class and otherwise 1, or the squared error.
+    pub fn loss(self, prediction: Prediction) -> f64 {
+        match self {
+            Self::Class(class) => f64::from(prediction.class().map(u32::from) != Some(class)),
+            Self::Value(value) => {
+                (f64::from(prediction.value().unwrap_or(f32::NAN)) - f64::from(value)).powi(2)
+            }
+        }
+    }
 }
 
 /// Rows that belong together, such as one subject's.

@@ -9,8 +9,7 @@ use super::connection::{ATTEMPTS, Device, PATIENCE};
 use super::link::Frame;
 use super::refusal;
 use super::script::{Case, Script, Take};
-use crate::score::{self, Tally};
-use crate::table::Truth;
+use crate::score::Tally;
 use crate::{Progress, Result};
 
 /// What evaluating a byte of a model can take: software floating point at 16 MHz, twice over.
@@ -144,10 +143,8 @@ impl Replay {
             self.mismatches += 1;
             self.first_mismatch.get_or_insert(Mismatch { line: case.line, part, host, device });
         }
-        match case.truth {
-            Truth::Class(class) => self.tally.add(score::Truth::Class(class), device),
-            Truth::Value(value) => self.tally.add(score::Truth::Value(value), device),
-            Truth::Absent => {}
+        if let Some(truth) = case.truth {
+            self.tally.add(truth, device);
         }
         match tick_hertz {
             Some(hertz) => self.times.push(Duration::from_secs(outcome.effort.ticks) / hertz),

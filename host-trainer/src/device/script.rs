@@ -2,7 +2,8 @@
 
 use arbusto_protocol::message::Answer;
 
-use crate::table::{Rows, Truth};
+use crate::dataset::Truth;
+use crate::table::Rows;
 use crate::window::Stream;
 use crate::{Error, Evaluator, ModelFile, Result};
 
@@ -28,7 +29,7 @@ pub(super) struct Case {
     pub restart: Option<usize>,
     /// The line of its last row or sample.
     pub line: u64,
-    pub truth: Truth,
+    pub truth: Option<Truth>,
     pub answer: Answer,
     pub probabilities: Vec<u8>,
     pub features: Vec<u8>,
@@ -123,7 +124,7 @@ impl Take {
         evaluator: &mut Evaluator<'_>,
         restart: Option<usize>,
         line: u64,
-        truth: Truth,
+        truth: Option<Truth>,
     ) -> Result<&mut Case> {
         let prediction = evaluator.predict()?;
         let probabilities = evaluator.probabilities()?.iter();

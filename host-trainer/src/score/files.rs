@@ -4,7 +4,7 @@ use arbusto_model::Prediction;
 use rayon::prelude::*;
 
 use super::{BATCH_ROWS, Tally, Truth};
-use crate::table::{self, Rows};
+use crate::table::Rows;
 use crate::{Error, Evaluator, ModelFile, Result};
 
 /// Scores a model on the labelled rows that `rows` has left, in bounded memory and on all threads.
@@ -27,11 +27,7 @@ pub fn evaluate_with<T: Send>(
             let (mut evaluator, mut tally) = (Evaluator::new(model), Tally::default());
             let mut judged = Vec::with_capacity(truths.len());
             for (row, truth) in values.chunks_exact(batch.width).zip(truths) {
-                let truth = match *truth {
-                    table::Truth::Class(class) => Truth::Class(class),
-                    table::Truth::Value(value) => Truth::Value(value),
-                    table::Truth::Absent => continue,
-                };
+                let Some(truth) = *truth else { continue };
                 let prediction = evaluator.load(row.iter().copied())?.predict()?;
                 let probabilities = evaluator.probabilities()?;
                 tally.judge(truth, prediction, probabilities);

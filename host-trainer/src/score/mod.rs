@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use arbusto_model::{Model, Prediction};
 use rayon::prelude::*;
 
-use crate::dataset::{Dataset, Target};
+use crate::dataset::Dataset;
+pub use crate::dataset::Truth;
 use crate::{Evaluator, Result};
 pub use files::{evaluate, evaluate_with};
 
@@ -18,35 +19,6 @@ const LEAST_PROBABILITY: f64 = 1e-15;
 
 /// The rows that one thread takes at a time.
 const BATCH_ROWS: usize = 1024;
-
-/// The right answer for a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Truth {
-    /// A class. An index past the model's classes stands for a label that it has never seen.
-    Class(u32),
-    /// A regression value.
-    Value(f32),
-}
-
-impl Truth {
-    /// The label of one row of `target`.
-    pub fn of(target: &Target, row: u32) -> Self {
-        match target {
-            Target::Classes { labels, .. } => Self::Class(labels[row as usize].into()),
-            Target::Values(values) => Self::Value(values[row as usize]),
-        }
-    }
-
-    /// What `prediction` costs: 0 for the right class and otherwise 1, or the squared error.
-    pub fn loss(self, prediction: Prediction) -> f64 {
-        match self {
-            Self::Class(class) => f64::from(prediction.class().map(u32::from) != Some(class)),
-            Self::Value(value) => {
-                (f64::from(prediction.value().unwrap_or(f32::NAN)) - f64::from(value)).powi(2)
-            }
-        }
-    }
-}
 
 /// Answers compared with the truth. "Unknown" counts as wrong.
 ///

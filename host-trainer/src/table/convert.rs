@@ -13,7 +13,8 @@ use super::number::Notation;
 use super::roles::LabelPlace;
 use super::source::Sink;
 use super::spelling::{self, Found, Key, Lookup};
-use super::{Labels, Truth, label, words};
+use super::{Labels, label, words};
+use crate::dataset::Truth;
 
 /// What a model says about cells, whatever the file.
 pub struct Rules<'a> {
@@ -50,7 +51,7 @@ pub struct Converter<'a> {
     file_label: &'a str,
     pub values: Vec<f32>,
     /// Unseen labels are numbered within the chunk.
-    pub truths: Vec<Truth>,
+    pub truths: Vec<Option<Truth>>,
     /// Each unseen label, with its number past the model's classes.
     pub unseen_labels: HashMap<String, u32>,
     /// The cells with a category that the model has not seen; the first one's feature and text.
@@ -121,13 +122,13 @@ impl<'a> Converter<'a> {
         Ok(())
     }
 
-    fn truth(&mut self, cells: &[Cell<'_>]) -> Result<Truth, Fault> {
+    fn truth(&mut self, cells: &[Cell<'_>]) -> Result<Option<Truth>, Fault> {
         let (rules, binding) = (self.rules, self.binding);
         let cell = match binding.label.as_ref().filter(|_| rules.labels != Labels::Ignore) {
-            None => return Ok(Truth::Absent),
+            None => return Ok(None),
             Some(&LabelPlace::Column(at)) if rules.about.classes.is_empty() => {
                 let value = self.number(cells[at]).map_err(|message| Fault::cell(at, message))?;
-                return Ok(if value.is_nan() { Truth::Absent } else { Truth::Value(value) });
+                return Ok((!value.is_nan()).then_some(Truth::Value(value)));
             }
             Some(&LabelPlace::Column(at)) => cells[at],
             Some(LabelPlace::FileName) => self.file_label.as_bytes(),
@@ -140,16 +141,16 @@ impl<'a> Converter<'a> {
                 let set = label::one_hot(columns.iter().map(flag));
                 match set.map_err(|index| Fault::cell(columns[index], label::NOT_ONE_HOT))? {
                     Some(index) => binding.names[columns[index]].as_bytes(),
-                    None => return Ok(Truth::Absent),
+                    None => return Ok(None),
                 }
             }
         };
         Ok(match rules.classes.find(cell, self.notation, &rules.missing) {
-            Found::Known(class) => Truth::Class(class),
-            Found::Missing => Truth::Absent,
+            Found::Known(class) => Some(Truth::Class(class)),
+            Found::Missing => None,
             Found::Unseen(name) => {
                 let next = (rules.about.classes.len() + self.unseen_labels.len()) as u32;
-                Truth::Class(*self.unseen_labels.entry(name).or_insert(next))
+                Some(Truth::Class(*self.unseen_labels.entry(name).or_insert(next)))
             }
         })
     }
@@ -159,7 +160,7 @@ impl<'a> Sink<'a> for Converter<'a> {
     #[inline]
     fn row(&mut self, cells: &[Cell<'a>]) -> Result<bool, Fault> {
         let truth = self.truth(cells)?;
-        if truth == Truth::Absent && self.rules.labels == Labels::Required {
+        if truth.is_none() && self.rules.labels == Labels::Required {
             self.unlabelled += 1;
             return Ok(false);
         }

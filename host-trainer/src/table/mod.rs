@@ -47,6 +47,6 @@ pub use names::did_you_mean;
 pub use options::{
     ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, Task, parse_input,
 };
-pub use rows::{Batch, Labels, Rows, Truth};
+pub use rows::{Batch, Labels, Rows};
 pub use summary::{Omission, Summary};
 pub use training::{Table, read};

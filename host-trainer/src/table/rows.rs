@@ -12,6 +12,7 @@ use super::source::{Part, Source};
 use super::spelling::Key;
 use super::words::quoted;
 use super::{LabelOptions, ReadOptions, label, limits};
+use crate::dataset::Truth;
 use crate::window::Slicer;
 use crate::{Error, ModelFile, Progress, Result};
 
@@ -20,21 +21,10 @@ use crate::{Error, ModelFile, Progress, Result};
 pub enum Labels {
     /// Never.
     Ignore,
-    /// If the file has them. Every row is kept; one without a label has [`Truth::Absent`].
+    /// If the file has them. Every row is kept; one without a label has `None`.
     Optional,
     /// Always. Rows without a label are counted and left out.
     Required,
-}
-
-/// The right answer for a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Truth {
-    /// The row has no label, or labels are not read.
-    Absent,
-    /// An index into [`Rows::classes`], which is past the model's classes for an unseen label.
-    Class(u32),
-    /// A regression value.
-    Value(f32),
 }
 
 /// Consecutive rows of one file, as a model takes them. There is at least one.
@@ -44,8 +34,8 @@ pub struct Batch {
     pub width: usize,
     /// The rows, one after another. NaN is a missing value.
     pub values: Vec<f32>,
-    /// The label of each row.
-    pub truths: Vec<Truth>,
+    /// The label of each row, if it has one. A class is an index into [`Rows::classes`].
+    pub truths: Vec<Option<Truth>>,
     /// The line of each row in its file, from 1.
     pub lines: Vec<u64>,
     /// The rows of this batch that start a recording, ascending.
@@ -251,8 +241,8 @@ impl Tally {
             }
             let unseen = self.number_unseen(sink.unseen_labels)?;
             batch.truths.extend(sink.truths.into_iter().map(|truth| match truth {
-                Truth::Class(class) if class as usize >= known => {
-                    Truth::Class(unseen[class as usize - known])
+                Some(Truth::Class(class)) if class as usize >= known => {
+                    Some(Truth::Class(unseen[class as usize - known]))
                 }
                 other => other,
             }));

@@ -5,7 +5,8 @@ use arbusto_model::window::Plan;
 use super::Stream;
 use super::replaced::Replaced;
 use super::stretches::Stretches;
-use crate::table::{Batch, Truth};
+use crate::dataset::Truth;
+use crate::table::Batch;
 use crate::{ModelFile, Progress, Result};
 
 /// Cuts the samples for a model into its windows. These may span batches.
@@ -38,7 +39,7 @@ impl<'a> Slicer<'a> {
     /// Call it on each batch in turn.
     pub fn mark(&mut self, samples: &mut Batch) {
         for (row, truth) in samples.truths.iter().enumerate() {
-            let class = if let Truth::Class(class) = *truth { Some(class) } else { None };
+            let class = if let Some(Truth::Class(class)) = *truth { Some(class) } else { None };
             if std::mem::replace(&mut self.class, class) != class {
                 samples.starts.push(row);
             }
