@@ -117,6 +117,11 @@ impl Dataset {
         }
     }
 
+    /// What its rows are called in messages.
+    pub(crate) fn row_noun(&self) -> &'static str {
+        if self.window.is_some() { "windows" } else { "rows" }
+    }
+
     /// The labels of the classes; empty for regression.
     pub fn classes(&self) -> &[String] {
         match &self.target {

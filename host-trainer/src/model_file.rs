@@ -97,6 +97,11 @@ impl ModelFile {
         }
     }
 
+    /// What one prediction is made for, in the plural: "rows" or "windows".
+    pub fn row_noun(&self) -> &'static str {
+        if self.model().window().is_some() { "windows" } else { "rows" }
+    }
+
     /// Names, and what is known about the training.
     pub fn about(&self) -> &About {
         &self.about

@@ -147,7 +147,8 @@ fn separable_classes_give_finite_weights_without_a_penalty() {
 #[test]
 fn a_threshold_moves_the_class_and_not_the_probability() {
     let folder = Folder::new();
-    let (plain, strict) = (train(&folder, IRIS), train(&folder, &format!("{IRIS} --threshold 0.9")));
+    let (plain, strict) =
+        (train(&folder, IRIS), train(&folder, &format!("{IRIS} --threshold 0.9")));
     for row in (0..100).map(|step| [4.0 + step as f32 / 30.0, 3.0]) {
         let share = probability(&plain, &row);
         assert_eq!(probability(&strict, &row), share);

@@ -156,7 +156,7 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         grid.fact("unknown", format_args!("below a probability of {least}"));
     }
     if about.rows > 0 {
-        let rows = if inspection.spec.window.is_some() { "windows" } else { "rows" };
+        let rows = file.row_noun();
         grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
     if let Some(validation) = &about.validation {

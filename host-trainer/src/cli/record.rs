@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     label: String,
     /// The CSV file; the samples are added to any recordings that it holds
-    #[arg(short, long)]
+    #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Samples in a second
     #[arg(long, value_name = "HZ", default_value_t = 50.0)]

@@ -143,7 +143,7 @@ fn microseconds(replay: &Replay) -> Option<(f64, f64)> {
 fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Grid {
     let count = |(mean, most)| format!("{mean:.0} on average, {most} at most");
     let time = |(mean, most)| format!("{mean:.1} µs on average, {most:.1} µs at most");
-    let rows = if file.model().window().is_some() { "windows" } else { "rows" };
+    let rows = file.row_noun();
     let place = [("board", Some(board.to_owned())), (rows, Some(replay.rows.to_string()))];
     let measures = [
         ("mismatches", Some(replay.mismatches.to_string())),

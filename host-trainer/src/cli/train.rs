@@ -141,7 +141,7 @@ fn description(file: &ModelFile) -> String {
         0 => format!("{:?} as a quantity", about.label),
         classes => format!("{classes} classes"),
     };
-    let rows = if file.model().window().is_some() { "windows" } else { "rows" };
+    let rows = file.row_noun();
     format!("{}, for {task}, from {} {rows}", about.learner, about.rows)
 }
 

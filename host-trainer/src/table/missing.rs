@@ -32,7 +32,7 @@ impl Missing {
     /// `value`, or NaN if it means "missing".
     #[inline]
     pub fn mask(&self, value: f32) -> f32 {
-        if self.numbers.iter().any(|&number| number == value) { f32::NAN } else { value }
+        if self.numbers.contains(&value) { f32::NAN } else { value }
     }
 
     /// Whether a number that `input` holds means "missing".

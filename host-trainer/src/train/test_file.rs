@@ -46,7 +46,8 @@ impl TestFile<'_> {
     ) -> Result<Trained> {
         let tally = score::evaluate(model, &mut self.open(model, progress)?)?;
         // The path stays out of the model, whose bytes depend on the data alone.
-        let validation = summary(&tally, data, format!("{} rows of a test file", tally.rows()));
+        let validation =
+            summary(&tally, data, format!("{} {} of a test file", tally.rows(), data.row_noun()));
         let about = About { validation, ..model.about().clone() };
         let model = ModelFile::new(model.device_bytes().to_vec(), about)?;
         Ok(Trained { model, held_out: tally })

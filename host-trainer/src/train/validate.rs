@@ -39,7 +39,10 @@ impl Estimate {
             Folding::Shuffle => "held out at random",
         };
         let tally = held_out.tally().clone();
-        Self { validation: held_out.validation(format!("{} rows {how}", tally.rows())), tally }
+        Self {
+            validation: held_out.validation(format!("{} {} {how}", tally.rows(), data.row_noun())),
+            tally,
+        }
     }
 
     /// Why there is no score, if there is none.

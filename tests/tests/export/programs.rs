@@ -137,3 +137,22 @@ fn the_example_classifies_in_qemu_with_a_loaded_and_a_compiled_model() {
         assert_eq!(elf.windows(4).any(|bytes| bytes == b"ARBU"), has_loader);
     }
 }
+
+#[test]
+fn a_forest_finds_the_class_of_floats_without_a_floating_point_routine() {
+    let folder = Folder::new();
+    folder.ok("train data/breast_cancer_train.csv --model forest --trees 5 -o m.arb");
+    folder.ok("export m.arb --lang rust -o m.rs");
+    let source = r#"#[allow(dead_code)] mod m;
+        #[no_mangle]
+        extern "C" fn class(x: &[f32; 30]) { core::hint::black_box(m::predict(x)); }
+        #[no_mangle]
+        extern "C" fn compares(x: f32) -> bool { x < 1.5 }"#;
+    Core::M0.rustc(&folder, source, "-Copt-level=s");
+    for (entry, has_routine) in [("class", false), ("compares", true)] {
+        Core::M0.link(&folder, "liblib.a", entry);
+        let symbols = run(&folder, "arm-none-eabi-nm program");
+        let routine = |name: &str| name.starts_with("__aeabi_f") || name.ends_with("sf2");
+        assert_eq!(symbols.split_whitespace().any(routine), has_routine, "{symbols}");
+    }
+}
