@@ -21,7 +21,7 @@ OPTIONS = {
 
 # Each is a bare window stage, whose state lies in the zeroed memory behind the sample.
 C_PUSH = """#include "m.h"
-int f(const m_sample_t *x) { return m_advance((m_state_t *)((char *)x + 4096), x); }"""
+int f(const m_sample_t *x) { return arbusto_m_advance((m_state_t *)((char *)x + 4096), x); }"""
 RUST_PUSH = """mod m;
 #[no_mangle]
 unsafe extern "C" fn f(x: *mut [i16; 3]) -> bool {

@@ -46,7 +46,7 @@ fn every_learner_stays_within_each_limit_and_still_learns() {
         assert!(cost.flash_bytes <= 1000 && cost.ram_bytes <= 500, "{learner}: {cost:?}");
         assert!(cost.max_instructions <= 2000, "{learner}: {cost:?}");
         // One full tree of scikit-learn scores 0.905, with a standard error of 0.022 on these rows.
-        assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.84, "{learner}");
+        assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.87, "{learner}");
     }
 }
 
@@ -92,7 +92,7 @@ fn the_search_does_not_find_skill_in_noise() {
     let folder = Folder::new();
     let header: Vec<_> = (0..20).map(|column| format!("x{column}")).collect();
     let mut total = 0.0;
-    for table in 0..8 {
+    for table in 0..32 {
         tables(&folder, &format!("{},label", header.join(",")), 100, |row| {
             let cells = (0..20).map(|column| format!("{},", noise(row + 200 * table, column)));
             cells.chain([["a", "b"][row % 2].to_owned()]).collect()
@@ -100,8 +100,9 @@ fn the_search_does_not_find_skill_in_noise() {
         let found = folder.json("train train.csv --flash 1KiB -o m.arb");
         total += found["validation_score"].as_f64().unwrap();
     }
-    // The mean of 800 coin tosses has a standard error of 0.018.
-    assert!(total / 8.0 < 0.54, "{}", total / 8.0);
+    // Folds share their training rows, so one table's score deviates by about 0.075, and not by
+    // the 0.05 of 100 coin tosses. This is three standard errors.
+    assert!(total / 32.0 < 0.54, "{}", total / 32.0);
 }
 
 #[test]

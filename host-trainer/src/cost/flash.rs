@@ -12,7 +12,7 @@ use crate::export::tables;
 pub type Sizes = [u64; 4];
 
 /// Compilers treat some constants a little worse than any that was measured.
-const SPARE_FOR_FIRST: u64 = 16;
+const SPARE_FOR_FIRST: u64 = 48;
 const SPARE_FOR_OTHERS: u64 = 32;
 const SPARE_FOR_PROBABILITIES: u64 = 768;
 

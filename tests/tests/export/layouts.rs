@@ -88,7 +88,7 @@ impl Layouts {
                 } else if at < size {
                     links[self.rng.random_range(0..2)] = shape.leaves;
                 }
-                for field in [self.rng.random_range(0..keys.min(128) as u32), links[0], links[1]] {
+                for field in [links[0], links[1], self.rng.random_range(0..keys.min(128) as u32)] {
                     nodes.extend(&field.to_le_bytes()[..shape.link.bytes()]);
                 }
                 let threshold: i32 = self.rng.random_range(-0x7f00_0000..0x7f00_0000);
