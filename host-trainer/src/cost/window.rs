@@ -46,7 +46,7 @@ fn code_bytes(window: &Window<'_>) -> u64 {
     ];
     let passes = passes.into_iter().filter(|&(pass, _)| window.makes(pass));
     let reserved = if window.missing.is_empty() { 0 } else { 64 };
-    680 + scaling + reserved + passes.map(|(_, bytes)| bytes).sum::<u64>()
+    808 + scaling + reserved + passes.map(|(_, bytes)| bytes).sum::<u64>()
 }
 
 fn push_instructions(window: &Window<'_>) -> u64 {
