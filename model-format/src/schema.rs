@@ -68,19 +68,19 @@ pub enum Keys<'a> {
     InPlace,
     /// `i16` keys, by a shift and an offset in integer arithmetic.
     Narrow {
-        /// A [`NarrowKey`](crate::record::NarrowKey) for each key.
+        /// A [`NarrowKey`] for each key.
         table: &'a [u8],
         /// Keys saturate at `-limit - 1` and `limit`.
         limit: i16,
     },
     /// `f32` keys that are copies of columns or tests on them.
     Exact {
-        /// A [`NarrowKey`](crate::record::NarrowKey) for each key.
+        /// A [`NarrowKey`] for each key.
         table: &'a [u8],
     },
     /// `f32` keys that are centred and scaled, in floating point.
     Scaled {
-        /// A [`ScaledKey`](crate::record::ScaledKey) for each key.
+        /// A [`ScaledKey`] for each key.
         table: &'a [u8],
     },
 }
