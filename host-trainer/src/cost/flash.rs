@@ -14,6 +14,8 @@ pub type Sizes = [u64; 4];
 /// Compilers treat some constants a little worse than any that was measured.
 const SPARE_FOR_FIRST: u64 = 48;
 const SPARE_FOR_OTHERS: u64 = 32;
+/// Code around floating-point helpers varies the most, in C on the Cortex-M0.
+const SPARE_FOR_FLOATS: u64 = 160;
 const SPARE_FOR_PROBABILITIES: u64 = 768;
 
 /// The size of each kernel, by name.
@@ -63,7 +65,9 @@ pub fn table_bytes(parts: &Parts<'_>) -> [u64; 2] {
 pub(super) fn bounds(parts: &Parts<'_>) -> [u64; 2] {
     let largest = |sizes: Sizes| sizes.into_iter().max().unwrap_or(0);
     let (code, [tables, shares]) = (largest(MEASURED.code(parts)), table_bytes(parts));
-    let spare = SPARE_FOR_FIRST + SPARE_FOR_OTHERS * (kernels(parts).len() as u64 - 1);
+    let floats = u64::from(parts.scorer.combine.number() == Number::Float);
+    let others = kernels(parts).len() as u64 - 1;
+    let spare = SPARE_FOR_FIRST + SPARE_FOR_OTHERS * others + SPARE_FOR_FLOATS * floats;
     let extra = largest(MEASURED.code_with_probabilities(parts)) - code + shares;
     let classes = parts.answer != Answer::Value;
     [tables + code + spare, if classes { extra + SPARE_FOR_PROBABILITIES } else { 0 }]
