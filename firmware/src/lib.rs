@@ -24,6 +24,7 @@
 #![no_std]
 #![deny(unsafe_code)]
 
+mod calls;
 mod clock;
 mod flash;
 mod leds;

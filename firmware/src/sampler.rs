@@ -6,10 +6,14 @@ use arbusto_protocol::message::{LOWEST_MILLIHERTZ, Reading, Refusal};
 use crate::clock::{Clock, Delay};
 use crate::sensor::Sensor;
 
+/// Gravity or the Earth's field alone gives a sensor's axes readings beyond this. A model whose range
+/// ends sooner has learned another unit, such as g or m/s².
+const COUNTS: f32 = 257.0;
+
 pub struct Sampler<X> {
     sensor: X,
     tick_hertz: u32,
-    /// Whether the sensor has ever given a reading.
+    /// Whether the sensor has ever answered.
     has_worked: bool,
     /// Whether it has been set up since the stream began or it last failed.
     is_running: bool,
@@ -52,12 +56,15 @@ impl<X: Sensor> Sampler<X> {
     pub fn rate_for(&self, model: &Model<'_>) -> Result<u32, Refusal> {
         X::HIGHEST_MILLIHERTZ.ok_or(Refusal::NoSensor)?;
         let window = model.window().ok_or(Refusal::NoWindow)?;
-        match (window.axes, window.input, window.millihertz) {
-            (3, InputType::U8, _) => Err(Refusal::SampleType),
-            (3, _, 0) => Err(Refusal::NoRate),
-            (3, _, millihertz) => Self::check_rate(millihertz),
-            (axes, ..) => Err(Refusal::Axes(axes)),
-        }
+        let is_too_narrow = |axis| window.scale(axis).is_some_and(|it| it.lies_within(COUNTS));
+        Err(match window.input {
+            _ if window.axes != 3 => Refusal::Axes(window.axes),
+            _ if window.triples.is_empty() => Refusal::AxisNames,
+            InputType::U8 => Refusal::SampleType,
+            InputType::F32 if (0..3).all(is_too_narrow) => Refusal::Unit,
+            _ if window.millihertz == 0 => Refusal::NoRate,
+            _ => return Self::check_rate(window.millihertz),
+        })
     }
 
     /// Begins a stream. A sensor that fails now is tried again in each period.
@@ -80,10 +87,9 @@ impl<X: Sensor> Sampler<X> {
         self.next_index = index.wrapping_add(1);
 
         let reading = if self.is_running { self.sensor.read().ok() } else { None };
-        match reading {
-            Some(_) => self.has_worked = true,
+        if reading.is_none() {
             // It may have lost power, and its settings with it.
-            None => self.set_up(clock),
+            self.set_up(clock);
         }
         Some(Sample { index, skipped, reading })
     }
@@ -91,6 +97,7 @@ impl<X: Sensor> Sampler<X> {
     fn set_up(&mut self, clock: &mut impl Clock) {
         let mut delay = Delay { clock, hertz: self.tick_hertz };
         self.is_running = self.sensor.start(self.millihertz, &mut delay).is_ok();
+        self.has_worked |= self.is_running;
     }
 
     fn check_rate(millihertz: u32) -> Result<u32, Refusal> {

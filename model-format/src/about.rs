@@ -19,7 +19,7 @@ pub struct About {
     pub label: String,
     /// The columns that the model is given, in order. With a window, they are its axes.
     pub columns: Vec<ColumnInfo>,
-    /// The columns had no names of their own, so a file's columns are matched by position.
+    /// The model was imported without names, so a file's columns are always matched by position.
     pub by_position: bool,
     /// How the training files were laid out.
     pub source: Source,
@@ -40,7 +40,7 @@ pub struct About {
 pub struct Source {
     /// The name of every column, used or not; empty if that is not known.
     pub header: Vec<String>,
-    /// The columns had no names of their own.
+    /// The files had no header, so a later file that lacks these names is matched by position.
     pub headerless: bool,
     /// The one-hot label columns, in the order of the classes.
     pub one_hot: Vec<String>,
@@ -75,7 +75,8 @@ pub struct Validation {
     pub worst_group: Option<(String, f64)>,
 }
 
-/// What a learner can tell about its model. Each part is empty where it does not apply.
+/// What a learner can tell about its model. Each part is empty where it does not apply. With a
+/// window, the columns here are its features.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     /// A single tree's nodes, each followed by its left and then its right subtree.

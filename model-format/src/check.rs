@@ -9,6 +9,7 @@
 use crate::error::LoadError;
 use crate::record::{
     FLOAT_PRODUCT_BYTES, MAX_COLUMNS, NarrowKey, Product, ScaledKey, read_float_product,
+    source_exists,
 };
 use crate::schema::{
     Answer, Combine, Forest, InputType, Keys, Number, Parts, Scorer, Weight, Width,
@@ -108,15 +109,17 @@ const fn keys(parts: &Parts<'_>, keys: &Keys<'_>) -> Result<(), LoadError> {
             let (records, rest) = table.as_chunks();
             require!(rest.is_empty(), Keys);
             while at < records.len() {
-                require!(NarrowKey::read(&records[at]).column < parts.columns, Keys);
+                let record = &records[at];
+                require!(source_exists([record[0], record[1]], parts.columns), Keys);
+                require!(NarrowKey::allows(parts.input, NarrowKey::read(record).shift), Keys);
                 at += 1;
             }
         }
         Keys::Scaled { table } => {
-            let (records, rest) = table.as_chunks();
+            let (records, rest) = table.as_chunks::<{ ScaledKey::BYTES }>();
             require!(rest.is_empty(), Keys);
             while at < records.len() {
-                require!(ScaledKey::read(&records[at]).column < parts.columns, Keys);
+                require!(source_exists([records[at][0], records[at][1]], parts.columns), Keys);
                 at += 1;
             }
         }

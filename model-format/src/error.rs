@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-/// Why bytes are not a model.
+/// Why bytes are not a model. A board sends it to its host, so new reasons go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum LoadError {
     /// They do not start with the magic number.

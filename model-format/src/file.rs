@@ -52,7 +52,14 @@ pub fn device_section(bytes: &[u8]) -> Result<(&[u8], &[u8]), LoadError> {
     section(bytes, PREFIX_BYTES)
 }
 
-/// Decodes a section's payload, all of which must be used.
+/// The length and the CRC of the device section at the start of `bytes`, without any check.
+pub fn fingerprint(bytes: &[u8]) -> Option<(u32, u32)> {
+    let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    let covered = word(PREFIX_BYTES)?.checked_add((PREFIX_BYTES + LENGTH_BYTES) as u32)?;
+    Some((covered.checked_add(CRC_BYTES as u32)?, word(covered as usize)?))
+}
+
+/// Decodes the device section's payload, all of which must be used.
 pub(crate) fn decode<'a, T: serde::Deserialize<'a>>(payload: &'a [u8]) -> Result<T, LoadError> {
     match postcard::take_from_bytes(payload) {
         Ok((value, [])) => Ok(value),
@@ -64,7 +71,7 @@ pub(crate) fn decode<'a, T: serde::Deserialize<'a>>(payload: &'a [u8]) -> Result
 mod owned {
     use alloc::vec::Vec;
 
-    use super::{LENGTH_BYTES, MAGIC, VERSION, checksum, decode, section};
+    use super::{LENGTH_BYTES, MAGIC, VERSION, checksum, section};
     use crate::{LoadError, SpecError, about::About, schema::Parts};
 
     /// Completes a section whose first bytes are `prefix`.
@@ -93,10 +100,11 @@ mod owned {
             seal(Vec::new(), self)
         }
 
-        /// Reads what follows the device section in a file.
+        /// Reads what follows the device section in a file. Fields that a later release has added
+        /// at the end are skipped.
         pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
             match section(bytes, 0)? {
-                (payload, []) => decode(payload),
+                (payload, []) => postcard::from_bytes(payload).map_err(|_| LoadError::Envelope),
                 _ => Err(LoadError::Length),
             }
         }

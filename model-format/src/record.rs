@@ -29,6 +29,12 @@ const fn read_source(bytes: [u8; 2]) -> (u16, KeyKind) {
     (source & (MAX_COLUMNS as u16 - 1), kind)
 }
 
+/// Whether the key record that starts with these bytes has a kind and one of `columns` columns.
+pub(crate) const fn source_exists(bytes: [u8; 2], columns: u16) -> bool {
+    u16::from_le_bytes(bytes) >> KIND_SHIFT <= KeyKind::Zero as u16
+        && read_source(bytes).0 < columns
+}
+
 const fn write_source(column: u16, kind: KeyKind) -> [u8; 2] {
     (column | (kind as u16) << KIND_SHIFT).to_le_bytes()
 }
@@ -61,6 +67,12 @@ impl NarrowKey {
             crate::InputType::F32 => -125..=99,
             _ => -14..=17,
         }
+    }
+
+    /// Whether `shift` is one of [`NarrowKey::shifts`].
+    pub(crate) const fn allows(input: crate::InputType, shift: i8) -> bool {
+        let shifts = Self::shifts(input);
+        *shifts.start() <= shift && shift <= *shifts.end()
     }
 
     /// Reads a record.

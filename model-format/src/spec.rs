@@ -161,7 +161,7 @@ pub enum Link {
     Leaf(u32),
 }
 
-/// A question about one value.
+/// A question about one value. It is part of the format, in the rules of the section for people.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Test {
     /// `value <= threshold`.
@@ -203,14 +203,18 @@ impl Tree {
 
     /// The leaf for the row whose columns `value` gives, with NaN for a missing one.
     pub fn walk(&self, value: impl Fn(u16) -> f32) -> u32 {
-        let mut link = self.root;
+        self.follow(self.root, |_, split| split.test.holds(value(split.column)))
+    }
+
+    /// The leaf that is reached from `link`. `goes_left` is given each split and its index.
+    #[inline]
+    pub fn follow(&self, mut link: Link, mut goes_left: impl FnMut(usize, &Split) -> bool) -> u32 {
         loop {
             match link {
                 Link::Leaf(leaf) => return leaf,
                 Link::Split(at) => {
                     let split = &self.splits[at as usize];
-                    let holds = split.test.holds(value(split.column));
-                    link = if holds { split.left } else { split.right };
+                    link = if goes_left(at as usize, split) { split.left } else { split.right };
                 }
             }
         }

@@ -197,6 +197,10 @@ pub enum Refusal {
     NoWindow,
     /// The model takes samples with this many axes, and the sensor gives three.
     Axes(u8),
+    /// The model's axes are not named as an x, a y and a z.
+    AxisNames,
+    /// The model's range is too narrow for the sensor's readings, so it has learned another unit.
+    Unit,
     /// The model takes `u8` samples, which cannot hold the sensor's.
     SampleType,
     /// The model does not say at what rate it was sampled.
@@ -216,10 +220,7 @@ pub const LOWEST_MILLIHERTZ: u32 = 100;
 impl Fingerprint {
     /// The fingerprint of the model at the start of `bytes`, which have already been checked.
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        // The magic and version, the length of the payload, the payload, and its CRC.
-        let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-        let length = word(6)?.checked_add(14)?;
-        Some(Self { length, crc: word(length as usize - 4)? })
+        arbusto_model::file::fingerprint(bytes).map(|(length, crc)| Self { length, crc })
     }
 }
 

@@ -90,7 +90,8 @@ pub fn run(cells: &mut [u8], input: &[u8], sensor: impl Sensor, time: &Cell<u32>
         flash: Flash::powered(cells),
         sensor,
         leds: Leds { pins: [Led], lit: PinState::High },
-        memory: &mut [0; 64],
+        // RAM holds anything when the power comes on.
+        memory: &mut [0x5aa5_c33c; 64],
     }
     .run();
     let frames = output.split_mut(|&byte| byte == frame::END).filter(|body| !body.is_empty());

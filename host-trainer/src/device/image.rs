@@ -84,7 +84,17 @@ pub(super) fn check_slot(board: &str, file: &ModelFile, room: u32) -> Result<()>
 }
 
 pub(super) fn check_ram(board: &str, file: &ModelFile, room: u32) -> Result<()> {
-    let needed = Layout::of(&file.model()).bytes();
+    let layout = Layout::of(&file.model());
+    // `--ram` cannot help then: it does not count the caller's row and probabilities.
+    let fixed = 4 * (layout.sample + layout.probabilities) as u64;
+    if fixed > room.into() {
+        return Err(Error::Device(format!(
+            "the model is too large for {board}: a row and its probabilities alone need {fixed} \
+             bytes of RAM, and there is room for {room}. Train it on fewer --features or a narrower --input, or use a \
+             larger board"
+        )));
+    }
+    let needed = layout.bytes();
     check(board, "RAM", needed, room, |other| other.limits().work_bytes)
 }
 

@@ -21,6 +21,14 @@ pub fn explain(name: &str, refusal: Refusal) -> Error {
         Refusal::NoSensor => "has no sensor; `arbusto boards` shows which boards do".to_owned(),
         Refusal::NoWindow => not_live("it takes rows, not samples. Train it with --window"),
         Refusal::Axes(axes) => not_live(&format!("it takes {axes} axes, and the sensor has 3")),
+        Refusal::AxisNames => not_live(
+            "the sensor gives x, y and z, and its axes are not named so. Train it on samples from \
+             `arbusto record`, or rename its columns",
+        ),
+        Refusal::Unit => not_live(
+            "it has learned from small fractions, such as g or m/s², and the sensor gives whole \
+             numbers in the hundreds. Train it on samples from `arbusto record`",
+        ),
         Refusal::SampleType => {
             not_live("the sensor's values do not fit u8. Train with --input i16")
         }

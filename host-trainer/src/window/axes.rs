@@ -19,6 +19,10 @@ const GLITCH_REACH: f64 = 16.0;
 /// measured from that middle.
 const FAR: f64 = 8.0;
 
+/// Finer steps tell no more about a vector of whole numbers, and a board would take the narrow range
+/// for a sign of another unit than its sensor's.
+const FINEST_FOR_COUNTS: i8 = -6;
+
 /// The columns whose names differ only in one letter that is x, y and z. Each is in one at most.
 pub(super) fn triples(columns: &[Column]) -> Vec<[u8; 3]> {
     let mut found: Vec<[u8; 3]> = Vec::new();
@@ -47,7 +51,10 @@ pub(super) fn scales(input: InputType, columns: &[Column], triples: &[[u8; 3]]) 
     };
     let mut shifts: Vec<_> = ranges.iter().map(own_shift).collect();
     for triple in triples.iter().map(|triple| triple.map(usize::from)) {
-        let widest = shifts[triple[0]].max(shifts[triple[1]]).max(shifts[triple[2]]);
+        let mut widest = shifts[triple[0]].max(shifts[triple[1]]).max(shifts[triple[2]]);
+        if input == InputType::F32 && triple.iter().all(|&at| ranges[at].is_whole) {
+            widest = widest.max(FINEST_FOR_COUNTS);
+        }
         triple.into_iter().for_each(|at| shifts[at] = widest);
     }
     let axis = |(range, shift): (&Range, i8)| {
@@ -67,6 +74,7 @@ struct Range {
     centre: f64,
     /// How far from the centre they go, glitches aside.
     reach: f64,
+    is_whole: bool,
 }
 
 impl Range {
@@ -81,7 +89,8 @@ impl Range {
         let centre = if median.abs() > FAR * (high - low) && low < high { median } else { 0.0 };
         let reach = |low: f64, high: f64| (high - centre).max(centre - low);
         let reach = reach(least, greatest).min(GLITCH_REACH * reach(low, high));
-        Self { median: median as f32, centre, reach }
+        let is_whole = values.iter().all(|&value| value as i32 as f32 == value);
+        Self { median: median as f32, centre, reach, is_whole }
     }
 
     /// The least shift at which the reach has its headroom and the centre fits an offset.

@@ -80,7 +80,7 @@ impl Scores<'_> {
             _ => highest(self.number, self.words),
         };
         if word(min_confidence) != 0 {
-            let odds = Odds::new(self, classes.into(), probability, portable_exp);
+            let odds = Odds::new(self, classes.into(), probability);
             if Number::Float.rank(word(odds.probability(class))) < word(min_confidence) {
                 return Prediction::Unknown;
             }
@@ -91,7 +91,7 @@ impl Scores<'_> {
     /// Gives each class its probability.
     #[inline]
     pub fn probabilities(&self, probability: Probability, out: &mut [f32]) {
-        let odds = Odds::new(self, out.len(), probability, libm::expf);
+        let odds = Odds::new(self, out.len(), probability);
         for (class, out) in out.iter_mut().enumerate() {
             *out = odds.probability(class);
         }
@@ -117,23 +117,22 @@ impl Scores<'_> {
 }
 
 /// Probabilities one class at a time, so that they need no memory.
-struct Odds<'a, E> {
+struct Odds<'a> {
     scores: &'a Scores<'a>,
     /// Two classes share one score.
     shared: bool,
     kind: Probability,
-    exp: E,
     /// The highest score, which softmax subtracts so that nothing overflows.
     top: i32,
     total: f32,
 }
 
-impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
+impl<'a> Odds<'a> {
     #[inline(always)]
-    fn new(scores: &'a Scores<'a>, classes: usize, kind: Probability, exp: E) -> Self {
+    fn new(scores: &'a Scores<'a>, classes: usize, kind: Probability) -> Self {
         let shared = scores.words.len() < classes;
         let top = scores.words.get(highest(scores.number, scores.words)).copied().unwrap_or(0);
-        let mut odds = Self { scores, shared, kind, exp, top, total: 0.0 };
+        let mut odds = Self { scores, shared, kind, top, total: 0.0 };
         if !shared && kind != Probability::Shares {
             for &score in scores.words {
                 odds.total += odds.weight(score);
@@ -147,16 +146,6 @@ impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
         self.scores.divided(self.scores.number.to_f32(score))
     }
 
-    /// `e^-|x|`, which cannot overflow.
-    fn decay(&self, x: f32) -> f32 {
-        (self.exp)(float(word(x) | i32::MIN))
-    }
-
-    fn sigmoid(&self, logit: f32) -> f32 {
-        let decay = self.decay(logit);
-        (if word(logit) < 0 { decay } else { 1.0 }) / (1.0 + decay)
-    }
-
     /// A class's probability before the division by the total. A NaN score has none.
     fn weight(&self, score: i32) -> f32 {
         let (number, rank) = (self.scores.number, |real| Number::Float.rank(word(real)));
@@ -164,13 +153,11 @@ impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
             (_, Number::Float) if number.rank(score) == i32::MIN => 0.0,
             // Far below zero a sigmoid is an exponential, and softmax keeps those from vanishing.
             (Probability::Sigmoids, _) if rank(self.real(self.top)) > rank(-20.0) => {
-                self.sigmoid(self.real(score))
+                sigmoid(self.real(score))
             }
             _ if score == self.top => 1.0,
-            (_, Number::Integer) => {
-                self.decay(self.scores.divided(self.top.abs_diff(score) as f32))
-            }
-            (_, Number::Float) => self.decay(self.scores.divided(float(self.top) - float(score))),
+            (_, Number::Integer) => decay(self.scores.divided(self.top.abs_diff(score) as f32)),
+            (_, Number::Float) => decay(self.scores.divided(float(self.top) - float(score))),
         }
     }
 
@@ -181,19 +168,25 @@ impl<'a, E: Fn(f32) -> f32> Odds<'a, E> {
         canonical(match (self.kind, self.shared) {
             (Probability::Shares, true) if class == 0 => 1.0 - self.real(score),
             (Probability::Shares, _) => self.real(score),
-            (_, true) if class == 0 => self.sigmoid(-self.real(score)),
-            (_, true) => self.sigmoid(self.real(score)),
+            (_, true) if class == 0 => sigmoid(-self.real(score)),
+            (_, true) => sigmoid(self.real(score)),
             (_, false) => self.weight(score) / self.total,
         })
     }
 }
 
-/// `e^x` for `x <= 0`, to within 2e-7 of itself.
+fn sigmoid(logit: f32) -> f32 {
+    let decay = decay(logit);
+    (if word(logit) < 0 { decay } else { 1.0 }) / (1.0 + decay)
+}
+
+/// `e^-|x|`, which cannot overflow, to within 2e-7 of itself.
 ///
-/// The minimum confidence uses this and not `libm`, because it decides a class: the C export
-/// repeats it bit for bit, and no version of a library can move the boundary.
+/// It is part of the format, because with a minimum confidence it decides a class: the C export
+/// repeats it bit for bit, and no version of a maths library can move the boundary.
 #[inline]
-fn portable_exp(x: f32) -> f32 {
+fn decay(x: f32) -> f32 {
+    let x = float(word(x) | i32::MIN);
     // Below this the result is too small to be a normal float. NaN takes this path too.
     if x.to_bits() > (-87.0f32).to_bits() {
         return 0.0;
@@ -214,10 +207,10 @@ fn portable_exp(x: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_portable_exponential_is_within_its_stated_error() {
+    fn the_exponential_is_within_its_stated_error() {
         for step in 0..87_000 {
             let x = -(step as f32) / 1000.0;
-            let error = f64::from(super::portable_exp(x)) / libm::exp(x.into()) - 1.0;
+            let error = f64::from(super::decay(x)) / libm::exp(x.into()) - 1.0;
             assert!(error.abs() < 2e-7, "e^{x} is off by {error}");
         }
     }

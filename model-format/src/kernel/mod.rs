@@ -18,5 +18,6 @@ mod raw;
 pub(crate) mod scorer;
 mod value;
 
+pub(crate) use raw::opaque;
 pub use raw::{read, read_word, with_zeros};
 pub use value::Value;

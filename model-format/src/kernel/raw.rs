@@ -151,7 +151,7 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
 /// `value`, by a way that the compiler for a Cortex-M can neither see through nor put off. It takes
 /// no instruction.
 #[inline(always)]
-pub(super) fn opaque(value: usize) -> usize {
+pub(crate) fn opaque(value: usize) -> usize {
     #[cfg(all(target_arch = "arm", target_os = "none"))]
     let mut value = value;
     #[cfg(all(target_arch = "arm", target_os = "none"))]

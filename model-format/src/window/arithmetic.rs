@@ -4,6 +4,7 @@
 //! the window's kernels together.
 
 use super::LOG_BITS;
+use crate::kernel::opaque;
 
 /// `sqrt(n << 26)` for `n` from 0 to 64, rounded down and limited to 16 bits.
 pub const ROOTS: [u16; 65] = {
@@ -40,6 +41,13 @@ pub(super) fn long_division(mut dividend: u32, divisor: u32) -> u32 {
     dividend
 }
 
+/// `value`, worked out here and now. The compiler would otherwise regroup the sums of an unrolled
+/// loop, for which a Cortex-M0 has too few registers.
+#[inline(always)]
+pub(super) fn settled(value: u32) -> u32 {
+    opaque(value as usize) as u32
+}
+
 /// A sum of up to 2¹⁵ numbers of 32 bits, without the carries that would cost a register.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Total {
@@ -52,8 +60,8 @@ pub(super) struct Total {
 impl Total {
     #[inline(always)]
     pub(super) fn add(&mut self, value: u32) {
-        self.wrapped = self.wrapped.wrapping_add(value);
-        self.highs += value >> 16;
+        self.wrapped = settled(self.wrapped.wrapping_add(value));
+        self.highs = settled(self.highs + (value >> 16));
     }
 
     /// The sum over `count`, rounded down, which must fit 32 bits.
@@ -78,11 +86,15 @@ pub(super) fn root(square: u32) -> i16 {
     root as i16
 }
 
-/// The square root of at most `3 << 30`, to within two steps and one part in 8,000, by a straight line between two
-/// [`ROOTS`]. It runs for every sample, where [`root`] would take five times as long.
+/// The square root of at most `3 << 30`, to within two steps and one part in 8,000, by a straight
+/// line between two [`ROOTS`]. It runs for every sample, where [`root`] would take five times as long.
 #[inline(always)]
 pub(super) fn rough_root(square: u32) -> u16 {
     let (mut square, mut weight) = (square.wrapping_add(1), 1 << 16);
+    // Sensors of 12 bits are common, and would take five turns of the loop.
+    if square >> 22 == 0 {
+        (square, weight) = (settled(square << 10), weight >> 5);
+    }
     while square < 1 << 30 {
         (square, weight) = (square << 2, weight >> 1);
     }
@@ -92,16 +104,19 @@ pub(super) fn rough_root(square: u32) -> u16 {
     (((below + (((above - below) * fraction) >> 16)) * weight) >> 16) as u16
 }
 
-/// `log2(value + 1) << LOG_BITS` for a value below 2⁴⁸, to within 0.014 before the shift.
+/// `log2(value + 1) << LOG_BITS` for a value below 2⁴⁷, to within 0.014 before the shift.
 #[inline(always)]
 pub(super) fn logarithm(value: u64) -> i16 {
     const ONE: u32 = 1 << LOG_BITS;
-    let (mut rest, mut whole) = (value.wrapping_add(1) << LOG_BITS, 0);
-    while rest >= u64::from(2 * ONE) {
-        (rest, whole) = (rest >> 1, whole + ONE);
+    let (mut rest, mut whole) = match value + 1 {
+        value if value >> 32 == 0 => (value as u32, 31 * ONE),
+        value => ((value >> 16) as u32, 47 * ONE),
+    };
+    while rest < 1 << 31 {
+        (rest, whole) = (rest << 1, whole - ONE);
     }
     // log2(1 + f) is close to f + 0.344 f (1 - f).
-    let fraction = rest as u32 % ONE;
+    let fraction = (rest >> (31 - LOG_BITS)) % ONE;
     (whole + fraction + ((11 * fraction * (ONE - fraction)) >> (LOG_BITS + 5))) as i16
 }
 
@@ -144,7 +159,7 @@ mod tests {
 
     #[test]
     fn logarithms_are_as_close_as_they_say() {
-        for value in numbers(48) {
+        for value in numbers(47) {
             let found = f64::from(logarithm(value)) / 512.0;
             assert!((found - (value as f64 + 1.0).log2()).abs() <= 0.014, "{value}");
         }

@@ -53,10 +53,9 @@ impl Window<'_> {
         if self.scales.is_empty() {
             return matches!(self.input, InputType::I16) && self.missing.is_empty();
         }
-        let (mut records, shifts) = (self.scales.as_chunks().0, NarrowKey::shifts(self.input));
+        let mut records = self.scales.as_chunks().0;
         while let [record, later @ ..] = records {
-            let shift = Axis::read(record).shift;
-            if shift < *shifts.start() || shift > *shifts.end() {
+            if !NarrowKey::allows(self.input, Axis::read(record).shift) {
                 return false;
             }
             records = later;
@@ -68,7 +67,7 @@ impl Window<'_> {
         let ((mut records, rest), mut passes) = (self.steps.as_chunks(), 0);
         let (kept, features) = (self.kept.len(), self.features as usize);
         while let [record, later @ ..] = records {
-            let Step { pass, detail, ring, place } = Step::read(record);
+            let step @ Step { pass, detail, ring, place } = Step::read(record);
             let (ring, place) = (ring as usize, place as usize);
             let fits = match pass {
                 Pass::Magnitude => ring < kept && place % 256 < kept && place / 256 < kept,
@@ -76,7 +75,8 @@ impl Window<'_> {
                 Pass::Correlation => place < features && ring + (detail as usize) < kept,
                 Pass::Band => place < features && detail < self.bands,
             };
-            if !fits || ring >= self.rings() {
+            // An unknown pass reads as a band, and so is not written back the same.
+            if !fits || ring >= self.rings() || step.write()[0] != record[0] {
                 return false;
             }
             (records, passes) = (later, passes | pass.bit());

@@ -7,7 +7,7 @@
 //! straight through a ring as if it were a circle, and then take back the seam between the newest
 //! sample and the oldest. No sum can overflow for up to [`MAX_LENGTH`](super::MAX_LENGTH) samples.
 
-use super::arithmetic::{Total, divide, logarithm, long_division, root, rough_root};
+use super::arithmetic::{Total, divide, logarithm, long_division, root, rough_root, settled};
 use super::{CORRELATION_BITS, Pass, Statistic, Step, Window};
 
 /// The places in front of a ring's samples, for what one pass tells the next: the lifted mean, how
@@ -52,7 +52,8 @@ impl Window<'_> {
                 let other = rings.get(usize::from(detail) * stride..)?;
                 *places.first_mut()? = correlation(rings.get(..stride)?, other)?;
             } else if is(Pass::Band) {
-                *places.first_mut()? = band(rings.get(SUMMARY..stride)?, newer, detail.into());
+                let (newer, older) = rings.get(SUMMARY..stride)?.split_at_checked(newer)?;
+                *places.first_mut()? = band(&[older, newer], detail.into());
             }
         }
         Some(())
@@ -134,13 +135,15 @@ fn spread(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()>
     let ([mean, _, kept], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
     let centred = |value: u32| value.wrapping_sub(unsigned(*mean));
     let [newest, oldest] = seam(samples, newer)?;
-    let (mut previous, mut squares) = (centred(unsigned(*samples.last()?)), Total::default());
+    let (mut was_below, mut squares) =
+        (centred(unsigned(*samples.last()?)) >> 31, Total::default());
     let mut count = ((centred(newest) ^ centred(oldest)) >> 31).wrapping_neg();
     each(samples, |value| {
         let value = centred(value);
-        count = count.wrapping_add((value ^ previous) >> 31);
+        let is_below = settled(value >> 31);
+        count = settled(count.wrapping_add(is_below ^ was_below));
         squares.add(value.wrapping_mul(value));
-        previous = value;
+        was_below = is_below;
     });
     let [_, deviation, .., crossings] = places;
     *crossings = count as i16;
@@ -175,37 +178,34 @@ fn correlation(first: &[i16], second: &[i16]) -> Option<i16> {
 }
 
 #[inline(never)]
-fn products(mut first: &[i16], mut second: &[i16]) -> Total {
+fn products(first: &[i16], second: &[i16]) -> Total {
     let mut total = Total::default();
     let mut add = |first: &i16, second: &i16| total.add(unsigned(*first) * unsigned(*second));
-    while let ([a, b, c, d, later @ ..], [e, f, g, h, others @ ..]) = (first, second) {
+    let ((fours, rest), (others, other_rest)) = (first.as_chunks(), second.as_chunks());
+    for ([a, b, c, d], [e, f, g, h]) in fours.iter().zip(others) {
         add(a, e);
         add(b, f);
         add(c, g);
         add(d, h);
-        (first, second) = (later, others);
     }
-    first.iter().zip(second).for_each(|(first, second)| add(first, second));
+    rest.iter().zip(other_rest).for_each(|(first, second)| add(first, second));
     total
 }
 
 /// The logarithm of the energy in one octave of a Haar transform: cuts the window into blocks of
 /// `2^octave` samples, and adds up the squared differences between the means of neighbours.
 #[inline(never)]
-fn band(samples: &[i16], newer: usize, octave: u32) -> i16 {
-    let (mut at, mut previous, mut energy) = (newer, None, 0u64);
-    for _ in 0..samples.len() >> octave {
-        let mut sum = 0u32;
-        for _ in 0..1u32 << octave {
-            if at >= samples.len() {
-                at = 0;
+fn band(parts: &[&[i16]; 2], octave: u32) -> i16 {
+    let (mut sum, mut left, mut previous, mut energy) = (0, 1u32 << octave, None, 0u64);
+    for part in parts {
+        for &value in *part {
+            (sum, left) = (sum + unsigned(value), left - 1);
+            if left == 0 {
+                let difference = sum.wrapping_sub(previous.unwrap_or(sum)) as i32 >> octave;
+                energy += u64::from(difference.wrapping_mul(difference) as u32);
+                (sum, left, previous) = (0, 1 << octave, Some(sum));
             }
-            sum += samples.get(at).map_or(0, |&value| unsigned(value));
-            at += 1;
         }
-        let difference = sum.wrapping_sub(previous.unwrap_or(sum)) as i32 >> octave;
-        energy += u64::from(difference.wrapping_mul(difference) as u32);
-        previous = Some(sum);
     }
     logarithm(energy)
 }

@@ -61,7 +61,7 @@ pub use arithmetic::ROOTS;
 #[cfg(feature = "alloc")]
 pub use plan::{Feature, Plan, Tables};
 pub use record::{Axis, Pass, Statistic, Step};
-pub use stream::restart;
+pub use stream::{Collector, restart};
 
 use crate::schema::InputType;
 

@@ -19,6 +19,16 @@ pub fn restart(state: &mut [i16]) {
     }
 }
 
+/// A window with its state. [`Window::push`] finds the parts of the state anew for every sample,
+/// which is free for a constant window and takes most of the time for a loaded one.
+#[derive(Debug)]
+pub struct Collector<'w, 's> {
+    window: &'w Window<'w>,
+    header: &'s mut [i16; HEADER],
+    row: &'s mut [i16],
+    rings: &'s mut [i16],
+}
+
 impl Window<'_> {
     /// The length of the state.
     #[inline(always)]
@@ -36,16 +46,21 @@ impl Window<'_> {
         sample: &[T],
         state: &'s mut [i16],
     ) -> Result<Option<&'s [i16]>, CallError> {
+        let mut collector = Collector::new(self, state)?;
         if T::TYPE != self.input || sample.len() != usize::from(self.axes) {
             return Err(CallError::Row);
         }
-        let state = state.get_mut(..self.state_len()).ok_or(CallError::State)?;
-        Ok(self.advance(sample, state))
+        if !collector.store(sample) {
+            return Ok(None);
+        }
+        core::hint::cold_path();
+        collector.compute();
+        Ok(Some(collector.row))
     }
 
     /// The row that [`Window::push`] gave last.
     #[inline(always)]
-    pub fn features<'s>(&self, state: &'s [i16]) -> &'s [i16] {
+    pub fn row<'s>(&self, state: &'s [i16]) -> &'s [i16] {
         state.get(HEADER..HEADER + usize::from(self.features)).unwrap_or(&[])
     }
 
@@ -55,57 +70,114 @@ impl Window<'_> {
         SUMMARY + self.length as usize
     }
 
+    /// How the values of an axis become `i16`, unless they are taken as they are.
     #[inline(always)]
-    fn advance<'s, T: Value>(&self, sample: &[T], state: &'s mut [i16]) -> Option<&'s [i16]> {
-        let ([filled, gathered], rest) = state.split_first_chunk_mut::<HEADER>()?;
-        let (row, rings) = rest.split_at_mut_checked(self.features.into())?;
-        let before = usize::from(*filled as u16);
-        let at = if before < self.length.into() { before } else { 0 };
-        (*filled, *gathered) = ((at + 1) as i16, gathered.wrapping_add(1));
-        self.store(sample, rings, at, before)?;
-        if *gathered < self.length as i16 {
-            return None;
-        }
-        core::hint::cold_path();
-        *gathered = self.length.wrapping_sub(self.hop) as i16;
-        self.compute(rings, at + 1, row);
-        Some(row)
+    pub fn scale(&self, axis: u8) -> Option<Axis> {
+        self.scales.get(usize::from(axis) * Axis::BYTES..)?.first_chunk().map(Axis::read)
     }
 
-    /// Puts a value into each axis's ring, after `at` others. The last one came after `before - 1`.
+    /// Whether a sample is three `i16` that are all kept as they are: an accelerometer's counts.
     #[inline(always)]
-    fn store<T: Value>(
-        &self,
-        sample: &[T],
-        rings: &mut [i16],
-        at: usize,
-        before: usize,
-    ) -> Option<()> {
-        let mut ring = SUMMARY;
-        let unchanged = T::TYPE == InputType::I16 && self.scales.is_empty();
-        // An accelerometer's counts are the usual case, and the loop would double their cost.
-        if let (true, [x, y, z], [_, _, _]) = (unchanged, sample, self.kept) {
-            *rings.get_mut(ring + at + 2 * self.stride())? = lift(z.word());
-            *rings.get_mut(ring + at + self.stride())? = lift(y.word());
-            *rings.get_mut(ring + at)? = lift(x.word());
-            return Some(());
-        }
-        for &axis in self.kept {
-            *rings.get_mut(ring + at)? = if unchanged {
-                lift(sample.get(usize::from(axis))?.word())
-            } else {
-                let scale =
-                    Axis::read(self.scales.get(usize::from(axis) * Axis::BYTES..)?.first_chunk()?);
-                match present(sample, axis.into(), self.missing) {
-                    Some(value) => lift(scale.steps(value).clamp(-32768, 32767)),
-                    None if before == 0 => lift(scale.first.into()),
-                    None => *rings.get(ring + before - 1)?,
-                }
-            };
-            ring += self.stride();
-        }
-        Some(())
+    pub const fn takes_counts(&self) -> bool {
+        self.scales.is_empty() && self.axes == 3 && self.kept.len() == 3
     }
+}
+
+impl<'w, 's> Collector<'w, 's> {
+    /// Goes on from `state`, which is as for [`Window::push`].
+    #[inline(always)]
+    pub fn new(window: &'w Window<'w>, state: &'s mut [i16]) -> Result<Self, CallError> {
+        let split = |state: &'s mut [i16]| {
+            let (header, rest) = state.get_mut(..window.state_len())?.split_first_chunk_mut()?;
+            let (row, rings) = rest.split_at_mut_checked(window.features.into())?;
+            Some(Self { window, header, row, rings })
+        };
+        split(state).ok_or(CallError::State)
+    }
+
+    /// Starts a new recording.
+    #[inline]
+    pub fn restart(&mut self) {
+        restart(self.header);
+    }
+
+    /// Keeps a sample of the window's type and length, and says whether it completes a window.
+    #[inline(always)]
+    pub fn store<T: Value>(&mut self, sample: &[T]) -> bool {
+        match sample.first_chunk() {
+            // The loop over the axes would double the cost of the usual case.
+            Some(counts) if T::TYPE == InputType::I16 && self.window.takes_counts() => {
+                self.store_counts(counts)
+            }
+            _ => self.advance(|rings, window, at, before| scale(window, sample, rings, at, before)),
+        }
+    }
+
+    /// [`Collector::store`] for a window that [takes counts](Window::takes_counts).
+    #[inline(always)]
+    pub fn store_counts<T: Value>(&mut self, [x, y, z]: &[T; 3]) -> bool {
+        self.advance(|rings, window, at, _| {
+            let stride = window.stride();
+            let places = rings.get_mut(SUMMARY + at..=SUMMARY + at + 2 * stride)?;
+            *places.first_mut()? = lift(x.word());
+            *places.get_mut(stride)? = lift(y.word());
+            *places.last_mut()? = lift(z.word());
+            Some(())
+        })
+    }
+
+    /// Fills the row of the window that the last sample has completed.
+    #[inline(always)]
+    pub fn compute(&mut self) {
+        let [filled, gathered] = self.header;
+        *gathered = self.window.length.wrapping_sub(self.window.hop) as i16;
+        self.window.compute(self.rings, usize::from(*filled as u16), self.row);
+    }
+
+    /// The row that was computed last.
+    #[inline(always)]
+    pub fn row(&self) -> &[i16] {
+        self.row
+    }
+
+    /// Lets `put` write a sample after `at` others in each ring. The last came after `before - 1`.
+    #[inline(always)]
+    fn advance(
+        &mut self,
+        put: impl FnOnce(&mut [i16], &Window<'_>, usize, usize) -> Option<()>,
+    ) -> bool {
+        let (window, [filled, gathered]) = (self.window, &mut *self.header);
+        let before = usize::from(*filled as u16);
+        let at = if before < window.length.into() { before } else { 0 };
+        (*filled, *gathered) = ((at + 1) as i16, gathered.wrapping_add(1));
+        put(self.rings, window, at, before).is_some() && self.header[1] >= self.window.length as i16
+    }
+}
+
+/// Puts the value of each kept axis into its ring, in steps.
+#[inline(always)]
+fn scale<T: Value>(
+    window: &Window<'_>,
+    sample: &[T],
+    rings: &mut [i16],
+    at: usize,
+    before: usize,
+) -> Option<()> {
+    let mut ring = SUMMARY;
+    for &axis in window.kept {
+        *rings.get_mut(ring + at)? = if T::TYPE == InputType::I16 && window.scales.is_empty() {
+            lift(sample.get(usize::from(axis))?.word())
+        } else {
+            let scale = window.scale(axis)?;
+            match present(sample, axis.into(), window.missing) {
+                Some(value) => lift(scale.steps(value).clamp(-32768, 32767)),
+                None if before == 0 => lift(scale.first.into()),
+                None => *rings.get(ring + before - 1)?,
+            }
+        };
+        ring += window.stride();
+    }
+    Some(())
 }
 
 impl Axis {
@@ -113,6 +185,11 @@ impl Axis {
     #[inline(always)]
     pub fn steps<T: Value>(&self, value: T) -> i32 {
         step(value, self.shift).wrapping_sub(self.offset)
+    }
+
+    /// Whether all floats that do not saturate lie between `-size` and `size`.
+    pub fn lies_within(&self, size: f32) -> bool {
+        self.steps(size) > i16::MAX.into() && self.steps(-size) < i16::MIN.into()
     }
 }
 
@@ -136,14 +213,6 @@ impl<'a> Model<'a> {
         match self.window() {
             Some(window) => window.axes as usize,
             None => self.columns(),
-        }
-    }
-
-    /// The supplied values that mean "missing", as [`Window::missing`] holds them.
-    pub const fn sample_missing(&self) -> &'a [u8] {
-        match self.window() {
-            Some(window) => window.missing,
-            None => self.parts().missing,
         }
     }
 

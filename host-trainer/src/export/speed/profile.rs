@@ -37,16 +37,7 @@ impl<'a> Routes<'a> {
 
     /// The leaf that `choose` leads to, by saying for each split whether to go left.
     pub(super) fn walk(&self, mut choose: impl FnMut(usize) -> bool) -> u32 {
-        let mut link = self.tree.root;
-        loop {
-            match link {
-                Link::Leaf(leaf) => return leaf,
-                Link::Split(at) => {
-                    let split = &self.tree.splits[at as usize];
-                    link = if choose(at as usize) { split.left } else { split.right };
-                }
-            }
-        }
+        self.tree.follow(self.tree.root, |at, _| choose(at))
     }
 
     /// For each split, the weight of the leaves on its left and on its right.

@@ -149,7 +149,7 @@ impl Source {
 
     /// Writes a function from a row to a word, and gives the expression that calls it.
     pub(super) fn word_function(&mut self, name: &str, body: impl FnOnce(&mut Self)) -> String {
-        let c = format!("$$_APART int32_t $_{name}(const $_feature_t *x)");
+        let c = format!("ARBUSTO_$$_APART int32_t $_{name}(const $_feature_t *x)");
         // A function that is written from within another was cut out of it on purpose.
         let inline = if self.open.is_empty() { "inline" } else { "inline(never)" };
         let rust = format!("#[{inline}]\nfn {name}(x: &[Feature; COLUMNS]) -> i32");
@@ -159,7 +159,7 @@ impl Source {
 
     /// Writes `score`, whose body assigns every element of `scores`.
     pub(super) fn score_function(&mut self, body: impl FnOnce(&mut Self)) {
-        let c = "$$_APART void $_score(const $_feature_t *x, $_score_t *scores)";
+        let c = "ARBUSTO_$$_APART void $_score(const $_feature_t *x, $_score_t *scores)";
         let rust = "#[inline]\nfn score(x: &[Feature; COLUMNS], scores: &mut [Score; SCORES])";
         self.function(self.pick(c, rust).to_owned(), body);
     }

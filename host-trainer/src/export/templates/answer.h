@@ -10,7 +10,7 @@ static inline void $_scores(const $_feature_t *x, $_score_t *scores) {
 {% endif %}
 }
 
-$$_INLINE float $_divided(float score) {
+ARBUSTO_$$_INLINE float $_divided(float score) {
     return {{ "score" if reported.divisor.one else "$_divide(score, " ~ reported.divisor.text ~ "f)" }};
 }
 
@@ -27,7 +27,7 @@ static inline float $_predict(const $_feature_t *x) {
 }
 {% else %}
 /* The index of the highest score; of equals, the first. */
-$$_INLINE int32_t $_highest(const $_score_t *scores) {
+ARBUSTO_$$_INLINE int32_t $_highest(const $_score_t *scores) {
     int32_t best = 0, best_rank = -0x7fffffff - 1, i;
 {% if code and reported.outputs <= 32 %}
 {% for i in range(reported.outputs) %}

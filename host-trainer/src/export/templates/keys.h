@@ -2,7 +2,7 @@
 {% with of = "" %}{% include "values.h" %}{% endwith %}
 
 /* An integer key. Kind 0 is the value, 1 tests for a category, and 2 is always zero. */
-$$_INLINE int16_t $_narrow($_feature_t value, uint32_t kind, int32_t shift, int32_t offset,
+ARBUSTO_$$_INLINE int16_t $_narrow($_feature_t value, uint32_t kind, int32_t shift, int32_t offset,
         int32_t limit) {
     int32_t steps = $_step(value, shift) - offset;
     if (kind != 0) return kind == 1 && steps == 0;
@@ -19,7 +19,7 @@ static inline float $_saturated(float term) {
 }
 
 /* A float key, of the same three kinds. */
-$$_INLINE float $_scaled($_feature_t value, uint32_t kind, float centre, float scale) {
+ARBUSTO_$$_INLINE float $_scaled($_feature_t value, uint32_t kind, float centre, float scale) {
     const float centred = $_add($_multiply((float)value, scale), $_negated(centre));
     if (kind == 0) return $_saturated(centred);
     return kind == 1 && $_bits(centred) << 1 == 0 ? 1.0f : 0.0f;

@@ -1,10 +1,10 @@
 /* An AVR needs its own instruction to read flash, and would otherwise copy the tables to RAM. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
-#define $$_FLASH PROGMEM
+#define ARBUSTO_$$_FLASH PROGMEM
 #define $_u8(at) ((uint32_t)pgm_read_byte(at))
 #else
-#define $$_FLASH
+#define ARBUSTO_$$_FLASH
 #define $_u8(at) ((uint32_t)*(at))
 #endif
 #define $_u16(at) ($_u8(at) | $_u8((at) + 1) << 8)
@@ -12,20 +12,20 @@
 #define $_i16(at) ((int32_t)(int16_t)$_u16(at))
 
 #ifdef __GNUC__
-#define $$_INLINE static inline __attribute__((always_inline))
+#define ARBUSTO_$$_INLINE static inline __attribute__((always_inline))
 #else
-#define $$_INLINE static inline
+#define ARBUSTO_$$_INLINE static inline
 #endif
 
 static inline uint32_t $_u32(const uint8_t *at) { return $_u16(at) | $_u16(at + 2) << 16; }
 
-$$_INLINE uint32_t $_bits(float value) {
+ARBUSTO_$$_INLINE uint32_t $_bits(float value) {
     union { float value; uint32_t bits; } both;
     both.value = value;
     return both.bits;
 }
 
-$$_INLINE float $_float(uint32_t bits) {
+ARBUSTO_$$_INLINE float $_float(uint32_t bits) {
     union { float value; uint32_t bits; } both;
     both.bits = bits;
     return both.value;
@@ -33,7 +33,7 @@ $$_INLINE float $_float(uint32_t bits) {
 
 /* Hides a float from the optimiser, which would otherwise fuse a product with a sum and round
  * once where the model rounds twice. */
-$$_INLINE float $_rounded(float value) {
+ARBUSTO_$$_INLINE float $_rounded(float value) {
 #if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP)
     __asm__("" : "+t"(value));
     return value;
@@ -46,24 +46,24 @@ $$_INLINE float $_rounded(float value) {
 #endif
 }
 
-$$_INLINE float $_add(float a, float b) { return $_rounded(a + $_rounded(b)); }
-$$_INLINE float $_multiply(float a, float b) { return $_rounded(a * b); }
-$$_INLINE float $_divide(float a, float b) { return $_rounded(a / $_rounded(b)); }
-$$_INLINE float $_negated(float a) { return $_float($_bits(a) ^ 0x80000000u); }
-$$_INLINE int32_t $_sum(int32_t a, int32_t b) { return (int32_t)((uint32_t)a + (uint32_t)b); }
-$$_INLINE int $_is_nan(uint32_t bits) { return bits << 1 > 0xff000000u; }
+ARBUSTO_$$_INLINE float $_add(float a, float b) { return $_rounded(a + $_rounded(b)); }
+ARBUSTO_$$_INLINE float $_multiply(float a, float b) { return $_rounded(a * b); }
+ARBUSTO_$$_INLINE float $_divide(float a, float b) { return $_rounded(a / $_rounded(b)); }
+ARBUSTO_$$_INLINE float $_negated(float a) { return $_float($_bits(a) ^ 0x80000000u); }
+ARBUSTO_$$_INLINE int32_t $_sum(int32_t a, int32_t b) { return (int32_t)((uint32_t)a + (uint32_t)b); }
+ARBUSTO_$$_INLINE int $_is_nan(uint32_t bits) { return bits << 1 > 0xff000000u; }
 
 /* Cores differ in the NaN that their arithmetic makes. */
-$$_INLINE float $_canonical(float value) {
+ARBUSTO_$$_INLINE float $_canonical(float value) {
     return $_is_nan($_bits(value)) ? $_float(0x7fc00000u) : value;
 }
 
 /* The integer that sorts as the float with these bits does. */
-$$_INLINE int32_t $_ordered(uint32_t bits) {
+ARBUSTO_$$_INLINE int32_t $_ordered(uint32_t bits) {
     return (int32_t)(bits >> 31 ? 0x80000000u - bits : bits);
 }
 
 /* The same, with NaN lowest. */
-$$_INLINE int32_t $_rank(float value) {
+ARBUSTO_$$_INLINE int32_t $_rank(float value) {
     return $_is_nan($_bits(value)) ? -0x7fffffff - 1 : $_ordered($_bits(value));
 }

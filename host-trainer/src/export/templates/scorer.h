@@ -2,13 +2,13 @@
 {% set term = types[scorer.term] %}
 {% set score = "float" if scorer.float else "int32_t" %}
 {% for table in scorer.tables %}
-static const uint8_t {{ own }}{{ table.name }}[] $$_FLASH = {
+static const uint8_t {{ own }}{{ table.name }}[] ARBUSTO_$$_FLASH = {
 {{ table.text }}
 };
 
 {% endfor %}
 {% if scorer.keys != "InPlace" %}
-$$_INLINE void {{ own }}terms(const $_feature_t *x, {{ term }} *terms) {
+ARBUSTO_$$_INLINE void {{ own }}terms(const $_feature_t *x, {{ term }} *terms) {
     const uint8_t *key = {{ own }}keys;
 {% if scorer.products %}
     const uint8_t *product = {{ own }}products;
@@ -61,7 +61,7 @@ $$_INLINE void {{ own }}terms(const $_feature_t *x, {{ term }} *terms) {
 {% set field = "$_u" ~ 8 * link %}
 /* A node is a left link, a right link, a key index and a threshold. A link is a leaf, or from
  * {{ scorer.forest.leaves }} upwards a jump forwards. */
-$$_INLINE int32_t {{ own }}walk(const uint8_t *node, const {{ term }} *terms) {
+ARBUSTO_$$_INLINE int32_t {{ own }}walk(const uint8_t *node, const {{ term }} *terms) {
     int32_t jump = 0;
     do {
         uint32_t index;
@@ -91,7 +91,7 @@ $$_INLINE int32_t {{ own }}walk(const uint8_t *node, const {{ term }} *terms) {
 {% endif %}
 {% if scorer.combine == "Vote" %}
 /* Counts votes until one class has enough, and returns it; or -1 if none has. */
-$$_INLINE int32_t {{ own }}count(const $_feature_t *x, int32_t *votes, int32_t enough) {
+ARBUSTO_$$_INLINE int32_t {{ own }}count(const $_feature_t *x, int32_t *votes, int32_t enough) {
     const uint8_t *root = {{ own }}nodes, *size;
     int32_t i;
 {{ terms() }}
@@ -104,7 +104,7 @@ $$_INLINE int32_t {{ own }}count(const $_feature_t *x, int32_t *votes, int32_t e
 }
 {% if loop.first %}
 
-$$_INLINE int32_t $_elect(const $_feature_t *x) {
+ARBUSTO_$$_INLINE int32_t $_elect(const $_feature_t *x) {
 {% if scorer.forest.trees == 1 and scorer.quorum <= 1 %}
 {{ terms() }}
     return $_walk($_nodes, terms);
@@ -121,7 +121,7 @@ $$_INLINE int32_t $_elect(const $_feature_t *x) {
 {% endif %}
 {% if loop.last %}
 
-$$_INLINE void $_score(const $_feature_t *x, $_score_t *scores) {
+ARBUSTO_$$_INLINE void $_score(const $_feature_t *x, $_score_t *scores) {
 {% if scorer.combine == "Vote" %}
     {{ own }}count(x, scores, 0);
 {% elif scorer.combine == "Dot" %}

@@ -1,11 +1,11 @@
 /* On a Cortex-M0 branches are short, and GCC's own order would put most targets out of reach. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && defined(__thumb__) \
     && !defined(__thumb2__)
-#define $$_APART static __attribute__((noinline, unused, optimize("no-reorder-blocks")))
+#define ARBUSTO_$$_APART static __attribute__((noinline, unused, optimize("no-reorder-blocks")))
 #elif defined(__GNUC__)
-#define $$_APART static __attribute__((noinline, unused))
+#define ARBUSTO_$$_APART static __attribute__((noinline, unused))
 #else
-#define $$_APART static
+#define ARBUSTO_$$_APART static
 #endif
 
 #ifdef __GNUC__

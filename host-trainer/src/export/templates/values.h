@@ -1,6 +1,5 @@
-$$_INLINE int $_{{ of }}is_missing({{ types[input] }} value) {
-{% if input == "f32" %}
-    const uint32_t bits = $_bits(value);
+ARBUSTO_$$_INLINE int $_{{ of }}is_missing({{ types[input] }} value) {
+    const uint32_t bits = {{ "$_bits(value)" if input == "f32" else "(uint32_t)value" }};
 {% if reserved %}
     static const uint32_t reserved[] = { {{ reserved | join(", ") }} };
     int32_t i;
@@ -8,22 +7,16 @@ $$_INLINE int $_{{ of }}is_missing({{ types[input] }} value) {
         if (bits == reserved[i]) return 1;
     }
 {% endif %}
+{% if input == "f32" %}
     return $_is_nan(bits);
 {% else %}
-{% if reserved %}
-    static const uint32_t reserved[] = { {{ reserved | join(", ") }} };
-    int32_t i;
-    for (i = 0; i < {{ reserved | length }}; i++) {
-        if ((uint32_t)value == reserved[i]) return 1;
-    }
-{% endif %}
-    (void)value;
+    (void)bits;
     return 0;
 {% endif %}
 }
 
 /* ceil(value / 2^shift), by rounding the negated value down. */
-$$_INLINE int32_t $_{{ of }}step({{ types[input] }} value, int32_t shift) {
+ARBUSTO_$$_INLINE int32_t $_{{ of }}step({{ types[input] }} value, int32_t shift) {
 {% if input == "f32" %}
     const uint32_t bits = $_bits(value);
     const int32_t mantissa = (int32_t)((bits << 8 | 0x80000000u) >> 2);

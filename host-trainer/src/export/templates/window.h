@@ -3,15 +3,15 @@
 {# The samples in one turn of a loop. #}
 {% set turn = 4 if window.length % 4 == 0 else 2 if window.length % 2 == 0 else 1 %}
 {% macro table(name) %}
-static const uint8_t $_window_{{ name }}[] $$_FLASH = {
+static const uint8_t $_window_{{ name }}[] ARBUSTO_$$_FLASH = {
 {{ window.tables[name] }}
 };
 {%- endmacro %}
 {% if window.rings %}
 #ifdef __GNUC__
-#define $$_PASS static __attribute__((noinline, unused))
+#define ARBUSTO_$$_PASS static __attribute__((noinline, unused))
 #else
-#define $$_PASS static
+#define ARBUSTO_$$_PASS static
 #endif
 
 {{ table("steps") }}
@@ -28,7 +28,7 @@ static const uint8_t $_window_{{ name }}[] $$_FLASH = {
 
 {{ table("roots") }}
 
-$$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16_t *y, const uint16_t *z) {
+ARBUSTO_$$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16_t *y, const uint16_t *z) {
     int32_t at = $$_WINDOW - 1;
     do {
         const int32_t a = (int32_t)x[at] - 32768, b = (int32_t)y[at] - 32768;
@@ -36,6 +36,7 @@ $$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16_t *y, c
         uint32_t square = (uint32_t)(a * a) + (uint32_t)(b * b) + (uint32_t)(c * c) + 1;
         uint32_t places = 0, below, rise;
         const uint8_t *root;
+        if (square >> 22 == 0) square <<= 10, places = 5;
         for (; square >> 30 == 0; square <<= 2) places++;
         root = $_window_roots + 2 * (square >> 26);
         below = $_u16(root);
@@ -47,7 +48,7 @@ $$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16_t *y, c
 {% if "level" in makes or "spread" in makes or "correlation" in makes %}
 
 /* The quotient in the low half, and the remainder in the high half. */
-$$_PASS uint32_t $_quotient(uint32_t dividend, uint32_t divisor) {
+ARBUSTO_$$_PASS uint32_t $_quotient(uint32_t dividend, uint32_t divisor) {
     const uint32_t step = (divisor << 16) - 1;
     int bits = 16;
     do {
@@ -57,7 +58,7 @@ $$_PASS uint32_t $_quotient(uint32_t dividend, uint32_t divisor) {
     return dividend;
 }
 
-$$_INLINE uint32_t $_over_length(uint32_t sum) {
+ARBUSTO_$$_INLINE uint32_t $_over_length(uint32_t sum) {
 {% if window.power_of_two %}
     return (sum & ($$_WINDOW - 1)) << 16 | sum >> {{ window.power_of_two }};
 {% else %}
@@ -66,20 +67,20 @@ $$_INLINE uint32_t $_over_length(uint32_t sum) {
 }
 
 /* The mean of a window's numbers, from their wrapped sum and the sum of their high halves. */
-$$_PASS uint32_t $_average(uint32_t wrapped, uint32_t highs) {
+ARBUSTO_$$_PASS uint32_t $_average(uint32_t wrapped, uint32_t highs) {
     const uint32_t lows = wrapped - (highs << 16);
     const uint32_t high = $_over_length(highs + (lows >> 16));
     return high << 16 | ($_over_length((high & 0xffff0000u) | (lows & 0xffffu)) & 0xffffu);
 }
 
-$$_INLINE int16_t $_lowered(uint32_t value) { return (int16_t)((int32_t)(value & 0xffffu) - 32768); }
-$$_INLINE uint32_t $_oldest(const struct $_ring *ring, uint32_t newer) {
+ARBUSTO_$$_INLINE int16_t $_lowered(uint32_t value) { return (int16_t)((int32_t)(value & 0xffffu) - 32768); }
+ARBUSTO_$$_INLINE uint32_t $_oldest(const struct $_ring *ring, uint32_t newer) {
     return ring->samples[newer < $$_WINDOW ? newer : 0];
 }
 {% endif %}
 {% if "level" in makes %}
 
-$$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
+ARBUSTO_$$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
     const uint16_t *at = ring->samples;
     uint32_t previous = at[$$_WINDOW - 1], least = previous, greatest = previous, value;
     uint32_t sum = $$_WINDOW / 2, rises = 0;
@@ -111,7 +112,7 @@ $$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
 {% endif %}
 {% if "spread" in makes %}
 
-$$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
+ARBUSTO_$$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
     const uint16_t *at = ring->samples;
     const uint32_t mean = ring->mean;
     uint32_t count = 0 - (((at[newer - 1] - mean) ^ ($_oldest(ring, newer) - mean)) >> 31);
@@ -138,7 +139,7 @@ $$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
 {% endif %}
 {% if "correlation" in makes %}
 
-$$_PASS int16_t $_correlation(const struct $_ring *a, const struct $_ring *b) {
+ARBUSTO_$$_PASS int16_t $_correlation(const struct $_ring *a, const struct $_ring *b) {
     const uint32_t crosses = a->mean * (uint32_t)b->excess + b->mean * (uint32_t)a->excess;
     uint32_t wrapped = ((uint32_t)$$_WINDOW << 16) - crosses, highs = wrapped >> 16, size, most;
     const uint16_t *x = a->samples, *y = b->samples, *const end = x + $$_WINDOW;
@@ -162,22 +163,25 @@ $$_PASS int16_t $_correlation(const struct $_ring *a, const struct $_ring *b) {
 {% endif %}
 {% if "band" in makes %}
 
-$$_PASS int16_t $_band(const uint16_t *samples, uint32_t at, uint32_t octave) {
-    uint32_t blocks = (uint32_t)$$_WINDOW >> octave, previous = 0, block, whole = 0, fraction;
+ARBUSTO_$$_PASS int16_t $_band(const uint16_t *samples, uint32_t newer, uint32_t octave) {
+    const uint16_t *const end = samples + $$_WINDOW, *at = samples + newer;
+    uint32_t blocks = (uint32_t)$$_WINDOW >> octave, previous = ~(uint32_t)0, whole = 31 * 512, rest;
     uint64_t energy = 1;
-    for (block = 0; block < blocks; block++) {
-        uint32_t sum = 0, left = (uint32_t)1 << octave, difference;
+    do {
+        uint32_t sum = 0, left = (uint32_t)1 << octave;
         do {
-            if (at >= $$_WINDOW) at = 0;
-            sum += samples[at++];
+            if (at == end) at = samples;
+            sum += *at++;
         } while (--left);
-        difference = (uint32_t)((int32_t)(sum - previous) >> octave);
-        if (block != 0) energy += difference * difference;
+        rest = (uint32_t)((int32_t)(sum - previous) >> octave);
+        if (previous >> 31 == 0) energy += rest * rest;
         previous = sum;
-    }
-    for (energy <<= 9; energy >= 1024; energy >>= 1) whole += 512;
-    fraction = (uint32_t)energy - 512;
-    return (int16_t)(whole + fraction + (11 * fraction * (512 - fraction) >> 14));
+    } while (--blocks);
+    rest = (uint32_t)energy;
+    if (energy >> 32 != 0) rest = (uint32_t)(energy >> 16), whole = 47 * 512;
+    for (; rest >> 31 == 0; rest <<= 1) whole -= 512;
+    rest = rest >> 22 & 511;
+    return (int16_t)(whole + rest + (11 * rest * (512 - rest) >> 14));
 }
 {% endif %}
 
@@ -187,7 +191,7 @@ static inline void $_init($_state_t *state) {
 }
 
 /* Stores a sample, and if it completes a window fills the row and gives 1. */
-$$_INLINE int $_advance($_state_t *state, const $_sample_t *sample) {
+ARBUSTO_$$_INLINE int $_advance($_state_t *state, const $_sample_t *sample) {
     const uint32_t before = (uint16_t)state->filled, at = before < $$_WINDOW ? before : 0;
 {% if window.rings %}
     const uint8_t *step = $_window_steps;

@@ -74,16 +74,8 @@ impl Refiner<'_> {
         link
     }
 
-    fn leaf(&self, tree: &Tree, mut link: Link, row: u32) -> u32 {
-        loop {
-            match link {
-                Link::Leaf(leaf) => return leaf,
-                Link::Split(at) => {
-                    let Split { column, test, left, right } = tree.splits[at as usize];
-                    link = if test.holds(self.grid.value(column, row)) { left } else { right };
-                }
-            }
-        }
+    fn leaf(&self, tree: &Tree, link: Link, row: u32) -> u32 {
+        tree.follow(link, |_, split| split.test.holds(self.grid.value(split.column, row)))
     }
 
     /// The test for which the stakes of the rows that go left add up to least, if that beats `now`.

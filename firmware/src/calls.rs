@@ -1,0 +1,101 @@
+//! The calls into the evaluator that the meter times.
+//!
+//! Common kinds of model have a copy to themselves. Knowing the kind, the compiler leaves out the
+//! other kinds' code and stack, as it does for a model in a `const`.
+
+use arbusto_model::schema::{Combine, Keys};
+use arbusto_model::window::Collector;
+use arbusto_model::{InputType, Model, Prediction, Value};
+
+/// The arguments and the result of the call for a row.
+pub struct Row<'a, T> {
+    pub model: &'a Model<'a>,
+    pub values: &'a [T],
+    pub scratch: &'a mut [i32],
+    pub result: Option<Prediction>,
+}
+
+/// The same for a sample of a window.
+pub struct Sample<'a, 's, T> {
+    pub values: &'a [T],
+    pub collector: &'a mut Collector<'s, 's>,
+    pub model: &'a Model<'a>,
+    pub scratch: &'a mut [i32],
+    pub result: Option<Prediction>,
+}
+
+const VOTE_IN_PLACE: u8 = 0;
+const VOTE_ON_KEYS: u8 = 1;
+const OTHER: u8 = 2;
+
+#[inline(always)]
+fn kind(model: &Model<'_>) -> u8 {
+    let scorer = &model.parts().scorer;
+    match (&scorer.combine, &scorer.keys) {
+        (Combine::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
+        (Combine::Vote { .. }, _) => VOTE_ON_KEYS,
+        _ => OTHER,
+    }
+}
+
+/// The call for the rows of `model`.
+#[inline(always)]
+pub fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Row<'_, T>) {
+    match kind(model) {
+        VOTE_IN_PLACE => predict::<T, VOTE_IN_PLACE>,
+        VOTE_ON_KEYS => predict::<T, VOTE_ON_KEYS>,
+        _ => predict::<T, OTHER>,
+    }
+}
+
+#[inline(never)]
+extern "C" fn predict<T: Value, const KIND: u8>(job: &mut Row<'_, T>) {
+    job.result = predict_as::<T, KIND>(job.model, job.values, job.scratch);
+}
+
+/// Only for arguments does the compiler know that writing `scratch` cannot change the model's kind.
+#[inline]
+fn predict_as<T: Value, const KIND: u8>(
+    model: &Model<'_>,
+    row: &[T],
+    scratch: &mut [i32],
+) -> Option<Prediction> {
+    if kind(model) == KIND { model.predict(row, scratch).ok() } else { None }
+}
+
+/// The call for the samples of `model`. It is `Model::push` without a copy of the evaluator for
+/// each type of sample.
+pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Sample<'_, '_, T>) {
+    let takes_counts = model.window().is_some_and(|window| window.takes_counts());
+    if T::TYPE == InputType::I16 && takes_counts { push_counts } else { push }
+}
+
+#[inline(never)]
+extern "C" fn push<T: Value>(job: &mut Sample<'_, '_, T>) {
+    if job.collector.store(job.values) {
+        conclude(job);
+    }
+}
+
+#[inline(never)]
+extern "C" fn push_counts<T: Value>(job: &mut Sample<'_, '_, T>) {
+    if job.values.first_chunk().is_some_and(|counts| job.collector.store_counts(counts)) {
+        conclude(job);
+    }
+}
+
+/// Predicts from a window that is complete.
+#[inline(never)]
+fn conclude<T>(Sample { collector, model, scratch, result, .. }: &mut Sample<'_, '_, T>) {
+    collector.compute();
+    let mut row = Row { model, values: collector.row(), scratch, result: None };
+    predictor(model)(&mut row);
+    *result = row.result;
+}
+
+/// The second call, which is not timed.
+#[inline(never)]
+pub fn probabilities<T: Value>(model: &Model<'_>, row: &[T], scratch: &mut [i32], out: &mut [f32]) {
+    // The timed call has just accepted the same row and memory.
+    let _ = model.probabilities(row, scratch, out);
+}
