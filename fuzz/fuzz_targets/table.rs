@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let (reading, columns, labels) = Default::default();
-    let Ok(table::Table { data, .. }) = table::read(&[&file], &reading, &columns, &Silent) else {
+    let Ok(table::Table { data, summary }) = table::read(&[&file], &reading, &columns, &Silent) else {
         return;
     };
     for column in &data.columns {
@@ -40,10 +40,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         Ok::<_, arbusto::Error>(values)
     };
-    // Training leaves out the rows without a label, so the two can be compared only if it has all.
-    if let Some(values) =
-        read().ok().filter(|values| values.len() == data.rows() * data.columns.len())
-    {
+    // Training does not look at the rows without a label, so only without any are the two alike.
+    if summary.unlabelled == 0 {
+        let values = read().unwrap();
+        assert_eq!(values.len(), data.rows() * data.columns.len());
         let learned = (0..data.rows()).flat_map(|row| data.row(row));
         assert!(learned.zip(values).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
     }

@@ -54,6 +54,16 @@ pub enum Target {
     Values(Vec<f32>),
 }
 
+impl Target {
+    /// How much a row counts, if each class has one of `class_weights`.
+    pub fn weight(&self, class_weights: Option<&[f64]>, row: u32) -> f64 {
+        match (self, class_weights) {
+            (Self::Classes { labels, .. }, Some(of)) => of[usize::from(labels[row as usize])],
+            _ => 1.0,
+        }
+    }
+}
+
 /// The right answer for a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Truth {
@@ -119,7 +129,7 @@ impl Dataset {
 
     /// What its rows are called in messages.
     pub(crate) fn row_noun(&self) -> &'static str {
-        if self.window.is_some() { "windows" } else { "rows" }
+        crate::window::row_noun(self.window.is_some())
     }
 
     /// The labels of the classes; empty for regression.

@@ -99,7 +99,7 @@ impl ModelFile {
 
     /// What one prediction is made for, in the plural: "rows" or "windows".
     pub fn row_noun(&self) -> &'static str {
-        if self.model().window().is_some() { "windows" } else { "rows" }
+        crate::window::row_noun(self.model().window().is_some())
     }
 
     /// Names, and what is known about the training.

@@ -1,7 +1,11 @@
 //! What the end-to-end tests share: the command, a folder to run it in, and the bundled data.
 
+pub mod pitfalls;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+
+use arbusto::ModelFile;
 
 /// The root of the repository.
 pub fn root() -> PathBuf {
@@ -11,6 +15,22 @@ pub fn root() -> PathBuf {
 /// The path of a bundled data file.
 pub fn data(name: &str) -> PathBuf {
     root().join("data").join(name)
+}
+
+/// The numbers in `tests/reference/NAME.json`.
+pub fn reference(name: &str) -> serde_json::Value {
+    let path = root().join(format!("tests/reference/{name}.json"));
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// A CSV file: the header, and the line that `line` gives for each number below `rows`.
+pub fn csv(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
+}
+
+/// How many random models to try: `usual`, unless `scripts/measure-kernels` asks for more.
+pub fn model_count(usual: usize) -> usize {
+    std::env::var("ARBUSTO_TEST_MODELS").map_or(usual, |count| count.parse().unwrap())
 }
 
 /// The `arbusto` command that Cargo has built beside the running test.
@@ -84,6 +104,34 @@ impl Folder {
     #[track_caller]
     pub fn json(&self, arguments: &str) -> serde_json::Value {
         serde_json::from_str(&self.ok(&format!("{arguments} --json"))).expect("one JSON object")
+    }
+
+    /// Trains `m.arb`, and opens it.
+    #[track_caller]
+    pub fn train(&self, arguments: &str) -> ModelFile {
+        self.ok(&format!("train {arguments} -o m.arb"));
+        ModelFile::open(self.path("m.arb")).unwrap()
+    }
+
+    /// [`Folder::train`] without the time for a validation score.
+    #[track_caller]
+    pub fn fit(&self, arguments: &str) -> ModelFile {
+        self.train(&format!("{arguments} --validate none"))
+    }
+
+    /// Trains on one thread and on eight, which must give the same bytes.
+    #[track_caller]
+    pub fn train_on_any_threads(&self, arguments: &str) -> ModelFile {
+        let [one, eight] =
+            [1, 8].map(|count| self.train(&format!("{arguments} --threads {count}")));
+        assert!(one.to_bytes().unwrap() == eight.to_bytes().unwrap(), "{arguments}");
+        one
+    }
+
+    /// One of the scores of `m.arb` on a file.
+    #[track_caller]
+    pub fn score(&self, file: &str, key: &str) -> f64 {
+        self.json(&format!("evaluate m.arb {file}"))[key].as_f64().expect(key)
     }
 
     /// Runs a command that must fail with status 1. Returns standard error.

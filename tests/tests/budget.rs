@@ -3,18 +3,13 @@
 use arbusto::ModelFile;
 use arbusto::cost::Cost;
 use arbusto::model::spec::Head;
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv, pitfalls};
 
 const CANCER: &str = "data/breast_cancer_train.csv";
 
 /// Trains `m.arb`. Gives its cost, worked out from the saved file.
 fn train(folder: &Folder, arguments: &str) -> Cost {
-    folder.ok(&format!("train {arguments} -o m.arb"));
-    Cost::of(&ModelFile::open(folder.path("m.arb")).unwrap().model())
-}
-
-fn score(folder: &Folder, file: &str, key: &str) -> f64 {
-    folder.json(&format!("evaluate m.arb {file}"))[key].as_f64().unwrap()
+    Cost::of(&folder.train(arguments).model())
 }
 
 /// The budget that the refusal of a tiny one names.
@@ -32,8 +27,7 @@ fn noise(row: usize, column: usize) -> f64 {
 /// Writes `train.csv` and `test.csv`, each with `rows` rows.
 fn tables(folder: &Folder, header: &str, rows: usize, line: impl Fn(usize) -> String) {
     for (name, first) in [("train.csv", 0), ("test.csv", rows)] {
-        let lines: Vec<_> = (first..first + rows).map(&line).collect();
-        folder.write(name, format!("{header}\n{}\n", lines.join("\n")));
+        folder.write(name, csv(header, rows, |row| line(first + row)));
     }
 }
 
@@ -46,7 +40,7 @@ fn every_learner_stays_within_each_limit_and_still_learns() {
         assert!(cost.flash_bytes <= 1000 && cost.ram_bytes <= 500, "{learner}: {cost:?}");
         assert!(cost.max_instructions <= 2000, "{learner}: {cost:?}");
         // One full tree of scikit-learn scores 0.905, with a standard error of 0.022 on these rows.
-        assert!(score(&folder, "data/breast_cancer_test.csv", "accuracy") > 0.87, "{learner}");
+        assert!(folder.score("data/breast_cancer_test.csv", "accuracy") > 0.87, "{learner}");
     }
 }
 
@@ -68,7 +62,7 @@ fn digits_in_two_kibibytes_match_an_emlearn_forest_in_eight() {
     let folder = Folder::new();
     let cost = train(&folder, "data/digits_train.csv --input i16 --flash 2KiB");
     assert!(cost.flash_bytes <= 2048);
-    assert!(score(&folder, "data/digits_test.csv", "accuracy") >= 0.958);
+    assert!(folder.score("data/digits_test.csv", "accuracy") >= 0.958);
 
     let file = ModelFile::open(folder.path("m.arb")).unwrap();
     let lines = &file.about().findings.trade_off;
@@ -84,7 +78,7 @@ fn logistic_regression_in_a_budget_needs_no_floats_and_loses_no_accuracy() {
     let file = ModelFile::open(folder.path("m.arb")).unwrap();
     assert!(matches!(Head::decode(&file.model()), Ok(Head::IntegerLinear(_))));
     // scikit-learn's float model scores 0.974.
-    assert!(score(&folder, "data/digits_test.csv", "accuracy") > 0.96);
+    assert!(folder.score("data/digits_test.csv", "accuracy") > 0.96);
 }
 
 #[test]
@@ -106,38 +100,13 @@ fn the_search_does_not_find_skill_in_noise() {
 }
 
 #[test]
-fn the_thread_count_does_not_change_the_bytes() {
-    let folder = Folder::new();
-    for learner in ["auto", "boosted"] {
-        let [one, eight] = [1, 8].map(|threads| {
-            train(&folder, &format!("{CANCER} --model {learner} --flash 1KiB --threads {threads}"));
-            folder.read("m.arb")
-        });
-        assert!(one == eight, "{learner}");
-    }
-}
-
-#[test]
 fn awkward_values_are_learned_in_tiny_and_in_longer_files() {
     let folder = Folder::new();
-    let cases = [
-        "0,a 1,b",
-        "-1,a 0,b",
-        "0.1,a 0.2,a 0.8,b 0.9,b",
-        "1e-7,a 4e-7,b",
-        "1,a 1.0000001,b",
-        "100,a 30000,b 40000,a 60000,b 3e38,a",
-        "100,a 101,a 102,b 103,b",
-        "0,a 1,a 10,b 11,b ,a ,a",
-        "0,a 1,a 10,b 11,b ,b ,b",
-        "red,a green,b ,c",
-    ];
-    for (case, copies) in cases.into_iter().flat_map(|case| [(case, 1), (case, 20)]) {
-        let rows = format!("{case} ").repeat(copies).replace(' ', "\n");
-        folder.write("t.csv", format!("x,label\n{rows}"));
+    for (case, copies) in pitfalls::all().flat_map(|case| [(case, 1), (case, 20)]) {
+        folder.write("t.csv", pitfalls::file(case, copies));
         for learner in ["auto", "boosted"] {
-            train(&folder, &format!("t.csv --model {learner}"));
-            assert_eq!(score(&folder, "t.csv", "accuracy"), 1.0, "{learner}, {copies} of {case}");
+            train(&folder, &format!("t.csv --task classify --model {learner}"));
+            assert_eq!(folder.score("t.csv", "accuracy"), 1.0, "{learner}, {copies} of {case}");
         }
     }
 }
@@ -147,7 +116,7 @@ fn three_hundred_classes_are_told_apart() {
     let folder = Folder::new();
     tables(&folder, "x,label", 900, |row| format!("{},c{}", row % 300, row % 300));
     train(&folder, "train.csv --flash 4KiB");
-    assert_eq!(score(&folder, "test.csv", "accuracy"), 1.0);
+    assert_eq!(folder.score("test.csv", "accuracy"), 1.0);
 }
 
 #[test]
@@ -165,7 +134,7 @@ fn a_curved_quantity_is_learned_from_categories_and_missing_values() {
             train(&folder, &format!("train.csv --model {learner} --flash 2KiB")).flash_bytes
                 <= 2048
         );
-        assert!(score(&folder, "test.csv", "r2") > 0.97, "{learner}");
+        assert!(folder.score("test.csv", "r2") > 0.97, "{learner}");
     }
 }
 
@@ -178,7 +147,7 @@ fn balanced_weights_find_a_rare_class_that_is_never_the_likelier() {
     });
     train(&folder, "train.csv --flash 1KiB --class-weight balanced");
     // The best rule catches every fault and passes 84% of the rest.
-    assert!(score(&folder, "test.csv", "balanced_accuracy") > 0.87);
+    assert!(folder.score("test.csv", "balanced_accuracy") > 0.87);
 }
 
 #[test]
@@ -208,7 +177,7 @@ fn terms_that_fit_the_budget_are_the_terms_of_the_model() {
 
     let (_, notes) = folder.expect(0, "train train.csv --terms x^2,y^2 --flash 1200 -o m.arb");
     assert!(notes.contains("--terms do not fit"), "{notes}");
-    assert!(score(&folder, "test.csv", "accuracy") > 0.85);
+    assert!(folder.score("test.csv", "accuracy") > 0.85);
 }
 
 #[test]
@@ -222,6 +191,25 @@ fn a_small_budget_for_windows_is_not_all_spent_on_features() {
         let used = if flag == "--flash" { cost.flash_bytes } else { cost.max_instructions };
         assert!(used <= least + more, "{flag}: {cost:?}");
         // There are seven exercises, so a model of three splits is right at most 57% of the time.
-        assert!(score(&folder, "data/watch_excerpt_train.csv", "accuracy") > 0.8, "{flag}");
+        assert!(folder.score("data/watch_excerpt_train.csv", "accuracy") > 0.8, "{flag}");
+    }
+}
+
+#[test]
+fn a_score_for_windows_is_given_also_where_the_budget_rules_features_out() {
+    let watch = "data/watch_excerpt_train.csv --window 100 --recording recording --group subject";
+    let file = Folder::new().train(&format!("{watch} --max-instructions 60000"));
+    assert!(Cost::of(&file.model()).max_instructions <= 60_000);
+    // One in seven is chance.
+    assert!(file.about().validation.as_ref().is_some_and(|found| found.score > 0.3));
+}
+
+#[test]
+fn boosting_refuses_labels_beyond_the_reach_of_its_leaves() {
+    let folder = Folder::new();
+    for unit in ["e33", "e-33"] {
+        folder.write("t.csv", csv("x,label", 50, |row| format!("{row},{row}.5{unit}")));
+        let (_, message) = folder.expect(2, "train t.csv --task regress --model boosted -o m.arb");
+        assert!(message.contains("another unit"), "{message}");
     }
 }

@@ -5,27 +5,15 @@ use std::fmt::Write;
 use arbusto::model::Prediction;
 use arbusto::train::from_weights;
 use arbusto::{Evaluator, ModelFile};
-use arbusto_tests::{Folder, root};
+use arbusto_tests::{Folder, reference};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
 const IRIS: &str = "data/iris_two_class_uci.csv --model logistic";
 
-fn reference(name: &str) -> Value {
-    let path = root().join(format!("tests/reference/{name}.json"));
-    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
-}
-
 fn numbers(list: &Value) -> Vec<f64> {
     list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
-}
-
-/// Trains `m.arb` without validation.
-#[track_caller]
-fn train(folder: &Folder, arguments: &str) -> ModelFile {
-    folder.ok(&format!("train {arguments} --validate none -o m.arb"));
-    ModelFile::open(folder.path("m.arb")).unwrap()
 }
 
 /// Trains on `rows` lines that `line` makes from its number and from random numbers in -1..1.
@@ -43,7 +31,7 @@ fn train_on(
     }
     let folder = Folder::new();
     folder.write("t.csv", text);
-    let file = train(&folder, &format!("t.csv {arguments}"));
+    let file = folder.fit(&format!("t.csv {arguments}"));
     (folder, file)
 }
 
@@ -60,10 +48,6 @@ fn predict(file: &ModelFile, row: &[f32]) -> Prediction {
     Evaluator::new(file.model()).load(row.iter().copied()).unwrap().predict().unwrap()
 }
 
-fn score(folder: &Folder, data: &str, key: &str) -> f64 {
-    folder.json(&format!("evaluate m.arb {data}"))[key].as_f64().unwrap()
-}
-
 #[track_caller]
 fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
     let near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
@@ -72,7 +56,7 @@ fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
 
 fn reproduces_the_text(experiment: &str, arguments: &str) {
     let (folder, text) = (Folder::new(), &reference("logistic")[experiment]);
-    let file = train(&folder, &format!("{IRIS} --solver gd --no-scale --l2 0 {arguments}"));
+    let file = folder.fit(&format!("{IRIS} --solver gd --no-scale --l2 0 {arguments}"));
     assert_near(weights(&file), &numbers(&text["printed"]["weights"]), 1e-4);
     let printed = numbers(&text["printed"]["probabilities"]);
     assert_near(&[probability(&file, &[6.0, 2.0])], &printed[..1], 1e-7);
@@ -115,9 +99,9 @@ fn given_weights_draw_the_texts_line_and_ellipse() {
 fn without_scaling_both_solvers_reach_scikit_learns_weights() {
     let folder = Folder::new();
     let expected = numbers(&reference("logistic")["l2_optimum"]["iris_two_class_uci.csv"]);
-    assert_near(weights(&train(&folder, &format!("{IRIS} --no-scale"))), &expected, 1e-4);
+    assert_near(weights(&folder.fit(&format!("{IRIS} --no-scale"))), &expected, 1e-4);
     let descent = format!("{IRIS} --no-scale --solver gd --rate 0.3 --steps 100000");
-    assert_near(weights(&train(&folder, &descent)), &expected, 1e-4);
+    assert_near(weights(&folder.fit(&descent)), &expected, 1e-4);
 }
 
 #[test]
@@ -125,11 +109,11 @@ fn the_default_solver_reaches_scikit_learns_cost_and_accuracy() {
     for name in ["breast_cancer", "digits"] {
         let expected = &reference("sklearn")["sets"][name]["logistic_regression"];
         let folder = Folder::new();
-        let file = train(&folder, &format!("data/{name}_train.csv --model logistic"));
+        let file = folder.fit(&format!("data/{name}_train.csv --model logistic"));
         let cost = file.about().findings.cost_curve.last().unwrap().1;
         assert_near(&[cost], &[expected["train_objective"].as_f64().unwrap()], 1e-7);
         let test = format!("data/{name}_test.csv");
-        let found = ["accuracy", "balanced_accuracy"].map(|key| score(&folder, &test, key));
+        let found = ["accuracy", "balanced_accuracy"].map(|key| folder.score(&test, key));
         let expected = ["score", "balanced_accuracy"].map(|key| expected[key].as_f64().unwrap());
         assert_near(&found, &expected, 1e-5);
     }
@@ -138,17 +122,16 @@ fn the_default_solver_reaches_scikit_learns_cost_and_accuracy() {
 #[test]
 fn separable_classes_give_finite_weights_without_a_penalty() {
     let folder = Folder::new();
-    let file = train(&folder, &format!("{IRIS} --l2 0"));
+    let file = folder.fit(&format!("{IRIS} --l2 0"));
     assert!(weights(&file).iter().all(|weight| weight.abs() < 1e4), "{:?}", weights(&file));
-    assert_eq!(score(&folder, "data/iris_two_class_uci.csv", "accuracy"), 1.0);
+    assert_eq!(folder.score("data/iris_two_class_uci.csv", "accuracy"), 1.0);
     assert_eq!([f32::MAX, f32::MIN].map(|x| probability(&file, &[x, 3.0])), [1.0, 0.0]);
 }
 
 #[test]
 fn a_threshold_moves_the_class_and_not_the_probability() {
     let folder = Folder::new();
-    let (plain, strict) =
-        (train(&folder, IRIS), train(&folder, &format!("{IRIS} --threshold 0.9")));
+    let (plain, strict) = (folder.fit(IRIS), folder.fit(&format!("{IRIS} --threshold 0.9")));
     for row in (0..100).map(|step| [4.0 + step as f32 / 30.0, 3.0]) {
         let share = probability(&plain, &row);
         assert_eq!(probability(&strict, &row), share);
@@ -163,7 +146,7 @@ fn raw_values_of_very_different_sizes_work_on_the_device() {
     };
     let arguments = "--model logistic --features x,big,small,fixed";
     let (folder, file) = train_on("x,big,small,fixed,label", 4, line, arguments);
-    assert_eq!(score(&folder, "t.csv", "accuracy"), 1.0);
+    assert_eq!(folder.score("t.csv", "accuracy"), 1.0);
     assert_eq!(weights(&file)[4], 0.0);
 }
 
@@ -237,7 +220,7 @@ fn three_hundred_classes_are_told_apart() {
         format!("{}c{}", bits.collect::<String>(), row % 300)
     };
     let (folder, _) = train_on("a,b,c,d,e,f,g,h,i,label", 900, line, "--model logistic");
-    assert_eq!(score(&folder, "t.csv", "accuracy"), 1.0);
+    assert_eq!(folder.score("t.csv", "accuracy"), 1.0);
 }
 
 #[test]

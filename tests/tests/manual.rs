@@ -83,7 +83,8 @@ fn every_option_is_in_the_manual() {
     let definition = arbusto::cli::definition();
     let options = definition.get_subcommands().flat_map(|command| command.get_arguments());
     let options = options.filter_map(|option| option.get_long());
-    let absent: Vec<_> = options.filter(|name| !manual.contains(&format!("--{name}"))).collect();
+    let words: Vec<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
+    let absent: Vec<_> = options.filter(|name| !words.contains(&&*format!("--{name}"))).collect();
     assert_eq!(absent, [""; 0]);
 }
 

@@ -3,14 +3,13 @@
 use arbusto::dataset::{Column, Groups, Target};
 use arbusto::train::TrainOptions;
 use arbusto::{Dataset, Silent};
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 use serde_json::{Value, json};
 
 /// A folder whose `t.csv` has a line for each number below `rows`.
 fn table(header: &str, rows: usize, line: impl Fn(usize) -> String) -> Folder {
     let folder = Folder::new();
-    let lines: Vec<_> = (0..rows).map(line).collect();
-    folder.write("t.csv", format!("{header}\n{}\n", lines.join("\n")));
+    folder.write("t.csv", csv(header, rows, line));
     folder
 }
 
@@ -104,12 +103,12 @@ fn one_class_is_refused() {
 fn any_number_of_threads_gives_the_same_bytes() {
     let folder = Folder::new();
     for model in ["logistic", "linear", "forest --trees 5"] {
-        let bytes = |threads| {
-            let options = format!("--model {model} --validate shuffle --threads {threads}");
-            train(&folder, &format!("data/digits_train.csv {options}"));
-            folder.read("m.arb")
-        };
-        assert!(bytes(1) == bytes(8), "{model}");
+        let options = format!("--model {model} --validate shuffle");
+        folder.train_on_any_threads(&format!("data/digits_train.csv {options}"));
+    }
+    for model in ["auto", "boosted"] {
+        let options = format!("--model {model} --flash 1KiB");
+        folder.train_on_any_threads(&format!("data/breast_cancer_train.csv {options}"));
     }
 }
 
@@ -177,6 +176,8 @@ fn options_that_do_not_go_together_are_refused_before_any_file_is_read() {
         ("--model logistic --rate 0.1", "--solver gd"),
         ("--terms x --degree 2", "--degree"),
         ("--model extra-trees --validate oob", "--validate oob"),
+        ("--model forest --validate oob --min-confidence 0.9", "--min-confidence"),
+        ("--model boosted --leaves 1", "--leaves"),
         ("--l2 -1", "--l2"),
         ("--threshold 1", "--threshold"),
         ("--min-confidence 80", "--min-confidence"),

@@ -65,10 +65,9 @@ fn no_fold_has_a_subject_or_a_sample_on_both_sides() {
     let samples = |row: u32| (row / 11, row % 11 * 20);
     for grouped in [true, false] {
         windows.groups = windows.groups.filter(|_| grouped);
-        for fold in [Folding::Blocks, Folding::Shuffle]
-            .map(|way| folds(&windows, &rows, way, 5, 0))
-            .concat()
-        {
+        let ways = [Folding::Blocks, Folding::Shuffle].map(|way| folds(&windows, &rows, way, 5, 0));
+        assert!(ways.iter().all(|folds| folds.len() >= 3));
+        for fold in ways.concat() {
             for (&a, &b) in
                 fold.learn.iter().flat_map(|a| fold.held_out.iter().map(move |b| (a, b)))
             {

@@ -84,6 +84,13 @@ pub struct Training<'a> {
     pub progress: &'a dyn Progress,
 }
 
+impl Training<'_> {
+    /// How much a row counts.
+    pub fn weight(&self, row: u32) -> f32 {
+        self.data.target.weight(self.class_weights, row) as f32
+    }
+}
+
 /// What a learner returns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fit {

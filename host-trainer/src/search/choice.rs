@@ -2,11 +2,16 @@
 
 use arbusto_model::about::TradeOff;
 
-use super::race::{Candidate, Exam, Judge};
+use super::judge::{Exam, Judge};
+use super::race::Candidate;
 use crate::dataset::Target;
 
-/// Losses count as equal within this share of their standard error.
-const TIE: f64 = 0.25;
+/// Candidates within this many standard errors of the least loss are told apart by their squares.
+/// A count of mistakes on a few hundred rows is mostly luck; probabilities show the near misses too.
+const CONTENDING: f64 = 1.0;
+
+/// Squares count as equal within this share of that standard error, for classes and for values.
+const TIE: [f64; 2] = [0.02, 0.25];
 
 /// The candidates of a race, and how they were judged.
 pub(super) struct Field<'a> {
@@ -24,11 +29,16 @@ impl Field<'_> {
         let limit = self.judge.room.budget.flash.unwrap_or(u64::MAX);
         let allowed = || self.candidates.iter().filter(|candidate| candidate.flash <= limit);
         let least = allowed().map(|candidate| candidate.loss(left_out)).reduce(f64::min)?;
-        let bar = least + TIE * self.judge.noise(least, self.rows().count());
-        allowed().filter(|candidate| candidate.loss(left_out) <= bar).min_by_key(|candidate| {
-            let cost = candidate.largest().cost;
-            (cost.flash_bytes, cost.max_instructions)
-        })
+        let noise = self.judge.noise(least, self.rows().count());
+        let contenders = || allowed().filter(|it| it.loss(left_out) <= least + CONTENDING * noise);
+        let least = contenders().map(|candidate| candidate.squares(left_out)).reduce(f64::min)?;
+        let bar = least + TIE[usize::from(self.judge.room.data.classes().is_empty())] * noise;
+        contenders().filter(|candidate| candidate.squares(left_out) <= bar).min_by_key(
+            |candidate| {
+                let cost = candidate.largest().cost;
+                (cost.flash_bytes, cost.max_instructions)
+            },
+        )
     }
 
     /// The candidates that beat all smaller ones, and the `chosen` one as it was `refitted`.

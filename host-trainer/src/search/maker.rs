@@ -3,10 +3,11 @@
 use arbusto_model::spec::Head;
 use arbusto_model::{Goal, Model};
 
+use super::independent::Independent;
 use super::recipe::Recipe;
 use super::room::Room;
 use super::sample::Sample;
-use super::shape::{Independent, Size};
+use super::shape::Size;
 use crate::Evaluator;
 use crate::dataset::Dataset;
 use crate::error::Result;

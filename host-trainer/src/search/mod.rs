@@ -6,13 +6,15 @@
 
 mod budget;
 mod choice;
-mod exams;
 mod features;
+mod independent;
+mod judge;
 mod maker;
 mod race;
 mod recipe;
 mod room;
 mod sample;
+mod schedule;
 mod shape;
 
 use std::borrow::Cow;
@@ -24,12 +26,13 @@ use rayon::prelude::*;
 
 pub use self::budget::{Budget, DEFAULT_FLASH, parse_size};
 use self::choice::Field;
-use self::exams::Schedule;
 use self::features::Menu;
+use self::judge::{Exam, Judge};
 use self::maker::Workshop;
-use self::race::{Candidate, Exam, Judge, describe, race};
+use self::race::{Candidate, race};
 use self::recipe::Recipe;
 use self::room::Room;
+use self::schedule::Schedule;
 use crate::cost::Cost;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
@@ -74,7 +77,10 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
     let mut budget = options.budget;
     if options.model == Learner::Auto && budget.flash.is_none() {
         budget.flash = Some(DEFAULT_FLASH);
-        progress.note("Assuming 32 KiB of flash for the model; --flash sets another budget.");
+        let size = DEFAULT_FLASH / 1024;
+        progress.note(&format!(
+            "Assuming {size} KiB of flash for the model; --flash sets another budget."
+        ));
     }
     let min_confidence = options.min_confidence.unwrap_or(0.0);
     let room = Room { data, budget, min_confidence, features: Cost::default() };
@@ -152,7 +158,7 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
     }
     let cost = room.encode(&fit).map(|encoded| encoded.cost).unwrap_or_default();
     let line = TradeOff {
-        model: describe(&fit, winner.recipe, data),
+        model: winner.recipe.describe(&fit, data),
         flash_bytes: cost.flash_bytes,
         instructions: cost.max_instructions,
         score: 0.0,

@@ -1,18 +1,11 @@
 //! Tries every recipe in ever larger sizes, and drops those that stop gaining or fall behind.
 
-use arbusto_model::spec::Head;
-use arbusto_model::{Model, Prediction};
 use rayon::prelude::*;
 
-use super::maker::{Lesson, Maker, Workshop};
+use super::judge::{Exam, Judge, Outcome};
+use super::maker::{Maker, Workshop};
 use super::recipe::Recipe;
-use super::room::Room;
-use crate::cost::Cost;
-use crate::dataset::{Dataset, Target};
-use crate::learn::Fit;
 use crate::progress::Progress;
-use crate::score::{Truth, predictions};
-use crate::train::baseline;
 
 /// Models with less flash than this beyond the fixed part say little about larger ones.
 const JUDGED_FROM: u64 = 1500;
@@ -33,35 +26,12 @@ const SOLVED: f64 = 0.002;
 /// The recipes that go on past the budget, to show what more flash would do.
 const FINALISTS: usize = 1;
 
-/// Rows to learn from, and rows to be judged on.
-pub(super) struct Exam {
-    pub lesson: Lesson,
-    pub held_out: Vec<u32>,
-}
-
 /// One recipe in one size, with a result for each exam.
 pub(super) struct Candidate {
     pub recipe: Recipe,
     /// The flash that it was allowed.
     pub flash: u64,
     pub results: Vec<Outcome>,
-}
-
-/// How one model did.
-pub(super) struct Outcome {
-    pub words: String,
-    pub cost: Cost,
-    /// The weight of the wrong answers, or the sum of squared errors. A minimum confidence is left
-    /// out of it, or the search would favour models that are never in doubt.
-    pub loss: f64,
-    pub answers: Vec<Prediction>,
-}
-
-/// Scores models as the user would have them.
-#[derive(Clone, Copy)]
-pub(super) struct Judge<'a> {
-    pub room: Room<'a>,
-    pub class_weights: Option<&'a [f64]>,
 }
 
 struct Runner<'a> {
@@ -76,8 +46,17 @@ struct Runner<'a> {
 impl Candidate {
     /// Its loss over all exams but the one that is `left_out`.
     pub fn loss(&self, left_out: Option<usize>) -> f64 {
-        let results = self.results.iter().enumerate().filter(|(exam, _)| Some(*exam) != left_out);
-        results.map(|(_, outcome)| outcome.loss).sum()
+        self.outcomes(left_out).map(|outcome| outcome.loss).sum()
+    }
+
+    /// The same for [`Outcome::squares`].
+    pub fn squares(&self, left_out: Option<usize>) -> f64 {
+        self.outcomes(left_out).map(|outcome| outcome.squares).sum()
+    }
+
+    fn outcomes(&self, left_out: Option<usize>) -> impl Iterator<Item = &Outcome> {
+        let others = self.results.iter().enumerate().filter(move |(at, _)| Some(*at) != left_out);
+        others.map(|(_, outcome)| outcome)
     }
 
     /// The result of its largest model.
@@ -85,47 +64,6 @@ impl Candidate {
         self.results.iter().fold(&self.results[0], |largest, other| {
             if other.cost.flash_bytes > largest.cost.flash_bytes { other } else { largest }
         })
-    }
-}
-
-impl Judge<'_> {
-    /// Makes a model with `flash` bytes and scores it on `rows`.
-    pub fn examine(&self, maker: &mut Maker<'_>, flash: u64, rows: &[u32]) -> Option<Outcome> {
-        let (room, data) = (self.room.with_flash(flash), self.room.data);
-        let fit = maker.fill(&room)?;
-        let answer = |room: Room<'_>| {
-            let encoded = room.encode(&fit)?;
-            Some((predictions(Model::load(&encoded.bytes).ok()?, data, rows).ok()?, encoded.cost))
-        };
-        let (answers, cost) = answer(room)?;
-        let plain =
-            (room.min_confidence > 0.0).then(|| answer(Room { min_confidence: 0.0, ..room }));
-        let plain = plain.flatten().map(|plain| plain.0);
-        let judged = rows.iter().zip(plain.as_ref().unwrap_or(&answers));
-        let losses = judged
-            .map(|(&row, &answer)| self.weight(row) * Truth::of(&data.target, row).loss(answer));
-        let loss = Some(losses.sum::<f64>()).filter(|loss| loss.is_finite())?;
-        Some(Outcome { words: describe(&fit, maker.recipe(), data), cost, loss, answers })
-    }
-
-    /// The loss on `rows` of always answering with the most frequent class, or the mean.
-    pub fn baseline_loss(&self, rows: impl Iterator<Item = u32>) -> f64 {
-        let target = &self.room.data.target;
-        let answer = baseline(target);
-        rows.map(|row| self.weight(row) * Truth::of(target, row).loss(answer)).sum()
-    }
-
-    /// How much a row counts.
-    pub fn weight(&self, row: u32) -> f64 {
-        match (&self.room.data.target, self.class_weights) {
-            (Target::Classes { labels, .. }, Some(of)) => of[usize::from(labels[row as usize])],
-            _ => 1.0,
-        }
-    }
-
-    /// About the standard error of a summed `loss` over `rows` rows.
-    pub fn noise(&self, loss: f64, rows: usize) -> f64 {
-        if self.room.data.classes().is_empty() { loss / (rows as f64).sqrt() } else { loss.sqrt() }
     }
 }
 
@@ -199,27 +137,5 @@ impl Runner<'_> {
     fn outlook(&self, left: usize) -> f64 {
         let [.., before, last] = self.losses[..] else { return 0.0 };
         last * (last / before).min(1.0).powi(left.min(FORESIGHT) as i32)
-    }
-}
-
-/// A model in a few words.
-pub(super) fn describe(fit: &Fit, recipe: Recipe, data: &Dataset) -> String {
-    let count =
-        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let learner = recipe.learner(data).name();
-    let trees = fit.head.trees();
-    let splits = count(trees.iter().map(|tree| tree.splits.len()).sum(), "split");
-    match &fit.head {
-        Head::Linear(linear) => {
-            format!("{learner}, {}", count(linear.weights.len() / linear.bias.len(), "term"))
-        }
-        Head::IntegerLinear(linear) => {
-            format!(
-                "integer {learner}, {}",
-                count(linear.weights.len() / linear.bias.len(), "term")
-            )
-        }
-        _ if learner == "tree" => format!("tree, {splits}"),
-        _ => format!("{learner}, {}, {splits}", count(trees.len(), "tree")),
     }
 }

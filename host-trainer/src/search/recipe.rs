@@ -1,12 +1,14 @@
 //! The kinds of model that a search tries. Each can be made in any size.
 
 use arbusto_model::InputType;
+use arbusto_model::spec::Head;
 
 use crate::dataset::Dataset;
-use crate::learn::Learner;
 use crate::learn::boost::Resolution;
 use crate::learn::quantised::{self, Style, Terms};
 use crate::learn::tree::Kind;
+use crate::learn::{Fit, Learner};
+use crate::table::counted;
 use crate::train::TrainOptions;
 
 /// The penalty where an integer model only has to copy a float one.
@@ -100,6 +102,26 @@ impl Recipe {
         match self {
             Self::Trees(.., resolution) | Self::Boosted(_, resolution) => Some(resolution),
             Self::Float | Self::Integer(_) | Self::Imitation(_) => None,
+        }
+    }
+
+    /// One of its models in a few words.
+    pub fn describe(self, fit: &Fit, data: &Dataset) -> String {
+        let (learner, trees) = (self.learner(data), fit.head.trees());
+        let (name, splits) =
+            (learner.name(), trees.iter().map(|tree| tree.splits.len() as u64).sum());
+        let terms = |weights: usize, scores: usize| counted((weights / scores) as u64, "term");
+        match &fit.head {
+            Head::Linear(it) => format!("{name}, {}", terms(it.weights.len(), it.bias.len())),
+            Head::IntegerLinear(it) => {
+                format!("integer {name}, {}", terms(it.weights.len(), it.bias.len()))
+            }
+            _ if learner == Learner::Tree => format!("{name}, {}", counted(splits, "split")),
+            _ => format!(
+                "{name}, {}, {}",
+                counted(trees.len() as u64, "tree"),
+                counted(splits, "split")
+            ),
         }
     }
 

@@ -43,6 +43,7 @@ mod fault;
 pub mod limits;
 mod options;
 
+pub(crate) use fault::counted;
 pub use names::did_you_mean;
 pub use options::{
     ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, Task, parse_input,

@@ -11,6 +11,9 @@ use rand::seq::SliceRandom;
 
 use crate::dataset::{Dataset, Groups, Target};
 
+/// The number of folds, for a score and for a search.
+pub(crate) const FOLDS: usize = 5;
+
 /// Overlapping windows are shuffled in runs of this many times their overlap. The windows beside a
 /// held-out run cannot be learned from, and shorter runs would leave too few that can.
 const RUN_OVERLAPS: usize = 8;

@@ -1,12 +1,10 @@
 //! Answers for rows that their models did not learn from, gathered over folds.
 
+use arbusto_model::Prediction;
 use arbusto_model::about::Validation;
-use arbusto_model::{Model, Prediction};
 
-use super::folds::Fold;
-use crate::Result;
 use crate::dataset::{Dataset, Target};
-use crate::score::{Tally, Truth, predictions};
+use crate::score::{Tally, Truth};
 
 /// The scores of held-out rows, in all and for each group.
 #[derive(Clone, Debug)]
@@ -22,13 +20,6 @@ impl<'a> HeldOut<'a> {
     pub fn new(data: &'a Dataset) -> Self {
         let groups = data.groups.as_ref().map_or(0, |groups| groups.names.len());
         Self { data, tally: Tally::default(), groups: vec![(0, 0.0); groups] }
-    }
-
-    /// Scores the held-out rows of `fold` with the `model` that learned from its other side.
-    pub fn add(&mut self, model: Model<'_>, fold: &Fold) -> Result<()> {
-        let answers = predictions(model, self.data, &fold.held_out)?;
-        self.add_answers(fold.held_out.iter().copied().zip(answers));
-        Ok(())
     }
 
     /// Scores rows whose answers are known.

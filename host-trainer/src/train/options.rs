@@ -3,9 +3,9 @@
 use super::folds::Folding;
 use crate::dataset::{Dataset, Target};
 use crate::error::{Error, Result};
-use crate::learn::Learner;
 use crate::learn::linear::LinearOptions;
 use crate::learn::tree::{Kind, Prune, TreeOptions};
+use crate::learn::{Learner, boost};
 use crate::search::Budget;
 use crate::window::WindowOptions;
 
@@ -118,6 +118,14 @@ impl TrainOptions {
         if self.validate == Some(Validate::Oob) && self.budget.is_set() {
             return refuse("--validate oob does not go with a budget: use blocks".to_owned());
         }
+        if self.validate == Some(Validate::Oob) && self.min_confidence > Some(0.0) {
+            return refuse(
+                "--validate oob does not go with --min-confidence: use blocks".to_owned(),
+            );
+        }
+        if self.tree.leaves == Some(1) && learner == Learner::Boosted {
+            return refuse(format!("--leaves must be at least 2 for {chosen}"));
+        }
         kind.map_or(Ok(()), |kind| self.tree.check(kind))
     }
 
@@ -138,6 +146,10 @@ impl TrainOptions {
             }
             _ if classes > 0 && self.model == Learner::Linear => format!(
                 "--model linear is for a quantity, and {label:?} holds classes: use --model logistic"
+            ),
+            _ if self.model == Learner::Boosted && !boost::can_reach(&data.target) => format!(
+                "the values of {label:?} are too large or too small for --model boosted: give them \
+                 in another unit"
             ),
             _ if classes > 2 && self.linear.threshold.is_some() => format!(
                 "--threshold is for two classes, and {label:?} has {classes} (see --min-confidence)"

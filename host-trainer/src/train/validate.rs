@@ -4,16 +4,13 @@ use arbusto_model::Model;
 use arbusto_model::about::Validation;
 use rayon::prelude::*;
 
-use super::folds::{Fold, Folding, folds};
+use super::folds::{FOLDS, Fold, Folding, folds};
 use super::trainer::{Purpose, Trainer};
 use super::{HeldOut, TrainOptions, Validate};
 use crate::dataset::{Dataset, Target};
 use crate::error::Result;
 use crate::progress::{Progress, Silent};
 use crate::score::{Tally, predictions};
-
-/// The number of folds.
-const FOLDS: usize = 5;
 
 /// From this many rows on, only the last fold is scored. Its 20,000 rows fix an accuracy to within
 /// a third of a point, and four more models would only cost time.

@@ -34,11 +34,6 @@ pub fn train(folder: &Folder, name: &str, arguments: &str) -> ModelFile {
     ModelFile::open(folder.path(name)).unwrap()
 }
 
-/// A CSV file: the header, and the line that `row` gives for each number below `rows`.
-pub fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
-    (0..rows).fold(format!("{header}\n"), |text, index| text + &row(index) + "\n")
-}
-
 impl Bench {
     pub fn start(qemu: Qemu) -> Self {
         let files = Folder::new();

@@ -5,9 +5,9 @@ use std::process::Command;
 use arbusto::device::{self, Qemu, Replay, Script};
 use arbusto::table::{Labels, Rows};
 use arbusto::{ModelFile, Silent};
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 
-use crate::bench::{EMULATED, holding, table, train};
+use crate::bench::{EMULATED, holding, train};
 
 /// The firmware's calibration loop: `movs`, `lsls`, `subs`, `bne`, `bx lr`.
 const KNOWN_LOOP: [u8; 10] = [0x01, 0x20, 0x80, 0x03, 0x01, 0x38, 0xfd, 0xd1, 0x70, 0x47];
@@ -72,8 +72,8 @@ fn a_call_of_millions_of_instructions_has_the_same_count_each_time() {
         let cells = (0..250).map(|at| format!("{},", (class * 31 + at * at * class + at) % 97));
         cells.collect::<String>() + &format!("k{class}")
     };
-    folder.write("learn.csv", table(&header, 200, row));
-    folder.write("ask.csv", table(&header, 4, |_| row(7)));
+    folder.write("learn.csv", csv(&header, 200, row));
+    folder.write("ask.csv", csv(&header, 4, |_| row(7)));
     let file = train(&folder, "m.arb", "learn.csv --model logistic --solver gd --steps 2");
     let counts =
         replay(holding("mps2-an385", &file), &script(&folder, &file, "ask.csv")).instructions;

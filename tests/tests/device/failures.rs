@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use arbusto::Silent;
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 
-use crate::bench::{holding, table, train};
+use crate::bench::{holding, train};
 use crate::counting::script;
 use crate::pitfalls::parity_tree;
 
@@ -66,7 +66,7 @@ fn a_row_too_wide_for_ram_is_refused() {
     let header: String = (0..3500).map(|at| format!("c{at},")).chain(["label".into()]).collect();
     folder.write(
         "x.csv",
-        table(&header, 4, |at| format!("{}k{}", format!("{at},").repeat(3500), at / 2)),
+        csv(&header, 4, |at| format!("{}k{}", format!("{at},").repeat(3500), at / 2)),
     );
     train(&folder, "m.arb", "x.csv --model tree --prune none");
     assert!(folder.fails(RUN).contains("bytes of RAM"));

@@ -4,9 +4,9 @@ use arbusto::ModelFile;
 use arbusto::model::about::{About, ColumnInfo};
 use arbusto::model::spec::{Head, Link, Output, Spec, Split, Test, Tree};
 use arbusto::model::{Goal, InputType, Probability};
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv, pitfalls};
 
-use crate::bench::{table, train};
+use crate::bench::train;
 
 /// The core with no floating point and no unaligned loads.
 const M0: &str = "microbit";
@@ -24,24 +24,12 @@ fn is_right(board: &str, options: &str, learn: &str, ask: &str) {
 
 /// One column: rows of `value,label`, parted by spaces.
 fn column(rows: &str) -> String {
-    format!("x,label\n{}\n", rows.replace(' ', "\n"))
+    pitfalls::file(rows, 1)
 }
 
 #[test]
 fn a_tree_gets_every_awkward_training_row_right() {
-    for rows in [
-        "0,a 1,b",
-        "-1,a 0,b",
-        "0.1,a 0.2,a 0.8,b 0.9,b",
-        "1e-7,a 4e-7,b",
-        "1,a 1.0000001,b",
-        "100,a 30000,b 40000,a 60000,b 3e38,a",
-        "1,3 2,7 3,10",
-        "1,9 2,10 3,été",
-        "0,low 1,low 10,high 11,high ,low ,low",
-        "0,low 1,low 10,high 11,high ,high ,high",
-        "red,a green,b ,c red,a green,b ,c",
-    ] {
+    for rows in pitfalls::all() {
         is_right(M0, "tree --prune none", &column(rows), &column(rows));
     }
 }
@@ -73,7 +61,7 @@ fn a_constant_column_gives_the_majority() {
 
 #[test]
 fn a_thousand_trees_can_agree() {
-    let rows = table("x,label", 40, |at| format!("{},{}", at % 2 * 10, at % 2));
+    let rows = csv("x,label", 40, |at| format!("{},{}", at % 2 * 10, at % 2));
     is_right(M0, "forest --trees 1000", &rows, &column("0,0 10,1"));
 }
 
@@ -86,8 +74,8 @@ fn wide_rows_and_hundreds_of_classes_fit_the_smallest_board() {
                 (0..300).map(|at| if at == signal { class * 7 % 300 * 3 } else { class % 2 });
             cells.map(|cell| format!("{cell},")).collect::<String>() + &format!("k{class}")
         };
-        let ask = table(&header, 4, |at| row([0, 127, 256, 299][at]));
-        is_right(M0, "tree --prune none", &table(&header, 300, row), &ask);
+        let ask = csv(&header, 4, |at| row([0, 127, 256, 299][at]));
+        is_right(M0, "tree --prune none", &csv(&header, 300, row), &ask);
     }
 }
 
@@ -97,7 +85,7 @@ fn saturated_samples_do_not_overflow_a_window() {
         ..512 => format!("{0},{0},{0},wild", if at.is_multiple_of(2) { 32767 } else { -32768 }),
         _ => "32767,32767,32767,still".to_owned(),
     };
-    let samples = table("x,y,z,label", 1024, row);
+    let samples = csv("x,y,z,label", 1024, row);
     is_right(M0, "logistic --input i16 --window 128", &samples, &samples);
 }
 

@@ -1,8 +1,8 @@
 //! The chip gives the host's answers.
 
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 
-use crate::bench::{EMULATED, table, train};
+use crate::bench::{EMULATED, train};
 
 /// Trains on `data`, and replays its first rows on every board.
 fn agrees_everywhere(folder: &Folder, data: &str, learners: &[&str]) {
@@ -44,7 +44,7 @@ fn every_regressor_agrees_on_every_board() {
         let (a, b) = ((at as f32 * 0.37).sin(), (at * 7 % 13) as f32);
         format!("{a},{b},{}", 3.5 * a - 0.21 * b * b)
     };
-    folder.write("values.csv", table("a,b,label", 120, row));
+    folder.write("values.csv", csv("a,b,label", 120, row));
     agrees_everywhere(&folder, "values.csv", &["linear", "forest --trees 5", "boosted --trees 8"]);
 }
 
@@ -59,7 +59,7 @@ fn raw_samples_give_the_hosts_windows_on_every_board() {
             if at % 37 == 5 { String::new() } else { (x * y).to_string() }
         )
     };
-    folder.write("raw.csv", table("x,y,z,label", 200, row));
+    folder.write("raw.csv", csv("x,y,z,label", 200, row));
     train(&folder, "m.arb", "raw.csv --window 20 --hop 10 --model logistic");
     for board in EMULATED {
         let run = folder.json(&format!("run m.arb raw.csv --board {board}"));

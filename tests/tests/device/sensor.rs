@@ -1,10 +1,10 @@
 //! From QEMU's I2C sensor through `record` and `train` to `monitor`.
 
 use arbusto::device::Recording;
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 use serde_json::json;
 
-use crate::bench::{Bench, blank, holding, table, train};
+use crate::bench::{Bench, blank, holding, train};
 
 const SENSOR: [&str; 2] = ["-device", "lsm303dlhc_mag,id=mag,bus=i2c,address=0x1e"];
 
@@ -17,6 +17,14 @@ fn point(bench: &mut Bench, field: [u32; 3]) {
         let path = "/machine/peripheral/mag";
         bench.execute("qom-set", json!({ "path": path, "property": property, "value": value }));
     }
+}
+
+/// Whether the LEDs at this address come to show a class.
+fn shows(bench: &mut Bench, leds: u32, class: usize) -> bool {
+    (0..600).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        bench.memory(leds, 4)[0] == 1 | 2 << class
+    })
 }
 
 #[test]
@@ -44,7 +52,9 @@ fn recorded_poses_are_learned_and_then_recognised_live() {
             let live = folder.json(&format!("monitor --port {port} --count 3"));
             let line = host.lines().find(|line| line.starts_with(label)).unwrap();
             let probability: f64 = line.split(',').nth(1 + class).unwrap().parse().unwrap();
-            for (found, sample) in live["predictions"].as_array().unwrap().iter().zip([7, 11, 15]) {
+            let found = live["predictions"].as_array().unwrap();
+            assert_eq!(found.len(), 3);
+            for (found, sample) in found.iter().zip([7, 11, 15]) {
                 assert_eq!(
                     (&found["prediction"], &found["sample"]),
                     (&label.into(), &sample.into())
@@ -52,11 +62,7 @@ fn recorded_poses_are_learned_and_then_recognised_live() {
                 assert!((found["probability"].as_f64().unwrap() - probability).abs() < 1e-4);
             }
             // Left alone, the board goes back to classifying.
-            let lit = |_: &u32| {
-                std::thread::sleep(std::time::Duration::from_millis(100));
-                bench.memory(leds, 4)[0] == 1 | 2 << class
-            };
-            assert!((0..600).find(lit).is_some(), "{board} does not show {label}");
+            assert!(shows(&mut bench, leds, class), "{board} does not show {label}");
         }
     }
 }
@@ -66,14 +72,18 @@ fn a_model_that_the_sensor_cannot_feed_says_why() {
     let folder = Folder::new();
     folder.write(
         "3.csv",
-        table("x,y,z,label", 64, |at| format!("{at},{},{},{}", at % 3, at % 5, at / 32)),
+        csv("x,y,z,label", 64, |at| format!("{at},{},{},{}", at % 3, at % 5, at / 32)),
     );
-    folder.write("2.csv", table("x,y,label", 64, |at| format!("{at},{},{}", at % 3, at / 32)));
+    folder.write("2.csv", csv("x,y,label", 64, |at| format!("{at},{},{}", at % 3, at / 32)));
+    folder.write("air.csv", csv("t,p,rh,label", 64, |at| format!("{at},1,2,{}", at / 32)));
+    folder.write("g.csv", csv("ax,ay,az,label", 64, |at| format!("0.{at},0,9.81,{}", at / 32)));
     for (board, options, reason) in [
         ("microbit", "3.csv --window 8 --sample-rate 50", "no sensor"),
         ("mps2-an385", "3.csv", "--window"),
         ("mps2-an385", "3.csv --window 8", "--sample-rate"),
         ("mps2-an385", "2.csv --window 8 --sample-rate 50", "2 axes"),
+        ("mps2-an385", "air.csv --window 8 --sample-rate 50", "x, y and z"),
+        ("mps2-an385", "g.csv --window 8 --sample-rate 50", "such as g"),
         ("mps2-an385", "3.csv --window 8 --sample-rate 1000", "to 220 Hz"),
     ] {
         let file = train(&folder, "m.arb", &format!("{options} --model logistic"));
@@ -109,9 +119,24 @@ fn a_recording_marks_its_gaps_and_changes_nothing_that_is_there() {
 #[test]
 fn monitor_warns_of_a_model_that_learned_from_another_sensor() {
     let (folder, bench) = (Folder::new(), Bench::start(blank("mps2-an385").arguments(SENSOR)));
-    folder.write("g.csv", table("gx,gy,gz,label", 64, |at| format!("{at},0,0,{}", at / 32)));
+    folder.write("g.csv", csv("gx,gy,gz,label", 64, |at| format!("{at},0,0,{}", at / 32)));
     train(&folder, "m.arb", "g.csv --window 8 --sample-rate 100 --model tree");
     folder.ok(&format!("push m.arb --port {}", bench.port));
     let (_, notes) = folder.expect(0, &format!("monitor --port {} --count 1", bench.port));
     assert!(notes.contains("the magnetic field in counts. If gx, gy, gz held"), "{notes}");
+}
+
+#[test]
+fn a_pushed_model_runs_live_unasked_and_sees_nothing_of_the_one_before() {
+    let (folder, mut bench) = (Folder::new(), Bench::start(blank("mps2-an385").arguments(SENSOR)));
+    for (model, line) in [("x", "{},0,0,{}"), ("z", "0,0,{},{}")] {
+        let line =
+            |at: usize| line.replacen("{}", &at.to_string(), 1).replace("{}", ["a", "b"][at / 32]);
+        folder.write("log.csv", csv("x,y,z,label", 64, line));
+        train(&folder, model, "log.csv --window 8 --sample-rate 10 --model tree");
+        let run = folder.json(&format!("run {model} log.csv --port {} --push", bench.port));
+        assert_eq!((&run["rows"], &run["mismatches"]), (&14.into(), &0.into()));
+    }
+    // The sensor reads 0, which is the first class.
+    assert!(shows(&mut bench, 0x4002_f004, 0));
 }

@@ -8,17 +8,17 @@ use std::time::Duration;
 use arbusto::device::{self, Device, Qemu, Segment};
 use arbusto::{Progress, Silent};
 use arbusto_protocol::board::MICROBIT;
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 use serde_json::json;
 
-use crate::bench::{Bench, blank, holding, table};
+use crate::bench::{Bench, blank, holding};
 use crate::counting::script;
 use crate::pitfalls::parity_tree;
 
 fn parities(rows: usize) -> Folder {
     let folder = Folder::new();
     let row = |at: usize| format!("{at},{}", ["even", "odd"][at % 2]);
-    folder.write("x.csv", table("x,label", rows, row));
+    folder.write("x.csv", csv("x,label", rows, row));
     folder
 }
 

@@ -44,7 +44,7 @@ impl Case {
     }
 
     /// Takes this model's part of what the driver has printed, and compares it.
-    fn compare(&self, printed: &mut impl Iterator<Item = u32>, language: Language, what: &str) {
+    fn compare(&self, printed: &mut impl Iterator<Item = u32>, what: &str) {
         let mut evaluator = Evaluator::new(self.file.model());
         for row in &self.rows {
             let mut next = || printed.next().unwrap();
@@ -62,9 +62,8 @@ impl Case {
             }
             for &expected in evaluator.probabilities().unwrap() {
                 let found = f32::from_bits(next());
-                let close = language == Language::C && (found - expected).abs() <= 1e-6;
                 let same = found.to_bits() == expected.to_bits();
-                assert!(same || close, "{what}: probability {found}, not {expected}: {row:?}");
+                assert!(same, "{what}: probability {found}, not {expected}: {row:?}");
             }
         }
     }
@@ -105,7 +104,7 @@ pub fn check(cases: &[&Case], language: Language, optimize: Optimize, builds: &[
         let printed = core.execute(folder, &folder.path("program"));
         let mut words = printed.lines().map(|line| u32::from_str_radix(line, 16).unwrap());
         for (n, case) in cases.iter().enumerate() {
-            case.compare(&mut words, language, &format!("model {n} on {core:?} with {flags}"));
+            case.compare(&mut words, &format!("model {n} on {core:?} with {flags}"));
         }
         assert_eq!(words.next(), None);
     }
@@ -124,8 +123,7 @@ static WRITTEN: LazyLock<Vec<Case>> = LazyLock::new(|| {
         let file = named(spec.encode(goal).ok().filter(|bytes| size < 300 && bytes.len() < 9999)?);
         Some(Case { file, rows: (0..40).map(|_| random.row(&spec)).collect() })
     };
-    let first: u64 = std::env::var("ARBUSTO_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
-    (first..).filter_map(case).take(48).collect()
+    (0u64..).filter_map(case).take(48).collect()
 });
 
 /// Rows of any values at all.

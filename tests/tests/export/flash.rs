@@ -38,7 +38,7 @@ fn models(seed: u64) -> impl Iterator<Item = ModelFile> {
 
 #[test]
 fn no_linked_program_exceeds_the_bound() {
-    let count = std::env::var("ARBUSTO_TEST_MODELS").map_or(16, |count| count.parse().unwrap());
+    let count = arbusto_tests::model_count(16);
     let files: Vec<_> = models(2).take(count).collect();
     let (alone, together) = (linked(&files, false), linked(&files[..count / 4], true));
     let (mut faults, mut spares) = (Vec::new(), Vec::new());

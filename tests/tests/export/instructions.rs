@@ -8,7 +8,7 @@ use crate::layouts::Layouts;
 
 #[test]
 fn no_row_exceeds_the_bounds_even_on_the_longest_paths_and_subnormal_floats() {
-    let count = std::env::var("ARBUSTO_TEST_MODELS").map_or(32, |count| count.parse().unwrap());
+    let count = arbusto_tests::model_count(32);
     let (folder, mut layouts, mut faults) = (Folder::new(), Layouts::slowest(4), Vec::new());
     let files = std::iter::repeat_with(|| layouts.model());
     for file in files.filter(|file| file.device_bytes().len() < 6000).take(count) {

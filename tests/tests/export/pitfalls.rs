@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use arbusto::Evaluator;
 use arbusto::export::{Language, Optimize};
-use arbusto::{Evaluator, ModelFile};
 use arbusto_model::spec::{Head, Link, Output, Spec, Split, Test, Tree};
 use arbusto_model::{Goal, InputType, Probability};
-use arbusto_tests::{Folder, data};
+use arbusto_tests::{Folder, data, pitfalls};
 
 use crate::answers::{C_BUILDS, Case, RUST_BUILDS, check};
 use crate::layouts::named;
@@ -14,20 +14,14 @@ use crate::toolchain::Core;
 
 const NAN: f32 = f32::NAN;
 
-fn train(folder: &Folder, arguments: &str) -> ModelFile {
-    folder.ok(&format!("train {arguments} --validate none -o model.arb"));
-    ModelFile::open(folder.path("model.arb")).unwrap()
-}
-
-/// Learns one column, on which `low` and `high` are the two classes, and asks for them, their
-/// neighbours and the edges of the floats.
-fn separates(options: &str, low: &[f32], high: &[f32]) -> Case {
+/// Learns one of [`pitfalls::NUMBERS`] or the like, and asks for its values, their neighbours and
+/// the edges of the floats.
+fn separates(options: &str, rows: &str) -> Case {
     let folder = Folder::new();
-    let labelled = || low.iter().map(|&x| (x, 0)).chain(high.iter().map(|&x| (x, 1)));
-    let cell = |x: f32| if x.is_nan() { String::new() } else { format!("{x:e}") };
-    let lines: String = labelled().map(|(x, class)| format!("{},{class}\n", cell(x))).collect();
-    folder.write("rows.csv", format!("x,label\n{}", lines.repeat(4)));
-    let file = train(&folder, &format!("rows.csv --task classify {options}"));
+    let pairs = || rows.split(' ').filter_map(|row| row.split_once(','));
+    let labelled = || pairs().map(|(x, label)| (x.parse().unwrap_or(NAN), u16::from(label == "b")));
+    folder.write("rows.csv", pitfalls::file(rows, 4));
+    let file = folder.fit(&format!("rows.csv {options}"));
     for (x, class) in labelled() {
         let answer = Evaluator::new(file.model()).load([x]).unwrap().predict().unwrap();
         assert_eq!(answer.class(), Some(class), "{x} with {options}");
@@ -40,7 +34,7 @@ fn separates(options: &str, low: &[f32], high: &[f32]) -> Case {
 
 /// A model of a bundled data set, and some of its test rows.
 fn trained(set: &str, options: &str) -> Case {
-    let file = train(&Folder::new(), &format!("data/{set}_train.csv {options}"));
+    let file = Folder::new().fit(&format!("data/{set}_train.csv {options}"));
     let text = std::fs::read_to_string(data(&format!("{set}_test.csv"))).unwrap();
     let columns = file.model().columns();
     let row =
@@ -74,27 +68,18 @@ fn chain(splits: u32, classes: u32) -> Tree {
 }
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let tree = "--model tree --prune none";
-    vec![
-        separates(tree, &[0.0], &[1.0]),
-        separates(tree, &[-1.0], &[0.0]),
-        separates(tree, &[-1.0], &[1.0]),
-        separates(tree, &[0.0], &[2.0]),
-        separates(tree, &[0.1, 0.2], &[0.8, 0.9]),
-        separates(tree, &[1e-7], &[4e-7]),
-        separates(tree, &[0.3], &[0.3f32.next_up()]),
-        separates(tree, &[100.0, 40_000.0, 3e38], &[30_000.0, 60_000.0]),
-        separates(tree, &[0.0, 1.0, NAN], &[10.0, 11.0]),
-        separates(tree, &[0.0, 1.0], &[10.0, 11.0, NAN]),
-        separates("--model logistic", &[100.0, 101.0], &[102.0, 103.0]),
-        separates("--model logistic", &[101_330.0, 101_335.0], &[101_315.0, 101_320.0]),
+    let trees = pitfalls::NUMBERS.map(|rows| separates("--model tree --prune none", rows));
+    let others = [
+        separates("--model logistic", "100,a 101,a 102,b 103,b"),
+        separates("--model logistic", "101330,a 101335,a 101315,b 101320,b"),
         trained("digits", "--model forest --trees 6 --max-depth 5 --input u8"),
         trained("ring", "--model forest --trees 8 --max-depth 5 --min-confidence 0.7"),
         trained("ring", "--model logistic --degree 3 --min-confidence 0.8"),
         vote(vec![Tree::leaf(1)], 2, &[0.0]),
         vote(vec![Tree::leaf(1); 300], 2, &[0.0]),
         vote(vec![chain(300, 300)], 300, &[0.0, 127.0, 128.0, 255.5, 299.0, 1e9, NAN]),
-    ]
+    ];
+    trees.into_iter().chain(others).collect()
 });
 
 fn in_both_forms(language: Language, builds: &[(Core, &str)]) {

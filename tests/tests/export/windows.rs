@@ -217,7 +217,7 @@ fn rust_windows_give_the_hosts_features_and_answers() {
 
 #[test]
 fn no_linked_window_exceeds_the_bound() {
-    let count = std::env::var("ARBUSTO_TEST_MODELS").map_or(8, |count| count.parse().unwrap());
+    let count = arbusto_tests::model_count(8);
     let files: Vec<_> = cases(count).into_iter().map(|case| case.file).collect();
     let mut builds = Vec::new();
     for language in [Language::C, Language::Rust] {

@@ -1,6 +1,5 @@
 //! Bagging, forests and extra trees.
 
-use arbusto::ModelFile;
 use arbusto::model::spec::Head;
 use arbusto_tests::Folder;
 use rand::rngs::Xoshiro256PlusPlus as Random;
@@ -70,15 +69,8 @@ fn both_importances_find_the_columns_that_matter() {
 fn any_number_of_threads_gives_the_same_bytes_and_the_trees_differ() {
     let folder = Folder::new();
     for model in ["tree", "bagging --trees 9", "forest --trees 9", "extra-trees --trees 9"] {
-        let [one, eight] = [1, 8].map(|threads| {
-            train(
-                &folder,
-                &format!("data/breast_cancer_train.csv --model {model} --threads {threads}"),
-            );
-            folder.read("m.arb")
-        });
-        assert!(one == eight, "{model}");
-        let head = Head::decode(&ModelFile::open(folder.path("m.arb")).unwrap().model()).unwrap();
+        let arguments = format!("data/breast_cancer_train.csv --model {model}");
+        let head = Head::decode(&folder.train_on_any_threads(&arguments).model()).unwrap();
         assert!(head.trees().windows(2).all(|pair| pair[0] != pair[1]), "{model}");
     }
 }

@@ -5,10 +5,8 @@ mod naive;
 mod pitfalls;
 mod single;
 
-use arbusto::ModelFile;
 use arbusto::model::about::Findings;
-use arbusto_tests::{Folder, root};
-use serde_json::Value;
+use arbusto_tests::{Folder, reference};
 
 /// A folder with these lines in `t.csv`, under a header.
 fn table(header: &str, lines: impl IntoIterator<Item = impl Into<String>>) -> Folder {
@@ -30,8 +28,7 @@ fn write(
 /// Trains `m.arb`, and returns what the learner found.
 #[track_caller]
 fn train(folder: &Folder, arguments: &str) -> Findings {
-    folder.ok(&format!("train {arguments} -o m.arb"));
-    ModelFile::open(folder.path("m.arb")).unwrap().about().findings.clone()
+    folder.train(arguments).about().findings.clone()
 }
 
 /// The accuracy or R² of `m.arb` on a file.
@@ -46,9 +43,4 @@ fn score(folder: &Folder, file: &str) -> f64 {
 fn predict(folder: &Folder, header: &str, lines: &[&str]) -> Vec<String> {
     write(folder, "ask.csv", header, lines.iter().copied());
     folder.ok("predict m.arb ask.csv").lines().skip(1).map(String::from).collect()
-}
-
-fn reference(name: &str) -> Value {
-    let path = root().join(format!("tests/reference/{name}.json"));
-    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }

@@ -60,7 +60,7 @@ struct Set<'a> {
     goal: Goal<'a>,
     rows: isize,
     weight: f64,
-    /// The weight of each class, or the weighted sum of the values or gradients.
+    /// The weight of each class, or the weighted sum of the values.
     sums: Vec<f64>,
 }
 
@@ -76,7 +76,6 @@ impl<'a> Set<'a> {
         let (index, amount) = match self.goal {
             Goal::Classes { labels, .. } => (labels[row as usize], weight),
             Goal::Values(values) => (0, weight * f64::from(values[row as usize])),
-            Goal::Gradients { gradients, .. } => (0, f64::from(gradients[row as usize])),
         };
         self.rows += sign;
         self.weight += sign as f64 * weight;
@@ -88,7 +87,6 @@ impl<'a> Set<'a> {
         let shares = self.sums.iter().map(|sum| sum / self.weight).filter(|&share| share > 0.0);
         match (self.goal, criterion) {
             (Goal::Values(_), _) => -self.sums[0].powi(2) / self.weight,
-            (Goal::Gradients { l2, .. }, _) => -self.sums[0].powi(2) / (self.weight + l2),
             (_, Criterion::Gini) => self.weight * shares.map(|p| p * (1.0 - p)).sum::<f64>(),
             (_, Criterion::Entropy) => -self.weight * shares.map(|p| p * p.ln()).sum::<f64>(),
             (_, Criterion::Error) => self.weight * (1.0 - shares.fold(0.0, f64::max)),
@@ -168,15 +166,11 @@ fn a_naive_search_finds_no_better_split_of_classes() {
 }
 
 #[test]
-fn a_naive_search_finds_no_better_split_of_values_or_gradients() {
+fn a_naive_search_finds_no_better_split_of_values() {
     for (seed, (min_leaf, noise)) in (0..).zip([(1, 0.1), (4, 20.0), (60, 2.0)]) {
         let table = Table::new(3000, noise, seed);
         let growth = Growth { min_leaf, ..Growth::default() };
         assert_every_split_is_the_best(&table, Goal::Values(&table.signal), &growth);
-        let gradients: Vec<f32> = table.signal.iter().map(|signal| (signal - 1.5) / 8.0).collect();
-        let table = Table { weights: table.weights.iter().map(|w| w.min(2.0)).collect(), ..table };
-        let goal = Goal::Gradients { gradients: &gradients, l2: 1.0 };
-        assert_every_split_is_the_best(&table, goal, &growth);
     }
 }
 
@@ -209,12 +203,13 @@ fn best_first_growth_always_takes_the_highest_gain() {
     let table = Table::new(1000, 1.0, 3);
     let goal = Goal::Values(&table.signal);
     let growth = Growth { max_splits: Some(12), ..Growth::default() };
-    let mut tree = table.grow(goal, &growth);
-    assert_eq!(tree.nodes.len(), 25);
+    let whole = table.grow(goal, &growth);
+    assert_eq!(whole.nodes.len(), 25);
     for splits in (0..12).rev() {
-        let mut forks = tree.nodes.iter().filter_map(|node| node.fork);
+        let mut forks = whole.nodes.iter().filter_map(|node| node.fork);
         let last = forks.find(|fork| fork.left == 2 * splits + 1).unwrap();
-        tree.truncate(splits as usize);
+        let tree =
+            table.grow(goal, &Growth { max_splits: Some(splits as usize), ..growth.clone() });
         for leaf in (0..tree.nodes.len()).filter(|&node| tree.nodes[node].fork.is_none()) {
             let rows: Vec<_> = tree.rows(leaf).collect();
             let gain = |column| naive_gain(column, &rows, goal, &growth);
@@ -247,7 +242,8 @@ fn random_thresholds_part_the_rows_as_their_tests_say() {
     let growth = Growth { random_thresholds: true, max_features: 2, ..Growth::default() };
     let tree = table.grow(Goal::Values(&table.signal), &growth);
     for (row, _) in tree.rows(0) {
-        let leaf = tree.leaf(|column| table.columns[usize::from(column)].values[row as usize]);
+        let value = |column| table.columns[usize::from(column)].values[row as usize];
+        let leaf = tree.path(value).last().unwrap();
         assert_eq!(tree.nodes[leaf].value, table.signal[row as usize]);
     }
 }

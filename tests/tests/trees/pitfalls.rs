@@ -1,6 +1,6 @@
 //! Inputs on which other tools give wrong answers in silence.
 
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, pitfalls};
 
 use crate::{predict, score, table, train};
 
@@ -13,21 +13,12 @@ fn labelled(values: &str, labels: &str) -> Folder {
 
 #[test]
 fn tiny_files_get_every_training_row_right() {
-    for (values, labels) in [
-        ("0,1", "ab"),
-        ("-1,0", "ab"),
-        ("0.1,0.2,0.8,0.9", "aabb"),
-        ("1e-7,4e-7", "ab"),
-        ("1,1.0000001,1.0000002,1.0000004", "abab"),
-        ("-1e-45,0,1e-45", "aba"),
-        ("100,30000,40000,60000,3e38", "ababa"),
-        ("-3.4e38,3.3e38,3.4e38", "aba"),
-        ("100,101,102,103", "aabb"),
-    ] {
-        let folder = labelled(values, labels);
+    let folder = Folder::new();
+    for rows in pitfalls::all() {
+        folder.write("t.csv", pitfalls::file(rows, 1));
         for model in LEARNERS {
-            train(&folder, &format!("t.csv --model {model}"));
-            assert_eq!(score(&folder, "t.csv"), 1.0, "{model} on {values}");
+            train(&folder, &format!("t.csv --task classify --model {model}"));
+            assert_eq!(score(&folder, "t.csv"), 1.0, "{model} on {rows}");
         }
     }
 }

@@ -18,6 +18,13 @@ const NEUTRAL: i32 = LEAF_CODES as i32 / 2;
 /// Probabilities stay above this, since subnormal floats are slow and zero could not grow again.
 const LEAST_PROBABILITY: f32 = 1e-20;
 
+/// Whether leaves can add up to the labels. The format's unit is a power of two within 2^±90.
+pub fn can_reach(target: &Target) -> bool {
+    let Target::Values(values) = target else { return true };
+    let size = values.iter().fold(0.0f32, |size, value| size.max(value.abs()));
+    size == 0.0 || (1e-18..=1e27).contains(&size)
+}
+
 /// How far one leaf may move a score.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
@@ -49,10 +56,7 @@ impl Errors {
         match &training.data.target {
             Target::Values(values) => Self::of_values(rows.map(|row| values[row]).collect(), pace),
             Target::Classes { names, labels } => {
-                let weight = |label: u16| {
-                    training.class_weights.map_or(1.0, |weights| weights[usize::from(label)] as f32)
-                };
-                let labels = rows.map(|row| (labels[row], weight(labels[row]))).collect();
+                let labels = rows.map(|row| (labels[row], training.weight(row as u32))).collect();
                 Self::of_classes(labels, names.len(), pace)
             }
         }

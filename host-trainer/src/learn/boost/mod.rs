@@ -13,6 +13,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
+pub use self::errors::can_reach;
 use self::errors::{Errors, Pace};
 pub use self::grid::{Grid, Resolution};
 use self::prune::Draft;
@@ -236,18 +237,18 @@ fn divide<'a>(
     grid: &Grid<'_>,
     rows: &[u32],
     places: &'a mut [u32],
-    spare: &mut Vec<u32>,
+    scratch: &mut Vec<u32>,
 ) -> (&'a mut [u32], &'a mut [u32]) {
     let values = &grid.columns[usize::from(split.column)].values;
-    spare.resize(spare.len().max(places.len()), 0);
+    scratch.resize(scratch.len().max(places.len()), 0);
     let mut holds = 0;
     for at in 0..places.len() {
         // Writing to both sides avoids a branch that could not be predicted.
         let place = places[at];
-        (places[holds], spare[at - holds]) = (place, place);
+        (places[holds], scratch[at - holds]) = (place, place);
         holds += usize::from(split.test.holds(values[rows[place as usize] as usize]));
     }
     let (holds, fails) = places.split_at_mut(holds);
-    fails.copy_from_slice(&spare[..fails.len()]);
+    fails.copy_from_slice(&scratch[..fails.len()]);
     (holds, fails)
 }

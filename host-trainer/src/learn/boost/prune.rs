@@ -40,10 +40,10 @@ impl Draft {
         let mut ends = vec![0; rows.len()];
         let mut places: Vec<u32> = (0..rows.len() as u32).collect();
         let mut open = vec![(0, &mut places[..])];
-        let mut spare = Vec::new();
+        let mut scratch = Vec::new();
         while let Some((node, places)) = open.pop() {
             if let Some((split, left)) = &splits[node] {
-                let (holds, fails) = super::divide(split, grid, rows, places, &mut spare);
+                let (holds, fails) = super::divide(split, grid, rows, places, &mut scratch);
                 open.extend([(*left, holds), (left + 1, fails)]);
             } else {
                 for &place in &*places {

@@ -37,7 +37,7 @@ pub(super) struct Stripe {
 }
 
 /// The number of scores for a number of classes, which is 0 for regression.
-pub(super) fn scores(classes: usize) -> usize {
+pub(crate) fn scores(classes: usize) -> usize {
     if classes > 2 { classes } else { 1 }
 }
 

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use arbusto_model::Probability;
 use arbusto_model::spec::Head;
 
-pub(crate) use loss::decay;
+pub(crate) use loss::{decay, scores};
 pub use options::{LinearOptions, MAX_DEGREE, MAX_TERMS, MAX_WEIGHTS, Solver};
 
 use super::{Fit, Training};

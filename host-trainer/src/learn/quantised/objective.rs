@@ -6,7 +6,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use super::terms::moments;
 use crate::dataset::Target;
 use crate::learn::Training;
-use crate::learn::linear::decay;
+use crate::learn::linear::{decay, scores};
 
 /// About how many rows, over all scores, the curvature is estimated from.
 const CURVATURE_ROWS: usize = 24_000;
@@ -40,15 +40,13 @@ impl Objective {
                     Some(answers) => answers[place * names.len() + class],
                     None => f32::from(usize::from(labels[row]) == class),
                 };
-                let outputs = if names.len() == 2 { 1 } else { names.len() };
+                let outputs = scores(names.len());
                 let mut targets = Vec::with_capacity(outputs * training.rows.len());
                 for class in names.len() - outputs..names.len() {
                     targets.extend(rows().enumerate().map(|row| target(class, row)));
                 }
-                let weight = |row: usize| {
-                    training.class_weights.map_or(1.0, |of| of[usize::from(labels[row])] as f32)
-                };
-                Self { outputs, units: None, targets, weights: rows().map(weight).collect() }
+                let weights = training.rows.iter().map(|&row| training.weight(row)).collect();
+                Self { outputs, units: None, targets, weights }
             }
         }
     }

@@ -16,8 +16,6 @@ pub(super) struct Division {
     /// How many rows, now the first, went left.
     pub left_rows: usize,
     pub test: Test,
-    /// The values on either side of a threshold.
-    pub between: [f32; 2],
 }
 
 /// Moves the rows that go left to the front.
@@ -58,7 +56,7 @@ pub(super) fn divide(
             Test::AtMost { threshold, missing_left }
         }
     };
-    Division { left_rows, test, between }
+    Division { left_rows, test }
 }
 
 /// Returns the number of rows that go left. The others end up reversed, so every node's rows rise

@@ -67,7 +67,7 @@ pub(super) fn grow(
             bootstrap(draws, &mut random);
         }
         let grown = if training.class_weights.is_some() {
-            let weight = |row, drawn| super::weight(training, row) * f32::from(drawn);
+            let weight = |row, drawn| training.weight(row) * f32::from(drawn);
             let rows = rows.iter().zip(&*draws).map(|(&row, &drawn)| (row, weight(row, drawn)));
             grower.grow(goal, rows, &growth, random.random())
         } else {

@@ -28,14 +28,6 @@ pub enum Goal<'a> {
     },
     /// A value, with the least squared error.
     Values(&'a [f32]),
-    /// A Newton step on a loss. A row's weight is its second derivative; a node's value is
-    /// `-G / (H + l2)`, where `G` and `H` are its sums of gradients and weights.
-    Gradients {
-        /// Each row's first derivative.
-        gradients: &'a [f32],
-        /// The penalty on the squared step.
-        l2: f64,
-    },
 }
 
 impl<'a> Goal<'a> {
@@ -54,10 +46,6 @@ impl<'a> Goal<'a> {
         let target = match self {
             Self::Classes { labels, .. } => u32::from(labels[row as usize]),
             Self::Values(values) => values[row as usize].to_bits(),
-            Self::Gradients { gradients, .. } => {
-                let step = -f64::from(gradients[row as usize]) * scale / f64::from(weight);
-                (step as f32).to_bits()
-            }
         };
         Sample { row, weight, target }
     }
@@ -118,10 +106,7 @@ impl<'a> Grower<'a> {
             (Goal::Classes { classes, .. }, Criterion::Error) => {
                 self.build(Classes::<Misclassification>::new(classes), into, growth, seed);
             }
-            (Goal::Values(_), _) => self.build(Squares::new(0.0), into, growth, seed),
-            (Goal::Gradients { l2, .. }, _) => {
-                self.build(Squares::new(l2 * scale), into, growth, seed);
-            }
+            (Goal::Values(_), _) => self.build(Squares::new(), into, growth, seed),
         }
         self.nodes = tree.nodes.len() * 9 / 8;
         tree
@@ -195,11 +180,9 @@ impl<M: Measure> Builder<'_, M> {
             return;
         }
         let Some(cut) = self.search.best(samples, &summary) else { return };
-        // A split that gains nothing is kept, as the next may: think of exclusive or. Only a
-        // penalty can make a split lose.
+        // A split that gains nothing is kept, as the next may: think of exclusive or.
         let gain = cut.merit / cut.view.preference * *unit;
-        let too_little = growth.min_gain > 0.0 && gain <= growth.min_gain * nodes[0].impurity;
-        if too_little || gain < -summary.tolerance * *unit {
+        if growth.min_gain > 0.0 && gain <= growth.min_gain * nodes[0].impurity {
             return;
         }
         let gain = if gain > summary.tolerance * *unit { gain } else { 0.0 };
@@ -207,7 +190,7 @@ impl<M: Measure> Builder<'_, M> {
         let (column, spare) = (cut.view.column, &mut self.search.scratch.samples);
         let ranked = &self.ranked.columns[usize::from(column)];
         let division = divide(ranked, cut, samples, spare);
-        let fork = Fork { column, test: division.test, between: division.between, gain, left: 0 };
+        let fork = Fork { column, test: division.test, gain, left: 0 };
         if growth.max_splits.is_some() {
             self.by_gain.push(((gain * cut.view.preference).to_bits(), !self.plans.len()));
         }

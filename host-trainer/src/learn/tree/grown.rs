@@ -24,7 +24,7 @@ pub struct Node {
     pub weight: f64,
     /// Their impurity times their weight; for values, the sum of squared errors.
     pub impurity: f64,
-    /// Its answer as a leaf: the index of the heaviest class, the mean, or the Newton step.
+    /// Its answer as a leaf: the index of the heaviest class, or the mean.
     pub value: f32,
     /// Its split; `None` for a leaf.
     pub fork: Option<Fork>,
@@ -38,8 +38,6 @@ pub struct Fork {
     pub column: u16,
     /// Rows for which it holds go left.
     pub test: Test,
-    /// For a threshold: any from the first value up to below the second parts the rows alike.
-    pub between: [f32; 2],
     /// The node's impurity less its children's.
     pub gain: f64,
     /// The left child. The right child is the next node.
@@ -74,20 +72,6 @@ impl Grown {
             let fork = self.nodes[node].fork.as_ref()?;
             Some(fork.left as usize + usize::from(!fork.test.holds(value(fork.column))))
         })
-    }
-
-    /// The leaf for the row whose columns `value` gives.
-    pub fn leaf(&self, value: impl Fn(u16) -> f32) -> usize {
-        self.path(value).last().unwrap_or(0)
-    }
-
-    /// Keeps the first `splits` splits that were made.
-    pub fn truncate(&mut self, splits: usize) {
-        self.nodes.truncate(2 * splits + 1);
-        let kept = self.nodes.len();
-        for node in &mut self.nodes {
-            node.fork.take_if(|fork| fork.left as usize >= kept);
-        }
     }
 
     /// Keeps the splits of the nodes that `keep` accepts, along with all their ancestors.

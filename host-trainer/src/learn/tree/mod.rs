@@ -79,16 +79,6 @@ pub fn fit_with_out_of_bag(
     Ok((fit, tested.answers))
 }
 
-/// The weight of a training row.
-fn weight(training: Training<'_>, row: u32) -> f32 {
-    match (&training.data.target, training.class_weights) {
-        (Target::Classes { labels, .. }, Some(weights)) => {
-            weights[usize::from(labels[row as usize])] as f32
-        }
-        _ => 1.0,
-    }
-}
-
 /// 1 for a wrong class and 0 for the right one, or the squared error of a value.
 fn loss(target: &Target, row: u32, answer: f32) -> f64 {
     match target {

@@ -157,7 +157,7 @@ fn held_out_losses(tree: &Grown, training: Training<'_>, rows: &[u32], tried: &[
     let data = training.data;
     let mut as_leaf = vec![0.0; tree.nodes.len()];
     for &row in rows {
-        let weight = f64::from(super::weight(training, row));
+        let weight = f64::from(training.weight(row));
         for node in tree.path(|column| data.columns[usize::from(column)].values[row as usize]) {
             as_leaf[node] += weight * super::loss(&data.target, row, tree.nodes[node].value);
         }

@@ -22,7 +22,7 @@ pub(super) fn fit(training: Training<'_>, ranked: &Ranked, options: &TreeOptions
     let Training { data, rows, seed, explain, progress, .. } = training;
     let growth = Growth::new(Kind::Tree, options, data);
     let grow = |rows: &[u32]| {
-        let rows = rows.iter().map(|&row| (row, super::weight(training, row)));
+        let rows = rows.iter().map(|&row| (row, training.weight(row)));
         Grower::new(ranked).grow(Goal::of(&data.target), rows, &growth, seed)
     };
     let (mut tree, mut pruning_curve) = (grow(rows), Vec::new());

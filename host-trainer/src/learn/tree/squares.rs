@@ -6,11 +6,10 @@ use super::ranked::BINS;
 /// The weighted sums of a node's values.
 #[derive(Debug)]
 pub(super) struct Squares {
-    /// Added to the weight of every set, which draws its mean towards zero.
-    penalty: f64,
     /// Subtracted from every value, so that a large mean costs no digits.
     centre: f64,
-    whole: Sums,
+    /// The weight of the whole node, whose moment about the centre is 0.
+    weight: u32,
     /// The sums in each bin of each lane; all zero between histograms.
     counts: Box<[[Sums; BINS]; LANES]>,
 }
@@ -38,16 +37,16 @@ fn value(target: u32) -> f64 {
 }
 
 impl Squares {
-    pub fn new(penalty: f64) -> Self {
+    pub fn new() -> Self {
         let counts = Box::new([[Sums::default(); BINS]; LANES]);
-        Self { penalty, centre: 0.0, whole: Sums::default(), counts }
+        Self { centre: 0.0, weight: 0, counts }
     }
+}
 
-    /// The score of a set; NaN if it is empty and there is no penalty.
-    #[inline(always)]
-    fn side(&self, moment: f64, weight: u32) -> f64 {
-        moment * moment / (f64::from(weight) + self.penalty)
-    }
+/// The score of a set; NaN if it is empty.
+#[inline(always)]
+fn side(moment: f64, weight: u32) -> f64 {
+    moment * moment / f64::from(weight)
 }
 
 impl Measure for Squares {
@@ -56,9 +55,7 @@ impl Measure for Squares {
 
     fn open(&mut self, samples: &[Sample]) -> Summary {
         let first = value(samples[0].target);
-        if let [only] = samples
-            && self.penalty == 0.0
-        {
+        if let [only] = samples {
             // Half the nodes of a full tree are single rows, which need no divisions.
             let (weight, value) = (only.weight, first as f32);
             return Summary {
@@ -75,16 +72,13 @@ impl Measure for Squares {
             sums.add(value(sample.target) - first, sample.weight);
         }
         let weight = f64::from(sums.weight);
-        let mean = first + sums.moment / weight;
-        // A penalty draws towards zero, so with one the origin has to stay there.
-        self.centre = if self.penalty == 0.0 { mean } else { 0.0 };
-        let (spread, offset) = (sums.square - sums.moment.powi(2) / weight, mean - self.centre);
-        let square = spread + weight * offset * offset;
-        self.whole = Sums { weight: sums.weight, moment: weight * offset, square };
+        self.centre = first + sums.moment / weight;
+        let square = sums.square - sums.moment.powi(2) / weight;
+        self.weight = sums.weight;
         Summary {
             weight: sums.weight,
-            value: (mean * (weight / (weight + self.penalty))) as f32,
-            unsplit: self.side(self.whole.moment, sums.weight),
+            value: self.centre as f32,
+            unsplit: 0.0,
             perfect: square,
             tolerance: 1e-12 * square,
             pure: sums.square == 0.0,
@@ -111,8 +105,7 @@ impl Measure for Squares {
 
     #[inline(always)]
     fn score(&self, left: &Sums) -> f64 {
-        self.side(left.moment, left.weight)
-            + self.side(self.whole.moment - left.moment, self.whole.weight - left.weight)
+        side(left.moment, left.weight) + side(left.moment, self.weight - left.weight)
     }
 
     #[inline(always)]
@@ -160,18 +153,15 @@ impl Measure for Squares {
         let (start, end) = (borders[border], borders[border + 1]);
         let (weight, moment) = (end.weight - start.weight, end.moment - start.moment);
         let square = end.square - start.square;
-        let sides = [
-            (start.moment, start.weight),
-            (self.whole.moment - end.moment, self.whole.weight - end.weight),
-        ];
+        let sides = [(start.moment, start.weight), (-end.moment, self.weight - end.weight)];
         // At best, the bin's rows join the sides without adding any error.
-        let outside = sides.map(|(moment, weight)| self.side(moment, weight.max(1)));
+        let outside = sides.map(|(moment, weight)| side(moment, weight.max(1)));
         if outside[0] + outside[1] + square <= bar || weight < 2 {
             return false;
         }
         // By Cauchy and Schwarz, any of its rows add up to within `swing` of half its moment.
         let swing = (f64::from(weight) * square).sqrt() / 2.0;
-        let reach = sides.map(|side| self.side((side.0 + moment / 2.0).abs() + swing, side.1 + 1));
+        let reach = sides.map(|(own, weight)| side((own + moment / 2.0).abs() + swing, weight + 1));
         reach[0] + reach[1] > bar
     }
 }

@@ -2,18 +2,18 @@
 
 use super::FEWEST_ROWS;
 use super::sample::thin;
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Target};
 use crate::train::TrainOptions;
-use crate::train::folds::{Fold, folds};
-
-/// The number of folds.
-const FOLDS: usize = 5;
+use crate::train::folds::{FOLDS, Fold, folds};
 
 /// The search stops adding folds, after the second, once they hold out this many rows.
 const ENOUGH_HELD_OUT: usize = 6000;
 
 /// The most rows of a fold that are scored. They fix an accuracy to within half a point.
 const MOST_HELD_OUT: usize = 10_000;
+
+/// A class with at most this many rows in a fold keeps them all, or it might lose every one.
+const RARE: usize = 20;
 
 /// With fewer rows, a regression cannot be told from its noise.
 const FEWEST_VALUES: usize = 8;
@@ -48,7 +48,7 @@ impl Schedule {
         numbered.sort_by_key(|(at, _)| at % 2);
         let (mut search, mut rest, mut held_out) = (Vec::new(), Vec::new(), 0);
         for (_, mut fold) in numbered {
-            fold.held_out = thin(&fold.held_out, MOST_HELD_OUT, options.seed);
+            fold.held_out = scored(data, &fold.held_out, options.seed);
             let needed = search.len() < 2 || held_out < ENOUGH_HELD_OUT;
             held_out += fold.held_out.len();
             if needed { &mut search } else { &mut rest }.push(fold);
@@ -60,5 +60,35 @@ impl Schedule {
     pub fn by_heart(rows: &[u32]) -> Self {
         let search = vec![Fold { learn: rows.to_vec(), held_out: rows.to_vec() }];
         Self { search, rest: Vec::new(), is_fair: false }
+    }
+}
+
+/// Those of the held-out `rows` that are scored, ascending.
+fn scored(data: &Dataset, rows: &[u32], seed: u64) -> Vec<u32> {
+    let mut kept = thin(rows, MOST_HELD_OUT, seed);
+    if let Target::Classes { names, labels } = &data.target {
+        let (class, mut counts) =
+            (|row: u32| usize::from(labels[row as usize]), vec![0; names.len()]);
+        rows.iter().for_each(|&row| counts[class(row)] += 1);
+        kept.extend(rows.iter().filter(|&&row| counts[class(row)] <= RARE));
+        kept.sort_unstable();
+        kept.dedup();
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rare_class_is_scored_however_many_rows_are_held_out() {
+        let rows: Vec<u32> = (0..300_000).collect();
+        let labels = rows.iter().map(|row| u16::from(row % 100_000 == 7)).collect();
+        let data =
+            Dataset::new(Vec::new(), Target::Classes { names: vec![String::new(); 2], labels });
+        let kept = scored(&data, &rows, 0);
+        assert!([7, 100_007, 200_007].iter().all(|row| kept.contains(row)));
+        assert!(kept.len() <= MOST_HELD_OUT + 3 && kept.is_sorted());
     }
 }
