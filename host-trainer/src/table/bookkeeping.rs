@@ -3,12 +3,13 @@
 //! A model that learns from them scores well and is useless. But a measurement may be sorted too,
 //! so rising values alone prove nothing: the name must agree, or the values must be unmistakable.
 
+use super::gather::Cells;
 use super::summary::Omission;
 use super::words::fold;
 
 /// Words that say nothing but "time", and those that may also name a duration or a temperature.
 const CLOCK: &[&str] =
-    &["timestamp", "datetime", "date", "millis", "micros", "epoch", "unixtime", "uptime"];
+    &["timestamp", "datetime", "date", "millis", "micros", "epoch", "unixtime", "uptime", "datum"];
 const TIME: &[&str] =
     &["time", "t", "ts", "elapsed", "ms", "sec", "secs", "seconds", "tick", "ticks"];
 const COUNTER: &[&str] = &[
@@ -35,7 +36,8 @@ pub struct Verdict {
     pub named: bool,
 }
 
-/// How a column's values follow one another.
+/// How a column's values follow one another. A log may have its newest row first, so `up` is the
+/// way that most steps go.
 #[derive(Default)]
 struct Steps {
     all: usize,
@@ -52,6 +54,9 @@ impl Steps {
             steps.up += usize::from(step > 0.0);
             steps.down += usize::from(step < 0.0);
             steps.by_one += usize::from(step == 1.0);
+        }
+        if steps.down > steps.up {
+            std::mem::swap(&mut steps.up, &mut steps.down);
         }
         steps
     }
@@ -132,7 +137,7 @@ fn steps_evenly(values: &[f32]) -> bool {
     let mut steps: Vec<_> = values.windows(2).take(1_000).map(|pair| pair[1] - pair[0]).collect();
     steps.sort_unstable_by(f32::total_cmp);
     let Some(&usual) = steps.get(steps.len() / 2) else { return false };
-    let near = steps.iter().filter(|&&step| (step - usual).abs() <= usual / 4.0).count();
+    let near = steps.iter().filter(|&&step| (step - usual).abs() <= usual.abs() / 4.0).count();
     10 * near >= 9 * steps.len()
 }
 
@@ -141,11 +146,29 @@ pub fn is_id_name(name: &str) -> bool {
     name_words(name).last().is_some_and(|word| word == "id")
 }
 
+/// Whether a name is that of an index which a program wrote without one.
+pub fn is_unnamed(name: &str) -> bool {
+    name_words(name).first().is_some_and(|word| word == "unnamed")
+}
+
+/// Whether a name says that its column holds dates or clock readings, and no durations.
+pub fn names_clock(name: &str) -> bool {
+    has_word(name, &[CLOCK]) && !has_word(name, &[&["since", "per", "millis", "micros"]])
+}
+
+/// Whether a name hints at a time or a counter.
+pub fn hints_at_bookkeeping(name: &str) -> bool {
+    has_word(name, &[CLOCK, TIME, COUNTER])
+}
+
+fn has_word(name: &str, lists: &[&[&str]]) -> bool {
+    name_words(name).iter().any(|word| lists.iter().any(|list| list.contains(&word.as_str())))
+}
+
 /// Whether text in a column of this name would name subjects or recordings.
-pub fn names_stretches(name: &str, values: &[f32]) -> bool {
-    let changes = values.windows(2).filter(|pair| pair[0].to_bits() != pair[1].to_bits()).count();
+pub fn names_stretches(name: &str, cells: &Cells) -> bool {
     let words = name_words(name);
-    changes * 5 < values.len()
+    cells.changes() * 5 < cells.values.len()
         && matches!(&words[..], [word] | [word, _] if STRETCH.contains(&word.as_str()))
         && words.get(1).is_none_or(|word| word == "id" || word == "name")
 }

@@ -9,6 +9,8 @@ use memchr::{memchr, memchr_iter, memchr2, memchr3};
 use super::number::is_number;
 use super::{Delimiter, limits, monitor};
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// A cell's bytes without padding. Quotes are gone too, unless the text has doubled ones inside.
 pub type Cell<'a> = &'a [u8];
 
@@ -51,6 +53,10 @@ impl<'a> Records<'a> {
         let (start, line) = (self.at, self.line);
         if self.rest().is_empty() {
             return None;
+        }
+        // Files that were joined keep their byte-order marks.
+        if self.rest().starts_with(BYTE_ORDER_MARK) {
+            self.at += BYTE_ORDER_MARK.len();
         }
         self.at += monitor::stamp(self.rest(), self.delimiter);
         let rest = self.rest();

@@ -1,7 +1,9 @@
 //! Tells a file's delimiter and decimal mark from its first rows.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
+use super::aside::is_comment;
 use super::cells::{Cell, Record, Records};
 use super::fault::Fault;
 use super::number::{Notation, is_number};
@@ -24,6 +26,9 @@ const DELIMITERS: [Delimiter; 6] = [
     Delimiter::WideSpaces,
 ];
 
+/// For each column whose numbers can be read in two ways, what to say if it is needed.
+pub type Doubts = BTreeMap<usize, Fault>;
+
 /// A record and its cells.
 #[derive(Clone, Debug)]
 pub struct Row<'a> {
@@ -38,18 +43,13 @@ impl Row<'_> {
     }
 }
 
-/// Whether a line is a comment whatever the table around it. `#N/A` and `#ff0000` are not.
-pub fn is_comment(line: &[u8]) -> bool {
-    matches!(line, [b'#'] | [b'#', b' ' | b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
-}
-
 /// The first rows that are neither empty nor comments.
 pub fn sample(head: Chunk<'_>, delimiter: Delimiter) -> Vec<Row<'_>> {
     let (mut records, mut cells) = (Records::new(head.text, head.line, delimiter), Vec::new());
     let (mut rows, mut total) = (Vec::new(), 0);
     while rows.len() < FEW_ROWS || (rows.len() < SAMPLE_ROWS && total < SAMPLE_CELLS) {
         let Some(record) = records.next(&mut cells) else { break };
-        if !is_comment(record.text) && cells.iter().any(|cell| !cell.is_empty()) {
+        if !is_comment(record, &cells) && cells.iter().any(|cell| !cell.is_empty()) {
             total += cells.len();
             rows.push(Row { record, cells: std::mem::take(&mut cells) });
         }
@@ -121,15 +121,15 @@ fn runs_together(cell: Cell<'_>, delimiter: Delimiter) -> bool {
 }
 
 /// The notation of the numbers in `rows`, the text after the header.
-pub fn notation(rows: Chunk<'_>, delimiter: Delimiter) -> Result<Notation, Fault> {
+pub fn notation(rows: Chunk<'_>, delimiter: Delimiter) -> (Notation, Doubts) {
     let commas_separate = delimiter == Delimiter::Byte(b',');
     if commas_separate && !has_quoted_comma(rows.text) {
-        return Ok(Notation::PLAIN);
+        return (Notation::PLAIN, Doubts::new());
     }
     let mut evidence = Evidence::default();
     let (mut records, mut cells) = (Records::new(rows.text, rows.line, delimiter), Vec::new());
     while let Some(record) = records.next(&mut cells) {
-        if !is_comment(record.text) {
+        if !is_comment(record, &cells) {
             cells
                 .iter()
                 .enumerate()
@@ -148,24 +148,25 @@ pub fn notation(rows: Chunk<'_>, delimiter: Delimiter) -> Result<Notation, Fault
             (Decimal::Comma, &comma, &point)
         };
         // Beside `2,5`, a column of `950` and `1.292` has points between thousands.
-        let thousands = other.doubt.is_some_and(|(_, column, _)| whole[column]);
+        let thousands = other.doubts.keys().any(|&column| whole[column]);
         let grouped =
             own.grouped || (other.plain == 0 && (thousands || (by_point && commas_separate)));
-        return Ok(Notation { decimal, grouped });
+        return (Notation { decimal, grouped }, Doubts::new());
     }
     // Programs write points. It is spreadsheets that put them between thousands, and then they
     // use semicolons, or a column has whole numbers below 1000 too.
-    let suspect = |&(_, column, _): &(u64, usize, Cell<'_>)| {
+    let suspect = |&(column, _): &(usize, _)| {
         delimiter == Delimiter::Byte(b';') && whole.len() > 1 || !commas_separate && whole[column]
     };
-    let Some((line, column, cell)) = comma.doubt.or(point.doubt.filter(suspect)) else {
-        return Ok(Notation::PLAIN);
-    };
-    let message = format!(
-        "{} may have a decimal mark or a thousands separator; give --decimal . or --decimal ,",
-        quoted(&unquote(cell))
-    );
-    Err(Fault::cell(column, message).on(line))
+    let doubts = point.doubts.into_iter().filter(suspect).chain(comma.doubts);
+    let faults = doubts.map(|(column, (line, cell))| {
+        let message = format!(
+            "{} may have a decimal mark or a thousands separator; give --decimal . or --decimal ,",
+            quoted(&unquote(cell))
+        );
+        (column, Fault::cell(column, message).on(line))
+    });
+    (Notation::PLAIN, faults.collect())
 }
 
 fn has_quoted_comma(text: &[u8]) -> bool {
@@ -180,8 +181,9 @@ struct Case<'a> {
     plain: usize,
     /// Whether one of them has the other mark between thousands.
     grouped: bool,
-    /// The first cell such as `1.234`, which has this mark and is a number either way.
-    doubt: Option<(u64, usize, Cell<'a>)>,
+    /// Each column's first cell such as `1.234`, which has this mark and is a number either way,
+    /// and its line.
+    doubts: BTreeMap<usize, (u64, Cell<'a>)>,
 }
 
 #[derive(Default)]
@@ -206,7 +208,7 @@ impl<'a> Evidence<'a> {
             (false, true) => (&mut self.comma, point),
             (true, true) => {
                 let case = if point { &mut self.point } else { &mut self.comma };
-                case.doubt.get_or_insert((line, column, cell));
+                case.doubts.entry(column).or_insert((line, cell));
                 return;
             }
             (false, false) => return,

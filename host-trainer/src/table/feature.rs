@@ -13,7 +13,9 @@ use super::missing::Missing;
 use super::roles::Candidate;
 use super::spelling::Levels;
 use super::summary::Omission;
-use super::words::{is_dressed_number, is_failure, is_missing_name, is_timestamp, quoted};
+use super::words::{
+    is_dressed_number, is_failure, is_missing_name, is_ratio, is_timestamp, quoted,
+};
 use crate::dataset::Column;
 use crate::{Error, Result};
 
@@ -21,6 +23,8 @@ use crate::{Error, Result};
 const ID_ROWS: u64 = 20;
 /// The most different numbers among categories, as in gears `N`, `1`, `2`, ...
 const NUMBERED_CATEGORIES: usize = 32;
+/// The most different ratios that are taken for settings.
+const RATIOS: usize = 8;
 /// What devices and loggers write when they have no reading.
 const SENTINELS: [f32; 14] = [
     -99999.0, -32768.0, -9999.0, -999.99, -999.9, -999.0, -200.0, -127.0, -99.9, -99.0, 999.0,
@@ -59,7 +63,7 @@ impl Kind {
                 None => Self::Numbers,
             };
         }
-        if census.mostly(is_timestamp) {
+        if has_timestamps(census, name) && !has_ratios(cells, census, name) {
             return if candidate.wanted {
                 Self::Categories
             } else {
@@ -80,7 +84,7 @@ impl Kind {
         } else if census.numbers > 0 && !has_numbered_categories(cells, census) {
             Self::Numbers
         } else if !candidate.wanted
-            && name.is_some_and(|name| bookkeeping::names_stretches(name, &cells.values))
+            && name.is_some_and(|name| bookkeeping::names_stretches(name, cells))
         {
             Self::Omitted(Omission::Stretch)
         } else if !candidate.wanted && !cells.varies() {
@@ -89,6 +93,25 @@ impl Kind {
             Self::Categories
         }
     }
+}
+
+/// Whether a column of text holds dates or times. Under a name such as `date`, any digit shows it.
+fn has_timestamps(census: &Census, name: Option<&str>) -> bool {
+    let named = name.is_some_and(bookkeeping::names_clock);
+    let dated =
+        |text: &str| is_timestamp(text) || (named && text.contains(|c: char| c.is_ascii_digit()));
+    // A spreadsheet shows `########` for a date that is wider than its column.
+    census.mostly(|text| dated(text) || text.starts_with("###"))
+        && census.different_words().any(|(text, _)| dated(text))
+}
+
+/// Whether a column's few values such as `1:20` are ratios. A time does not keep coming back.
+fn has_ratios(cells: &Cells, census: &Census, name: Option<&str>) -> bool {
+    let texts: Vec<_> = census.different_words().take(RATIOS + 1).map(|(text, _)| text).collect();
+    texts.len() <= RATIOS
+        && !name.is_some_and(bookkeeping::hints_at_bookkeeping)
+        && texts.iter().all(|text| is_ratio(text))
+        && (cells.changes() >= 2 * texts.len() || texts.iter().all(|text| text.starts_with("1:")))
 }
 
 /// Whether a column's few small whole numbers are names, like the words that are common among them.

@@ -83,6 +83,11 @@ impl Cells {
         self.values.windows(2).any(|pair| pair[0].to_bits() != pair[1].to_bits())
     }
 
+    /// The number of rows that differ from the one before.
+    pub fn changes(&self) -> usize {
+        self.values.windows(2).filter(|pair| pair[0].to_bits() != pair[1].to_bits()).count()
+    }
+
     /// The value that stands for `text`.
     pub fn intern(&mut self, text: String) -> f32 {
         let (next, room) =
@@ -138,6 +143,7 @@ impl Gathered {
         bad_rows: &mut BadRows,
         progress: &dyn Progress,
     ) -> Result<()> {
+        source.require_notation(positions)?;
         let notation = source.layout.notation;
         loop {
             let slots = self.columns.iter().zip(positions);

@@ -81,14 +81,16 @@ impl<'a> Top<'a> {
 
     /// The index of the header, if there is one. It is likely to have the `known` names.
     pub fn header(&self, known: &[String]) -> Result<Option<usize>, Fault> {
-        let is_data = |row: &Row<'a>| {
+        let is_data = |&at: &usize| {
+            let row = &self.rows[at];
             let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
             self.fits(row)
                 && self.numbers(row) > 0
                 && self.intruders(row) == 0
                 && 2 * filled > self.width
+                && !self.is_setting(at)
         };
-        let first_data = self.rows.iter().position(is_data);
+        let first_data = (0..self.rows.len()).find(is_data);
         if let Some(at) = self.with_names(known, first_data.map_or(self.rows.len(), |at| at + 1)) {
             return Ok(Some(at));
         }
@@ -127,6 +129,16 @@ impl<'a> Top<'a> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Whether a row that has the table's width may yet be a setting, such as `Sample rate,100,`.
+    fn is_setting(&self, at: usize) -> bool {
+        let has_digit = |row: &Row<'_>| row.cells[0].iter().any(u8::is_ascii_digit);
+        let row = &self.rows[at];
+        self.is_word(row.cells[0])
+            && !has_digit(row)
+            && (row.filled() < self.width || self.rows.last().is_some_and(has_digit))
+            && !self.recurring(at).any(|yes| yes)
     }
 
     /// The first of `rows` rows that has most of the `known` names.
@@ -173,7 +185,10 @@ impl<'a> Top<'a> {
         let first = row.cells[0];
         let starts_with_word = self.is_word(first) && !is_timestamp(&words::text(first));
         let sparse = 2 * row.filled() <= self.width && self.intruders(row) > 0;
-        starts_with_word && (!self.fits(row) || sparse) && !self.recurring(at).any(|yes| yes)
+        !row.record.bad_quote
+            && starts_with_word
+            && (!self.fits(row) || sparse)
+            && !self.recurring(at).any(|yes| yes)
     }
 
     /// Whether a row with numbers names the columns, as wavelengths or pandas' 0, 1, 2 do.

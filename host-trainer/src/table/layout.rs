@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cells::{Cell, Records};
-use super::dialect::{self, Row};
+use super::aside::{marks, starts_with_digit};
+use super::cells::{Record, Records};
+use super::dialect::{self, Doubts, Row};
 use super::fault::{Fault, counted};
 use super::header::Top;
 use super::missing::Missing;
@@ -23,6 +24,7 @@ const REPEATABLE_LINES: usize = 32;
 pub struct Layout {
     pub delimiter: Delimiter,
     pub notation: Notation,
+    pub doubts: Doubts,
     /// A different name for each column.
     pub names: Vec<String>,
     /// Whether the names come from the file.
@@ -35,7 +37,7 @@ pub struct Layout {
     pub starts_with_digits: bool,
     /// Whether a blank line follows every row, and so means nothing.
     pub double_spaced: bool,
-    /// The offset of the first row in the head.
+    /// The offset in the head of what follows the titles, header and units.
     pub start: usize,
     /// What was passed over or assumed.
     pub remarks: Vec<String>,
@@ -75,23 +77,28 @@ impl Layout {
         let units = found.map_or(0, |at| top.units(at));
         let titles = || (0..rows.len()).take_while(|&at| top.is_title(at)).count();
         let (above, data) = rows.split_at(found.map_or_else(titles, |at| at + 1 + units));
-        let start = data.first().map_or(head.text.len(), |row| row.record.start);
+        let first_row = data.first().map_or(head.text.len(), |row| row.record.start);
         let header =
             match found {
                 Some(at) => Some(rows[at].clone()),
                 None if options.header_line.is_some() => {
-                    let row = uncommented(head, 0, delimiter).filter(|row| row.filled() > 0);
+                    let row = uncommented(head, 0, delimiter)
+                        .filter(|row| row.filled() > 0 || row.record.bad_quote);
                     Some(row.ok_or_else(|| {
                         Fault::row("--header-line names an empty line").on(head.line)
                     })?)
                 }
                 None if options.no_header => None,
-                None => header_in_comment(head, start, delimiter, top.width),
+                None => header_in_comment(head, first_row, delimiter, top.width),
             };
+        // The sample lacks comments and broken lines, which may yet be rows.
+        let top_end = above.iter().chain(&header).map(|row| row.record.start).max();
+        let start = top_end.map_or(0, |at| after_record(head.text, at, delimiter));
 
         let mut layout = Self {
             delimiter,
             notation: options.decimal.map_or(Notation::PLAIN, Notation::with),
+            doubts: Doubts::new(),
             names: (0..top.width).map(made_up_name).collect(),
             has_header: header.is_some(),
             repeated_names: Vec::new(),
@@ -117,8 +124,8 @@ impl Layout {
             layout.take_names(header, top.width)?;
         }
         if let (None, Some(first)) = (options.decimal, data.first()) {
-            let rest = Chunk { text: &head.text[start..], line: first.record.line, ..head };
-            layout.notation = dialect::notation(rest, delimiter)?;
+            let rest = Chunk { text: &head.text[first_row..], line: first.record.line, ..head };
+            (layout.notation, layout.doubts) = dialect::notation(rest, delimiter);
         }
         let titles = found.unwrap_or(above.len());
         if titles > 0 {
@@ -200,8 +207,11 @@ pub fn unnamed(column: usize) -> String {
     format!("unnamed_{}", column + 1)
 }
 
-fn starts_with_digit(cell: Cell<'_>) -> bool {
-    cell.first().is_some_and(u8::is_ascii_digit) || is_number(cell)
+/// The offset after the record that starts at `at`.
+fn after_record(text: &[u8], at: usize, delimiter: Delimiter) -> usize {
+    let mut records = Records::new(&text[at..], 0, delimiter);
+    records.next(&mut Vec::new());
+    text.len() - records.rest().len()
 }
 
 fn too_wide(columns: usize) -> Fault {
@@ -235,10 +245,9 @@ fn refuse_binary(text: &[u8]) -> Result<(), Fault> {
 
 /// The line at offset `at`, without the marks that make it a comment.
 fn uncommented(head: Chunk<'_>, at: usize, delimiter: Delimiter) -> Option<Row<'_>> {
-    let marks = head.text[at..].iter().take_while(|byte| b"#/ ".contains(byte)).count();
-    let mut cells = Vec::new();
-    let record = Records::new(&head.text[at + marks..], head.line, delimiter).next(&mut cells)?;
-    Some(Row { record, cells })
+    let (start, mut cells) = (at + marks(&head.text[at..]), Vec::new());
+    let record = Records::new(&head.text[start..], head.line, delimiter).next(&mut cells)?;
+    Some(Row { record: Record { start, ..record }, cells })
 }
 
 /// The comment just above the first row, if it has a name for each column, as NumPy writes it.

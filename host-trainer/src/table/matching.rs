@@ -1,13 +1,15 @@
 //! Finds in one file the columns that another had.
 
+use std::collections::HashSet;
+
 use arbusto_model::about::About;
 
-use super::LabelOptions;
 use super::fault::Fault;
 use super::layout::Layout;
 use super::names::{Names, listed};
 use super::roles::LabelPlace;
-use super::words::{fold, quoted};
+use super::words::{fold, is_label_name, quoted};
+use super::{LabelOptions, bookkeeping};
 
 /// Where a later training file has the `wanted` columns of the first.
 pub fn like_first_file(
@@ -46,7 +48,7 @@ fn by_name(
     earlier: &[String],
     who: &str,
 ) -> Result<Vec<usize>, Fault> {
-    let names = Names::new(all);
+    let (names, earlier) = (Names::new(all), earlier.iter().collect::<HashSet<_>>());
     let mut positions: Vec<_> = wanted.iter().map(|name| names.find(name)).collect();
     // `t` must not stand in for `T` as well.
     let mut users = vec![0; all.len()];
@@ -73,12 +75,10 @@ fn by_name(
         )));
     }
     let positions: Vec<_> = positions.into_iter().flatten().collect();
-    let was_repeated =
-        |name: &String| earlier.iter().any(|old| fold(old) == fold(&format!("{name}_2")));
-    match repeated
-        .iter()
-        .find(|name| positions.iter().any(|&at| all[at] == **name) && !was_repeated(name))
-    {
+    let used: HashSet<_> = positions.iter().map(|&at| &all[at]).collect();
+    let folded: HashSet<_> = earlier.iter().map(|name| fold(name)).collect();
+    let was_repeated = |name: &String| folded.contains(&fold(&format!("{name}_2")));
+    match repeated.iter().find(|name| used.contains(name) && !was_repeated(name)) {
         Some(name) => Err(Fault::row(format!(
             "several columns are named {}; rename all but the right one",
             quoted(name)
@@ -98,6 +98,8 @@ pub struct Binding {
     pub names: Vec<String>,
     /// Whether names were of no use.
     pub by_position: bool,
+    /// Whether the last column is the label only because there is one too many.
+    pub label_assumed: bool,
 }
 
 impl Binding {
@@ -109,11 +111,22 @@ impl Binding {
         let unnamed = about.by_position
             || (source.headerless && wanted.iter().any(|name| own.find(name).is_none()));
         let by_position = unnamed || !layout.has_header;
+        let mut label_assumed = false;
         let (all, repeated) = if by_position {
             let named_label =
                 own.find("label").or(own.find(&about.label)).filter(|_| layout.has_header);
             let label = given.as_ref().map_or(named_label.as_slice(), LabelPlace::columns);
-            (names_by_position(layout.names.len(), about, label)?, &[][..])
+            let all = if source.header.is_empty() {
+                let spare = Spare::of(layout, wanted.len(), label)?;
+                label_assumed = spare.label_assumed;
+                let mut all = layout.names[..spare.index].to_vec();
+                let label: Vec<_> = spare.label.iter().map(|at| at - spare.index).collect();
+                all.extend(names_by_position(layout.names.len() - spare.index, about, &label)?);
+                all
+            } else {
+                names_by_position(layout.names.len(), about, label)?
+            };
+            (all, &[][..])
         } else {
             (layout.names.clone(), &layout.repeated_names[..])
         };
@@ -134,7 +147,53 @@ impl Binding {
             .or(last.map(LabelPlace::Column));
         let recording = recording.or(source.recording.as_deref().and_then(find));
         let group = source.group.as_deref().and_then(find);
-        Ok(Self { features, label, recording, group, names: all.clone(), by_position })
+        Ok(Self {
+            features,
+            label,
+            recording,
+            group,
+            names: all.clone(),
+            by_position,
+            label_assumed,
+        })
+    }
+}
+
+/// The columns that are no features of an imported model, which knows nothing of its training file.
+struct Spare {
+    /// The number of columns before the first that counts: 1 for pandas' index, else 0.
+    index: usize,
+    label: Vec<usize>,
+    label_assumed: bool,
+}
+
+impl Spare {
+    /// For a model with so many `features`. `label` has the positions known to be the label.
+    fn of(layout: &Layout, features: usize, label: &[usize]) -> Result<Self, Fault> {
+        let (names, width) = (&layout.names, layout.names.len());
+        let mut label = label.to_vec();
+        let index = usize::from(
+            width > features + label.len()
+                && !label.contains(&0)
+                && bookkeeping::is_unnamed(&names[0]),
+        );
+        if !label.is_empty() || width != index + features + 1 {
+            return Ok(Self { index, label, label_assumed: false });
+        }
+        // Beside an `x`, a `y` is an axis.
+        let has_axes = names.iter().any(|name| fold(name) == "x");
+        let is_label = |name: &String| is_label_name(name) && (name.len() > 1 || !has_axes);
+        let named = names.iter().rposition(is_label);
+        if named.is_none() && bookkeeping::hints_at_bookkeeping(&names[index]) {
+            return Err(Fault::row(format!(
+                "without names, columns match by position, and there is one too many, which could \
+                 be {} or {}; give it with --label, or import the model with --features",
+                quoted(&names[index]),
+                quoted(&names[width - 1])
+            )));
+        }
+        label.push(named.unwrap_or(width - 1));
+        Ok(Self { index, label, label_assumed: named.is_none() })
     }
 }
 
@@ -155,12 +214,6 @@ fn names_by_position(width: usize, about: &About, label: &[usize]) -> Result<Vec
     if width == source.header.len() && (label.is_empty() || label == trained_label) {
         return Ok(source.header.clone());
     }
-    let last = [width - 1];
-    let label = if label.is_empty() && source.header.is_empty() && width == features.len() + 1 {
-        &last
-    } else {
-        label
-    };
     let rest =
         [&unlabelled, &features].into_iter().find(|names| names.len() + label.len() == width);
     let Some(rest) = rest else {

@@ -5,6 +5,7 @@
 //! is cut into chunks of whole records, which are parsed in parallel.
 
 // From bytes to rows of cells.
+mod aside;
 mod cells;
 mod dialect;
 mod header;
@@ -44,10 +45,12 @@ pub mod limits;
 mod options;
 
 pub(crate) use fault::counted;
+pub(crate) use names::Names;
 pub use names::did_you_mean;
 pub use options::{
     ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, Task, parse_input,
 };
 pub use rows::{Batch, Labels, Rows};
 pub use summary::{Omission, Summary};
+pub use task::check_classes;
 pub use training::{Table, read};

@@ -25,6 +25,12 @@ pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     }
 }
 
+/// What a name is loosely taken for. A `#` before the first column's may have made the header a
+/// comment, so it does not count.
+fn loose(name: &str) -> String {
+    fold(name.trim_start().trim_start_matches('#'))
+}
+
 /// The columns of a file, by name.
 pub struct Names<'a> {
     all: &'a [String],
@@ -37,14 +43,14 @@ impl<'a> Names<'a> {
     pub fn new(all: &'a [String]) -> Self {
         let mut folded = HashMap::new();
         for (column, name) in all.iter().enumerate() {
-            folded.entry(fold(name)).and_modify(|known| *known = None).or_insert(Some(column));
+            folded.entry(loose(name)).and_modify(|known| *known = None).or_insert(Some(column));
         }
         Self { all, exact: all.iter().map(String::as_str).zip(0..).collect(), folded }
     }
 
     /// The column of this name, in any case and padding.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.exact.get(name).copied().or_else(|| *self.folded.get(&fold(name))?)
+        self.exact.get(name).copied().or_else(|| *self.folded.get(&loose(name))?)
     }
 
     /// The columns that the value of `option` gives by name, by position or as a range.

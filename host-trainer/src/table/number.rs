@@ -1,7 +1,7 @@
 //! Numbers as each locale writes them.
 
-use super::Decimal;
 use super::cells::Cell;
+use super::{Decimal, words};
 
 /// How a file writes its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +58,16 @@ impl Notation {
 
     #[inline(never)]
     fn parse_local(self, cell: Cell<'_>) -> Option<f32> {
-        let plain = self.rewrite(cell)?;
-        fast_float2::parse(&plain.bytes[..plain.length]).ok()
+        let value = |cell: Cell<'_>| {
+            let plain = self.rewrite(cell)?;
+            fast_float2::parse(&plain.bytes[..plain.length]).ok()
+        };
+        // Cells have lost their ASCII padding, but not the invisible kinds.
+        let padded = || cell.iter().any(|&byte| byte == 0x1b || !byte.is_ascii());
+        value(cell).or_else(|| {
+            let text = padded().then(|| str::from_utf8(cell).ok())??;
+            value(words::unpadded(text).as_bytes())
+        })
     }
 
     /// The cell with a decimal point and no separators, and its value, if that is finite.

@@ -32,6 +32,30 @@ pub struct ReadOptions {
     pub skip_bad_rows: bool,
 }
 
+impl ReadOptions {
+    /// The arguments that make another command read a training file the same way. `--missing` is
+    /// not among them, since the model keeps it.
+    pub fn arguments(&self) -> Vec<String> {
+        let delimiter = self.delimiter.map(|delimiter| match delimiter {
+            Delimiter::Byte(b'\t') => "tab".to_owned(),
+            Delimiter::Byte(byte) => char::from(byte).to_string(),
+            Delimiter::Spaces => "space".to_owned(),
+            Delimiter::WideSpaces => "aligned".to_owned(),
+        });
+        let decimal = self.decimal.map(|mark| if mark == Decimal::Point { "." } else { "," });
+        let values = [
+            ("--delimiter", delimiter),
+            ("--decimal", decimal.map(str::to_owned)),
+            ("--encoding", self.encoding.clone()),
+            ("--header-line", self.header_line.map(|line| line.to_string())),
+        ];
+        let values = values.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]));
+        let flags = [("--no-header", self.no_header), ("--skip-bad-rows", self.skip_bad_rows)];
+        let flags = flags.into_iter().filter(|&(_, given)| given).map(|(name, _)| name.to_owned());
+        values.flatten().chain(flags).collect()
+    }
+}
+
 /// What each column of a training file is for.
 ///
 /// A column is given by its name or its position from 1; lists also take ranges such as `11-15`.
@@ -73,7 +97,7 @@ pub struct LabelOptions {
     /// training; there, the column named `label`, else the last]
     #[cfg_attr(feature = "cli", arg(long, value_name = "COL"))]
     pub label: Option<String>,
-    /// Label each row with its file's name, up to the first dot: walk.csv, walk.2.csv
+    /// Label each row with its file's name, up to the first dot that is not between digits: walk.csv, walk.2.csv
     #[cfg_attr(feature = "cli", arg(long, conflicts_with = "label"))]
     pub label_from_filename: bool,
     /// The column that changes when a new recording starts [default: a blank line or a file's end

@@ -171,6 +171,17 @@ impl<'a> Rows<'a> {
                 listed(&binding.names)
             ));
         }
+        if binding.label_assumed && known.is_empty() {
+            let (last, features) = (binding.names.len() - 1, binding.features.iter());
+            note(&format!(
+                "the features are taken to be {}, and the label {}; --label names another",
+                listed(features.map(|&at| &source.layout.names[at])),
+                quoted(&source.layout.names[last])
+            ));
+        }
+        let label = binding.label.iter().filter(|_| *labels != Labels::Ignore);
+        source.require_notation(&binding.features)?;
+        label.map(LabelPlace::columns).try_for_each(|columns| source.require_notation(columns))?;
         if let (Some(name), None) = (&about.source.recording, binding.recording) {
             note(&format!(
                 "there is no column {}, so a blank line or the end ends a recording",
@@ -200,7 +211,7 @@ impl<'a> Rows<'a> {
 
     /// Tells what was left out, after the file at `path`, which is the last.
     fn finish(&self, path: &Path) -> Result<()> {
-        let Tally { rows, unlabelled, unseen_categories, .. } = &self.tally;
+        let Tally { rows, unlabelled, unseen_categories, classes, .. } = &self.tally;
         self.bad_rows.report(self.progress);
         if *unlabelled > 0 {
             self.progress
@@ -212,6 +223,14 @@ impl<'a> Rows<'a> {
             self.progress.note(&format!(
                 "{cells} with a category that the model has not seen, such as {} in {column}",
                 quoted(name)
+            ));
+        }
+        let (known, unseen) = classes.split_at(self.rules.about.classes.len());
+        if self.rules.labels == Labels::Required && !unseen.is_empty() {
+            self.progress.note(&format!(
+                "rows labelled {} count as wrong, since the model only has the classes {}",
+                listed(unseen),
+                listed(known)
             ));
         }
         if *rows == 0 { Err(Fault::row("there are no rows").error(path, &[])) } else { Ok(()) }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::aside::{Line, Shape};
 use super::cells::{Cell, Record, Records};
-use super::dialect::is_comment;
 use super::fault::{BadRows, Fault, counted};
 use super::layout::{Layout, NOT_UTF8};
 use super::missing::Missing;
@@ -50,7 +50,10 @@ pub struct Part<S> {
     gap: Gap,
     faults: u64,
     first_fault: Option<Fault>,
-    totals: Option<u64>,
+    /// The lines of totals.
+    totals: Vec<u64>,
+    /// The lines of comments that could be rows.
+    commented: Vec<u64>,
 }
 
 /// A file whose layout is known.
@@ -59,6 +62,8 @@ pub struct Source {
     pub layout: Layout,
     skip_bad_rows: bool,
     gap: Gap,
+    /// The first line of a comment that could be a row, and the number of such.
+    commented: Option<(u64, u64)>,
 }
 
 impl Source {
@@ -81,7 +86,13 @@ impl Source {
         for remark in &layout.remarks {
             progress.note(&format!("{}: {remark}", text.path.display()));
         }
-        Ok(Self { text, layout, skip_bad_rows: options.skip_bad_rows, gap: Gap::Break })
+        Ok(Self {
+            text,
+            layout,
+            skip_bad_rows: options.skip_bad_rows,
+            gap: Gap::Break,
+            commented: None,
+        })
     }
 
     /// What messages call the file.
@@ -92,6 +103,12 @@ impl Source {
     /// The error for a fault in this file.
     pub fn error(&self, fault: Fault) -> Error {
         fault.error(self.path(), &self.layout.names)
+    }
+
+    /// Refuses the file if the numbers in one of these `columns` can be read in two ways.
+    pub fn require_notation(&self, columns: &[usize]) -> Result<()> {
+        let doubt = columns.iter().find_map(|column| self.layout.doubts.get(column));
+        doubt.map_or(Ok(()), |fault| Err(self.error(fault.clone())))
     }
 
     /// Gives the next block's rows to sinks, in parallel. There are no parts at the file's end.
@@ -113,14 +130,25 @@ impl Source {
             if let Some(fault) = part.first_fault.take() {
                 bad_rows.add(part.faults, || fault.error(&path, &layout.names))?;
             }
-            if let Some(line) = part.totals {
+            for line in &part.totals {
                 progress
                     .note(&format!("{}: passed over the totals on line {line}", path.display()));
+            }
+            for &line in &part.commented {
+                self.commented.get_or_insert((line, 0)).1 += 1;
             }
             if let Some(first) = part.gaps.first_mut() {
                 *first = std::mem::take(&mut self.gap).max(*first);
             }
             self.gap = self.gap.max(part.gap);
+        }
+        if let Some((line, count)) = self.commented.take_if(|_| parts.is_empty()) {
+            progress.note(&format!(
+                "{}: passed over {} commented out with # or //, from line {line} on; to keep such \
+                 a row, put its first cell in quotes",
+                path.display(),
+                counted(count, "row")
+            ));
         }
         Ok(parts)
     }
@@ -135,11 +163,13 @@ fn scan<'a, S: Sink<'a>>(chunk: Chunk<'a>, layout: &Layout, skip: bool, sink: S)
         gap: Gap::None,
         faults: 0,
         first_fault: None,
-        totals: None,
+        totals: Vec::new(),
+        commented: Vec::new(),
     };
     let (width, valid) = (layout.names.len(), str::from_utf8(chunk.text).is_ok());
     let (mut records, mut cells) =
         (Records::new(chunk.text, chunk.line, layout.delimiter), Vec::new());
+    let shape = Shape { width, starts_with_digits: layout.starts_with_digits };
     let mut after_blank = false;
     while let Some(record) = records.next(&mut cells) {
         // In a file of one column, `""` is a missing value.
@@ -153,11 +183,13 @@ fn scan<'a, S: Sink<'a>>(chunk: Chunk<'a>, layout: &Layout, skip: bool, sink: S)
             }
             continue;
         }
-        if is_commented_out(record, &cells, layout) {
+        let line = shape.judge(record, &cells);
+        if line != Line::Row {
+            part.commented.extend((line == Line::RowInComment).then_some(record.line));
             continue;
         }
-        if chunk.last && is_totals(&cells, records.rest()) {
-            part.totals = Some(record.line);
+        if chunk.last && shape.is_totals(&cells, &records) {
+            part.totals.push(record.line);
             continue;
         }
         let at_end =
@@ -183,34 +215,7 @@ fn scan<'a, S: Sink<'a>>(chunk: Chunk<'a>, layout: &Layout, skip: bool, sink: S)
 
 #[inline]
 fn repeats_top(line: &[u8], layout: &Layout) -> bool {
-    // Files that were joined keep their byte-order marks.
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     layout.top_lines.iter().any(|top| top.eq_ignore_ascii_case(line))
-}
-
-#[inline]
-fn is_commented_out(record: Record<'_>, cells: &[Cell<'_>], layout: &Layout) -> bool {
-    match (record.text, cells) {
-        // Some editors still end a file with Ctrl-Z.
-        (b"\x1a", _) => true,
-        (text, _) if is_comment(text) => true,
-        ([b'#', ..], [first, ..]) => {
-            // A spreadsheet's error, such as #REF!, is a cell.
-            let error = matches!(*first, [_, b'A'..=b'Z', .., b'!' | b'?'] | b"#N/A");
-            // So is a `#` on its own in a whole row: a key of a keypad, say.
-            let alone = *first == b"#" && cells.len() == layout.names.len();
-            !error && !alone && (layout.starts_with_digits || cells.len() < layout.names.len())
-        }
-        _ => false,
-    }
-}
-
-/// Whether a row is the sums that a spreadsheet shows below a table.
-fn is_totals(cells: &[Cell<'_>], rest: &[u8]) -> bool {
-    const WORDS: [&[u8]; 5] = [b"total", b"totals", b"grand total", b"sum", b"average"];
-    cells.first().is_some_and(|first| WORDS.iter().any(|word| word.eq_ignore_ascii_case(first)))
-        && cells.iter().any(|cell| cell.is_empty())
-        && !rest.iter().any(u8::is_ascii_alphanumeric)
 }
 
 #[inline]

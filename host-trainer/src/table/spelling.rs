@@ -145,7 +145,7 @@ impl Levels {
 }
 
 /// Which names mean "missing" depends on their company: `NA` beside `EU` and `AS` is a place.
-fn missing_rule(spellings: &[(String, u64)], missing: &Missing) -> impl Fn(&str) -> bool {
+pub fn missing_rule(spellings: &[(String, u64)], missing: &Missing) -> impl Fn(&str) -> bool {
     let used = spellings.iter().filter(|(_, rows)| *rows > 0).map(|(name, _)| name.as_str());
     let others: Vec<_> =
         used.filter(|name| !is_missing_name(name) && !missing.names(name)).collect();

@@ -1,6 +1,7 @@
 //! Whether numeric labels are classes or a quantity.
 
 use super::Task;
+use crate::{Dataset, Error, Result};
 
 /// Up to this many different numbers can be classes without more ado.
 pub const FEW: usize = 20;
@@ -29,6 +30,20 @@ pub fn guess(labels: &[(f64, u64)]) -> Option<Task> {
     } else {
         (different > MANY || (different > FEW && !repeats)).then_some(Task::Regress)
     }
+}
+
+/// `--model logistic` reads any label as classes. Fractions that hardly repeat are not meant so.
+pub fn check_classes(data: &Dataset) -> Result<()> {
+    let (label, classes, rows) = (&data.label, data.classes(), data.rows());
+    let is_fraction = |name: &String| name.parse().is_ok_and(|value: f64| value.fract() != 0.0);
+    if classes.len() <= FEW.max(rows / 2) || !classes.iter().any(is_fraction) {
+        return Ok(());
+    }
+    Err(Error::Options(format!(
+        "--model logistic is for classes, and {label:?} has {} different numbers in {rows} rows: \
+         use --model linear, or add --task classify",
+        classes.len()
+    )))
 }
 
 #[cfg(test)]

@@ -164,12 +164,12 @@ impl Text {
 }
 
 fn named_encoding(name: &str) -> Result<&'static Encoding> {
-    // The standard's labels leave out spellings such as latin-1 and utf-16-le.
-    let squeezed = name.rsplit_once(['-', '_']).map(|(head, tail)| format!("{head}{tail}"));
-    let mut labels = std::iter::once(name).chain(squeezed.as_deref());
-    labels.find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())).ok_or_else(|| {
+    // The standard spells it latin1.
+    let label = name.to_lowercase().replace("latin-", "latin");
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         Error::Options(format!(
-            "--encoding: {name:?} is not known; try utf-8, utf-16le, windows-1252 or shift_jis"
+            "--encoding: {name:?} is not known; try utf-8 (with or without a byte-order mark), \
+             utf-16le, utf-16be, latin-1, windows-1252, shift_jis or gbk"
         ))
     })
 }

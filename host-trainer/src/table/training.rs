@@ -17,7 +17,7 @@ use super::missing::Missing;
 use super::names::listed;
 use super::roles::{LabelPlace, Roles};
 use super::source::Source;
-use super::spelling::Levels;
+use super::spelling::{Levels, missing_rule};
 use super::summary::{Omission, Summary};
 use super::words::{self, quoted};
 use super::{ColumnOptions, ReadOptions, bookkeeping, limits};
@@ -190,15 +190,14 @@ impl Reader<'_> {
                 _ => {}
             }
             if self.input != InputType::F32 && used(&kind) {
+                let is_missing = missing_rule(&census.spellings, self.missing);
+                let gaps: Vec<_> =
+                    census.spellings.iter().map(|(text, _)| is_missing(text)).collect();
                 let misfit = |row: usize| {
                     let value = cells.values[row];
-                    let gap = |index| {
-                        census.spellings.get(index).is_some_and(|(text, _): &(String, _)| {
-                            words::is_missing_name(text) && text != "NA"
-                        })
-                    };
                     let named = kind == Kind::Categories
-                        && (!value.is_nan() || word(value).is_some_and(|index| !gap(index)));
+                        && (!value.is_nan()
+                            || word(value).is_some_and(|index| gaps.get(index) != Some(&true)));
                     words::misfit(if named { 0.0 } else { value }, self.input, reserved)
                 };
                 let rows = (0..cells.values.len()).filter(|&row| misfit(row).is_some());
@@ -257,10 +256,10 @@ impl Reader<'_> {
         let built: Vec<Result<(_, Vec<String>)>> = used.into_par_iter().map(build).collect();
         let (columns, remarks): (Vec<_>, Vec<_>) = built.into_iter().collect::<Result<_>>()?;
         remarks.iter().flatten().take(MOST_REMARKS).for_each(|remark| self.progress.note(remark));
-        for name in &self.layout.repeated_names {
+        if !self.layout.repeated_names.is_empty() {
             self.progress.note(&format!(
                 "several columns are named {}; the later ones get a number",
-                quoted(name)
+                listed(&self.layout.repeated_names)
             ));
         }
         Ok((columns, omitted))

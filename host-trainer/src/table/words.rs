@@ -18,21 +18,20 @@ pub fn unquote(cell: Cell<'_>) -> Cow<'_, str> {
     }
 }
 
-/// Text without the colour codes that a serial monitor's log keeps.
-fn uncoloured(text: Cow<'_, str>) -> Cow<'_, str> {
-    let Some((plain, coded)) = text.split_once("\x1b[") else { return text };
-    let pieces = coded.split("\x1b[").map(|piece| {
-        let code = |c: char| c.is_ascii_digit() || c == ';';
-        piece.trim_start_matches(code).strip_prefix('m').unwrap_or(piece)
-    });
-    std::iter::once(plain).chain(pieces).collect::<String>().into()
+/// Text without padding of any kind, and without the colour codes that a serial monitor's log keeps.
+pub fn unpadded(text: &str) -> Cow<'_, str> {
+    let padding = |c: char| c.is_whitespace() || c == '\u{feff}';
+    match console::strip_ansi_codes(text) {
+        Cow::Borrowed(text) => text.trim_matches(padding).into(),
+        Cow::Owned(text) => text.trim_matches(padding).to_owned().into(),
+    }
 }
 
 /// The text that a cell stands for: unpadded, with composed accents, and without the apostrophe
 /// that guards a formula.
 pub fn text(cell: Cell<'_>) -> String {
-    let text = uncoloured(unquote(cell));
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let text = unquote(cell);
+    let text = &*unpadded(&text);
     let text = text.strip_prefix('\'').filter(|bare| needs_guard(bare)).unwrap_or(text);
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
@@ -102,8 +101,8 @@ pub fn is_label_name(name: &str) -> bool {
 
 /// Whether text is a date or a time of day.
 pub fn is_timestamp(text: &str) -> bool {
-    const MONTHS: [&str; 12] =
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    const MONTHS: &str =
+        "january february march april may june july august september october november december";
     let clock = |part: &[u8]| matches!(part, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
     let numbers: Vec<_> =
         text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
@@ -112,12 +111,21 @@ pub fn is_timestamp(text: &str) -> bool {
         matches!(lengths[..], [4, 1..=2, 1..=2, ..] | [1..=2, 1..=2, 4, ..] | [8, 4..=6, ..])
             || (matches!(lengths[..], [1..=2, 1..=2, 2]) && text.contains('/'))
             || (lengths == [2, 2, 2] && text.len() == 8 && text.contains(['.', '-']));
+    // Beside a year, three letters will do, which takes in many months of other languages.
+    let letters = if lengths.contains(&4) { 3 } else { usize::MAX };
     let names_month = |word: &str| {
-        word.get(..3).is_some_and(|start| MONTHS.iter().any(|m| m.eq_ignore_ascii_case(start)))
+        let start = word.chars().take(letters).collect::<String>().to_lowercase();
+        start.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(&start))
     };
     text.as_bytes().windows(4).any(clock)
         || (date && text.starts_with(|c: char| c.is_ascii_digit()))
         || (numbers.len() >= 2 && text.split(|c: char| !c.is_alphabetic()).any(names_month))
+}
+
+/// Whether text is two whole numbers with a colon between them, as a ratio or a short time is.
+pub fn is_ratio(text: &str) -> bool {
+    let whole = |part: &str| part.parse::<u32>().is_ok();
+    text.split_once(':').is_some_and(|(left, right)| whole(left) && whole(right))
 }
 
 /// Whether text is a number in disguise, such as `12.5 V`, `$3`, `(4.5)`, `ax:0.2` or `0x1f`, and

@@ -90,3 +90,40 @@ fn a_time_of_day_with_points_is_left_out() {
         lines("Time,x,label", 72, |row| format!("{:02}.00.00,{},{}", row % 24, row % 5, row % 2));
     assert_eq!(names(&read(text)), ["x"]);
 }
+
+#[test]
+fn na_among_categories_is_missing_for_integer_input_too() {
+    let columns = ColumnOptions { input: InputType::I16, ..ColumnOptions::default() };
+    let read = |text| read_with(text, &ReadOptions::default(), &columns);
+    let message = read("c,label\nred,a\nNA,b\ngreen,a\n").unwrap_err();
+    assert!(message.contains("line 3, column 1") && message.contains("--missing"), "{message}");
+    assert_eq!(read("c,label\nEU,a\nNA,b\n").unwrap().data.columns[0].values, [0.0, 1.0]);
+}
+
+#[test]
+fn a_column_named_date_is_left_out_however_it_is_written() {
+    for form in
+        ["D-Mar", "Mar D", "D.3.24", "D-3-24", "2024-0D", "3/D", "D. März 2024", "0D-Okt-2024"]
+    {
+        let date = |row: usize| form.replace('D', &(1 + row / 10).to_string());
+        let text =
+            lines("date,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2));
+        assert_eq!(names(&read(text)), ["x"], "{form}");
+    }
+}
+
+#[test]
+fn ratios_and_words_that_start_like_a_month_are_categories() {
+    let text = lines("part,gear,mix,at,label", 30, |row| {
+        let (part, mix) = (["marker_2_1", "separator_1_2"][row % 2], ["50:50", "60:40"][row % 2]);
+        format!("{part},1:{}0,{mix},10:0{},{}", 1 + row / 15, row / 10, row % 2)
+    });
+    assert_eq!(names(&read(text)), ["part", "gear", "mix"]);
+}
+
+#[test]
+fn a_clock_is_left_out_of_a_log_with_its_newest_row_first() {
+    let text =
+        lines("time,x,label", 60, |row| format!("{},{},{}", 1200 - 20 * row, row % 7, row % 2));
+    assert_eq!(names(&read(text)), ["x"]);
+}

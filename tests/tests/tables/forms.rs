@@ -167,3 +167,54 @@ fn points_among_short_whole_numbers_separate_thousands_beside_decimal_commas() {
     let table = read("t;p;label\n2,5;950;a\n1,25;1.292;b\n");
     assert_eq!(table.data.columns[1].values, [950.0, 1292.0]);
 }
+
+#[test]
+fn totals_below_a_table_are_no_rows() {
+    let days = lines("date,a,kwh", 9, |row| format!("2024-03-1{row},{},{row}.5", row % 4));
+    for totals in ["Total,13,40.5\n", "Total:,13,40.5", "Total,,40.5\n\nAverage,1.4,4.5\n"] {
+        assert_eq!(read(days.clone() + totals).data.rows(), 9, "{totals}");
+    }
+    assert_eq!(read("label,x\ngood,1\npoor,2\naverage,3\n").data.rows(), 3);
+}
+
+#[test]
+fn a_first_cell_that_starts_like_a_comment_keeps_its_row() {
+    let date = |row: usize| if row % 3 == 1 { "3/1/2024" } else { "########" };
+    let table =
+        read(lines("day,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2)));
+    assert_eq!((names(&table), table.data.rows()), (vec!["x"], 30));
+    let table = read("label,x\n# 1,1\nidle,2\n#####,\n# idle,3\n//,4\n# 1,5\n");
+    assert_eq!(table.data.classes(), ["# 1", "//", "idle"]);
+    assert_eq!(table.data.columns[0].values, [1.0, 2.0, 4.0, 5.0]);
+}
+
+#[test]
+fn an_unclosed_quote_on_the_first_lines_is_named() {
+    refused(format!("{HEADER}\"{ROWS}"), &["line 2", "quote is not closed"]);
+    refused(format!("\"{HEADER}{ROWS}"), &["line 1", "quote is not closed"]);
+    refused(format!("a,\"b,label\n{ROWS}"), &["line 1", "quote is not closed"]);
+}
+
+#[test]
+fn invisible_padding_leaves_a_number_a_number() {
+    for cell in ["2.5\u{a0}", "\x1b[32m2.5\x1b[0m", "\u{feff}2.5", "\u{feff}\"2.5\""] {
+        let table = read(format!("x,label\n1,a\n{cell},b\n3,a\n"));
+        assert_eq!(table.data.columns[0].values, [1.0, 2.5, 3.0], "{cell:?}");
+    }
+}
+
+#[test]
+fn a_setting_as_wide_as_the_table_does_not_hide_the_header() {
+    let log = lines("time,a,label", 9, |row| format!("12:00:0{row},{row}.5,c{}", row % 2));
+    for setting in ["Sample rate,100,", "Sample rate,100,Hz"] {
+        let table = read(format!("{setting}\n{log}"));
+        assert_eq!((names(&table), table.data.rows()), (vec!["a"], 9));
+    }
+}
+
+#[test]
+fn an_unknown_encoding_is_answered_with_known_ones() {
+    let reading = ReadOptions { encoding: Some("utf-8-sig".to_owned()), ..ReadOptions::default() };
+    let message = read_with(ROWS, &reading, &ColumnOptions::default()).unwrap_err();
+    assert!(message.contains("try utf-8") && message.contains("utf-16le"), "{message}");
+}
