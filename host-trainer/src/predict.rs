@@ -1,12 +1,12 @@
 //! A model's answers for the rows of files, as CSV.
 
 use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::io::Write;
 
 use arbusto_model::Prediction;
 use rayon::prelude::*;
 
+use crate::inspect::push_number;
 use crate::output::csv_cell;
 use crate::table::Rows;
 use crate::{Error, Evaluator, ModelFile, Result};
@@ -95,11 +95,4 @@ impl Lines<'_> {
         }
         Ok(text)
     }
-}
-
-/// Appends the fewest digits that read back as exactly `value`.
-fn push_number(text: &mut String, value: f32) {
-    let plain = value == 0.0 || (1e-5..1e16).contains(&value.abs());
-    let written = if plain { write!(text, "{value}") } else { write!(text, "{value:e}") };
-    written.expect("a string takes any text");
 }

@@ -186,3 +186,37 @@ fn damaged_files_give_an_error_or_a_model_that_runs() {
         }
     }
 }
+
+#[test]
+fn a_model_is_not_written_among_the_results() {
+    let folder = folder("tree_three");
+    for output in ["-", "/dev/stdout"] {
+        let (results, message) = folder.expect(2, &format!("import in.onnx -o {output}"));
+        assert!(results.is_empty() && message.contains("-o needs a file"), "{message}");
+    }
+}
+
+#[test]
+fn an_index_or_a_label_before_the_features_does_not_shift_them() {
+    let folder = folder("tree_three");
+    folder.ok("import in.onnx -o m.arb");
+    let rows = ["7.01,-1.99,1.18,0.44", "2.51,-4.21,-1.24,-2.25", "-3.22,-2.53,-1.54,-0.86"];
+    let write = |header: &str, before: &str, after: &str| {
+        let rows = rows.map(|row| format!("{before}{row}{after}\n")).concat();
+        folder.write("t.csv", format!("{header}\n{rows}"));
+    };
+    write("a,b,c,d", "", "");
+    let answers = folder.ok("predict m.arb t.csv --proba");
+    for (header, before, after, is_noted) in [
+        (",a,b,c,d", "1,", "", false),
+        ("class,a,b,c,d", "1,", "", false),
+        (",a,b,c,d,target", "1,", ",0", false),
+        ("a,b,c,d,species", "", ",0", true),
+    ] {
+        write(header, before, after);
+        let (found, notes) = folder.expect(0, "predict m.arb t.csv --proba");
+        assert_eq!((&found, notes.contains("the label")), (&answers, is_noted), "{header}");
+    }
+    write("time,a,b,c,d", "1,", "");
+    assert!(folder.fails("predict m.arb t.csv").contains("\"time\" or \"d\""));
+}

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::grid::Grid;
 use super::inputs::Inputs;
 use super::terminal::Terminal;
+use crate::predict::unknown_label;
 use crate::score::{self, Tally};
 use crate::table::Labels;
 use crate::{ModelFile, Result};
@@ -63,8 +64,8 @@ pub fn unknown(tally: &Tally) -> Option<String> {
     Some(format!("{share:.4} of the rows, counted as wrong{}", rest.unwrap_or_default()))
 }
 
-fn answer_name(answer: Option<u16>, names: &[String]) -> &str {
-    answer.map_or("(unknown)", |class| &names[usize::from(class)])
+fn answer_name(answer: Option<u16>, names: &[String]) -> String {
+    answer.map_or_else(|| unknown_label(names), |class| names[usize::from(class)].clone())
 }
 
 /// The first `known` of `names` are the model's classes, and only these can be answers.
@@ -75,7 +76,8 @@ fn matrix(tally: &Tally, names: &[String], known: usize) -> Grid {
     let mut answers: Vec<_> = answerable.map(|&class| Some(class as u16)).collect();
     answers.extend(unknown(tally).map(|_| None));
     let titles = answers.iter().map(|&answer| answer_name(answer, names));
-    let mut grid = Grid::with_header([""].into_iter().chain(titles).chain(["right"]));
+    let mut grid =
+        Grid::with_header([String::new()].into_iter().chain(titles).chain(["right".to_owned()]));
     for (&truth, class) in classes.iter().filter(|(_, class)| class.rows > 0) {
         let count = |&answer| cells.get(&(truth, answer)).map_or(".".to_owned(), u64::to_string);
         let recall = format!("{:.1}%", 100.0 * class.right as f64 / class.rows as f64);
@@ -92,7 +94,7 @@ fn mistakes(tally: &Tally, names: &[String]) -> Grid {
     wrong.sort_by_key(|&(.., rows)| Reverse(rows));
     let mut grid = Grid::with_header(["label", "answer", "rows"]);
     for (truth, answer, rows) in wrong.into_iter().take(MATRIX_CLASSES) {
-        grid.row([&names[truth as usize], answer_name(answer, names), &rows.to_string()]);
+        grid.row([names[truth as usize].clone(), answer_name(answer, names), rows.to_string()]);
     }
     grid
 }

@@ -8,8 +8,10 @@ use serde_json::json;
 
 use super::grid::Grid;
 use super::terminal::{Terminal, printable};
-use crate::inspect::{Branch, Inspection, four_decimals, outline, significant, starting_scores};
-use crate::{Error, ModelFile, Result};
+use crate::inspect::{
+    Branch, Inspection, four_decimals, name_bytes, outline, significant, starting_scores,
+};
+use crate::{Error, ModelFile, Result, score};
 
 /// Deeper rules are not indented any further, so that the output stays linear in size.
 const MAX_INDENT: usize = 32;
@@ -59,7 +61,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         let branches = outline(&file, &inspection.spec, tree - 1);
         terminal.heading("Rules")?;
         terminal.print(rules(&branches, &file.about().classes))?;
-        if branches.iter().any(|branch| branch.condition.ends_with(" *")) {
+        if branches.iter().any(|branch| branch.takes_missing) {
             terminal.print("* A missing value goes this way.")?;
         }
         if let Some(start) = starting_scores(&file, &inspection.spec) {
@@ -160,9 +162,8 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
     if let Some(validation) = &about.validation {
-        let name = if about.classes.is_empty() { "R²" } else { "accuracy" };
         grid.fact(
-            name,
+            score::name(about),
             format_args!("{} ({})", four_decimals(validation.score), validation.method),
         );
     }
@@ -195,13 +196,6 @@ fn sample_rate(window: &Window<'_>) -> Option<f64> {
 fn used_features(file: &ModelFile, Inspection { spec, .. }: &Inspection) -> Vec<String> {
     let features = file.features().into_iter().zip(spec.head.reads(spec.columns));
     features.filter_map(|(feature, read)| read.then_some(feature.name)).collect()
-}
-
-/// Each name with a pointer and a length or terminator.
-fn name_bytes(about: &About) -> usize {
-    let columns =
-        about.columns.iter().flat_map(|column| column.categories.iter().chain([&column.name]));
-    columns.chain(&about.classes).map(|name| name.len() + 8).sum()
 }
 
 fn list(names: &[String]) -> String {
@@ -262,8 +256,9 @@ fn rules(branches: &[Branch], classes: &[String]) -> Grid {
         let mut shares: Vec<_> = branch.shares.iter().take(MAX_SHARES).map(share).collect();
         shares.extend((branch.shares.len() > MAX_SHARES).then(|| "...".to_owned()));
         let answer = if branch.is_leaf || classes.is_empty() { &branch.answer } else { "" };
+        let star = if branch.takes_missing { " *" } else { "" };
         let cells = [
-            Some(indent + format!("{} {}", branch.column, branch.condition).trim_start()),
+            Some(indent + format!("{} {}{star}", branch.column, branch.condition).trim_start()),
             branch.rows.map(|rows| rows.to_string()),
             Some(answer.to_owned()),
             Some(shares.join(", ")),

@@ -12,6 +12,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::terminal::{Terminal, printable};
 use crate::device::{Board, Device, Event, Stream};
+use crate::predict::unknown_label;
 use crate::{Error, Progress, Result};
 
 const EXAMPLES: &str = "\
@@ -21,8 +22,6 @@ Examples:
 
 /// How long an interruption may go unnoticed.
 const GLANCE: Duration = Duration::from_millis(50);
-
-const UNKNOWN: &str = "(unknown)";
 
 /// The width of the bar that shows a probability of 1.
 const BAR_WIDTH: f32 = 20.0;
@@ -115,7 +114,8 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let caveat = foreign_axes(&columns, device.board());
     let stream = device.monitor()?;
     caveat.iter().for_each(|caveat| terminal.note(caveat));
-    let width = labels.iter().map(|label| label.chars().count()).fold(UNKNOWN.len(), usize::max);
+    let unknown = unknown_label(&labels);
+    let width = labels.iter().map(|label| label.chars().count()).fold(unknown.len(), usize::max);
     let (mut objects, mut lost) = (Vec::new(), 0);
     args.ending.follow(stream, terminal, |event| {
         let Event::Decision { index, prediction, probability, dropped } = event else {
@@ -135,7 +135,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
                 terminal.print(format_args!("{index:>8}  {value}"))?;
             }
             (_, false) => {
-                let name = printable(name.as_deref().unwrap_or(UNKNOWN));
+                let name = printable(name.as_deref().unwrap_or(&unknown));
                 terminal
                     .print(format_args!("{index:>8}  {name:width$}  {probability:.2} {bar}"))?;
             }

@@ -8,6 +8,7 @@ use super::inputs::Inputs;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
 use crate::device::{Board, Device, Qemu, Replay, Script};
+use crate::predict::unknown_label;
 use crate::table::Labels;
 use crate::{Error, ModelFile, Result};
 
@@ -91,7 +92,7 @@ fn in_words(answer: Prediction, file: &ModelFile) -> String {
             Some(label) => format!("{label:?}"),
             None => format!("class {class}, which the model does not have"),
         },
-        Prediction::Unknown => "unknown".to_owned(),
+        Prediction::Unknown => unknown_label(&file.about().classes),
         Prediction::Value(value) => value.to_string(),
     }
 }

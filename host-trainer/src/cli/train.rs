@@ -6,13 +6,13 @@ use arbusto_model::about::TradeOff;
 use serde_json::json;
 
 use super::grid::Grid;
-use super::terminal::{Terminal, shell_word};
+use super::terminal::{Terminal, refuse_standard_output, shell_word};
 use crate::cost::Cost;
 use crate::inspect::{four_decimals, significant};
 use crate::learn::Learner;
 use crate::table::{self, ColumnOptions, ReadOptions, Table, Task};
 use crate::train::{TestFile, TrainOptions, Trained, Validate, train};
-use crate::{Dataset, Error, ModelFile, Result, output};
+use crate::{Error, ModelFile, Result, output, score};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,9 +20,6 @@ Examples:
   arbusto train digits.csv --model forest --trees 10 --max-depth 8 --input u8 -o digits.arb
   arbusto train iris.csv --model logistic --terms 'x1,x2^2' -o iris.arb
   arbusto train walk.csv run.csv --label-from-filename --window 128 -o gait.arb";
-
-/// This many different labels can be classes, however few rows there are.
-const FEW_CLASSES: usize = 20;
 
 /// Train a model, and print its score on unseen rows and its cost on a chip
 #[derive(clap::Args)]
@@ -56,7 +53,7 @@ pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
     options.on_threads(|| {
         let Table { data, summary } = table::read(&args.data, reading, columns, terminal)?;
         if options.model == Learner::Logistic && !task_is_given {
-            check_classes(&data)?;
+            table::check_classes(&data)?;
         }
         test.map_or(Ok(()), |test| test.check(&data))?;
         let trained = train(&data, options, terminal)?;
@@ -66,7 +63,7 @@ pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
 
         let cost = Cost::of(&last.model.model());
         if args.json {
-            return terminal.json(&object(last, &cost));
+            return terminal.json(&object(last, &trained, &cost));
         }
         terminal.print(format_args!("{summary}\n"))?;
         print_trade_off(&last.model.about().findings.trade_off, terminal)?;
@@ -88,11 +85,7 @@ impl Args {
     /// Finds what is wrong before any work is done, and fills in what one option says of another.
     fn settle(&mut self) -> Result<()> {
         self.options.check()?;
-        if self.output.as_os_str() == "-" {
-            return Err(Error::Options(
-                "-o needs a file: standard output takes the results".into(),
-            ));
-        }
+        refuse_standard_output(&self.output)?;
         output::check(&self.output, self.data.iter().chain(&self.test))?;
         if let Some(test) = &self.test {
             let same = |data: &PathBuf| same_file::is_same_file(data, test).unwrap_or(data == test);
@@ -117,22 +110,9 @@ impl Args {
 
     fn next_command(&self) -> String {
         let data = shell_word(self.test.as_ref().unwrap_or(&self.data[0]));
-        format!("arbusto run {} {data} --board microbit", shell_word(&self.output))
+        let command = format!("arbusto run {} {data} --board microbit", shell_word(&self.output));
+        self.reading.arguments().iter().fold(command, |line, word| line + " " + &shell_word(word))
     }
-}
-
-/// `--model logistic` reads any label as classes. Fractions that hardly repeat are not meant so.
-fn check_classes(data: &Dataset) -> Result<()> {
-    let (label, classes, rows) = (&data.label, data.classes(), data.rows());
-    let is_fraction = |name: &String| name.parse().is_ok_and(|value: f64| value.fract() != 0.0);
-    if classes.len() <= FEW_CLASSES.max(rows / 2) || !classes.iter().any(is_fraction) {
-        return Ok(());
-    }
-    Err(Error::Options(format!(
-        "--model logistic is for classes, and {label:?} has {} different numbers in {rows} rows: \
-         use --model linear, or add --task classify",
-        classes.len()
-    )))
 }
 
 fn description(file: &ModelFile) -> String {
@@ -147,10 +127,9 @@ fn description(file: &ModelFile) -> String {
 
 fn scores(Trained { model, held_out }: &Trained, facts: &mut Grid) {
     let Some(found) = &model.about().validation else { return };
-    let (name, guess) = match model.about().classes.len() {
-        0 => ("R²", "the mean"),
-        _ => ("accuracy", "the most frequent class"),
-    };
+    let name = score::name(model.about());
+    let guess =
+        if model.about().classes.is_empty() { "the mean" } else { "the most frequent class" };
     facts.fact(name, format_args!("{} on {}", four_decimals(found.score), found.method));
     let baseline = four_decimals(found.baseline);
     facts.fact("  baseline", format_args!("{baseline} by always answering {guess}"));
@@ -185,10 +164,16 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
     terminal.print(format_args!("{grid}\n"))
 }
 
-fn object(Trained { model, held_out }: &Trained, cost: &Cost) -> serde_json::Value {
+/// The worst group comes from the `validated` model, since a test file has one score only.
+fn object(
+    Trained { model, held_out }: &Trained,
+    validated: &Trained,
+    cost: &Cost,
+) -> serde_json::Value {
     let about = model.about();
     let validation = about.validation.as_ref();
-    let worst = validation.and_then(|found| found.worst_group.as_ref());
+    let worst =
+        validated.model.about().validation.as_ref().and_then(|found| found.worst_group.as_ref());
     json!({
         "model": about.learner,
         "rows": about.rows,

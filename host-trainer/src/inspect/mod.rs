@@ -9,7 +9,7 @@ use arbusto_model::spec::{Head, Output, Spec};
 
 use crate::cost::Cost;
 use crate::{ModelFile, Result};
-pub use numbers::{four_decimals, number, significant};
+pub use numbers::{four_decimals, number, push_number, significant};
 pub use outline::{Branch, outline, starting_scores};
 
 /// A model's shape and cost.
@@ -72,4 +72,11 @@ impl Inspection {
     pub fn leaves(&self) -> usize {
         self.splits + self.trees
     }
+}
+
+/// The flash that a model's names take, each with a pointer and a length or terminator.
+pub fn name_bytes(about: &About) -> usize {
+    let columns =
+        about.columns.iter().flat_map(|column| column.categories.iter().chain([&column.name]));
+    columns.chain(&about.classes).map(|name| name.len() + 8).sum()
 }

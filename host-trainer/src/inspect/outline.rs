@@ -6,6 +6,7 @@ use arbusto_model::spec::{Head, Link, Output, Spec, Sum, Test, Tree};
 
 use super::number;
 use crate::ModelFile;
+use crate::predict::unknown_label;
 
 /// A node of a tree.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,8 +15,12 @@ pub struct Branch {
     pub depth: usize,
     /// The column that its parent tests; empty for the root.
     pub column: String,
-    /// What that column must satisfy. A final ` *` says that a missing value comes here too.
+    /// What that column must satisfy.
     pub condition: String,
+    /// The threshold, if the condition is to be at most that.
+    pub at_most: Option<f32>,
+    /// Whether a missing value comes here too, though the condition does not say so.
+    pub takes_missing: bool,
     /// Whether it ends here.
     pub is_leaf: bool,
     /// The training rows that came here, if that is known.
@@ -40,15 +45,18 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
     };
     let plans = spec.window.iter();
     let units: Vec<_> = plans.flat_map(|plan| plan.features().map(|at| plan.unit(at))).collect();
-    let mut open = vec![(0, "", "all rows".to_owned())];
-    let place = |(split, branch): (Option<(u16, Test)>, Branch)| {
-        let (depth, name, condition) = open.pop().unwrap_or_default();
+    let mut open = vec![given("all rows")];
+    let place = |(split, node): (Option<(u16, Test)>, Branch)| {
+        let place = open.pop().unwrap_or_default();
         if let Some((column, test)) = split {
             let (column, unit) = (&features[usize::from(column)], units.get(usize::from(column)));
             let [left, right] = conditions(column, test, spec, unit);
-            open.extend([right, left].map(|condition| (depth + 1, &*column.name, condition)));
+            let below =
+                |side| Branch { depth: place.depth + 1, column: column.name.clone(), ..side };
+            open.extend([right, left].map(below));
         }
-        Branch { depth, column: name.to_owned(), condition, is_leaf: split.is_none(), ..branch }
+        let Branch { rows, class, answer, shares, .. } = node;
+        Branch { is_leaf: split.is_none(), rows, class, answer, shares, ..place }
     };
     nodes.into_iter().map(place).collect()
 }
@@ -75,29 +83,28 @@ fn conditions(
     test: Test,
     spec: &Spec,
     unit: Option<&(f64, f64)>,
-) -> [String; 2] {
+) -> [Branch; 2] {
     match test {
         Test::AtMost { threshold: f32::INFINITY, missing_left: false } => {
-            ["is present", "is missing"].map(String::from)
+            ["is present", "is missing"].map(given)
         }
         Test::AtMost { threshold, missing_left } => {
             let whole = spec.input != InputType::F32;
             let threshold = if whole { threshold.floor() } else { threshold };
-            let threshold = number(unit.map_or(threshold, |(factor, constant)| {
+            let threshold = unit.map_or(threshold, |(factor, constant)| {
                 (f64::from(threshold) * factor + constant) as f32
-            }));
-            let mut sides = [format!("<= {threshold}"), format!("> {threshold}")];
-            if !whole || !spec.missing.is_empty() {
-                sides[usize::from(!missing_left)].push_str(" *");
-            }
+            });
+            let mut sides = ["<=", ">"].map(|sign| given(format!("{sign} {}", number(threshold))));
+            sides[0].at_most = Some(threshold);
+            sides[usize::from(!missing_left)].takes_missing = !whole || !spec.missing.is_empty();
             sides
         }
         Test::Is(index) => {
             let category = column.categories.get(usize::from(index));
             let category = category.cloned().unwrap_or_else(|| index.to_string());
-            [format!("is {category}"), format!("is not {category}")]
+            [format!("is {category}"), format!("is not {category}")].map(given)
         }
-        Test::IsMissing => ["is missing", "is present"].map(String::from),
+        Test::IsMissing => ["is missing", "is present"].map(given),
     }
 }
 
@@ -177,16 +184,24 @@ impl Words<'_> {
     }
 
     fn voting(&self, class: usize) -> Branch {
-        let answer = self.classes.get(class).map_or("unknown", String::as_str);
-        Branch { class: Some(class), ..saying(answer.to_owned()) }
+        match self.classes.get(class) {
+            Some(label) => Branch { class: Some(class), ..saying(label.clone()) },
+            None => saying(unknown_label(self.classes)),
+        }
     }
 
     fn with_shares(&self, shares: impl Iterator<Item = (usize, f32)>) -> Branch {
         let mut shares: Vec<_> = shares.filter(|&(_, share)| share > 0.0).collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let branch = self.voting(shares.first().map_or(0, |&(class, _)| class));
+        let (class, share) = shares.first().copied().unwrap_or_default();
+        let unsure = matches!(self.spec.output, Output::Class { min_confidence, .. } if share < min_confidence);
+        let branch = self.voting(if unsure { self.classes.len() } else { class });
         Branch { shares, ..branch }
     }
+}
+
+fn given(condition: impl Into<String>) -> Branch {
+    Branch { condition: condition.into(), ..Branch::default() }
 }
 
 fn saying(answer: String) -> Branch {

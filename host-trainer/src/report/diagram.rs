@@ -52,9 +52,9 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
         drawing.add(Shape::line([left, (left.0, y), (right.0, y), right]).class("edge"));
     }
     for &at in &opened {
-        let Branch { column: name, condition, .. } = &branches[at + 1];
-        let test = brief(condition);
-        let lines = [name.as_str(), &test];
+        let Branch { column: name, condition, at_most, .. } = &branches[at + 1];
+        let brief = at_most.map(|threshold| format!("≤ {}", significant(threshold.into(), 6)));
+        let lines = [name.as_str(), brief.as_ref().unwrap_or(condition)];
         node(&mut drawing, places[at], 1.5 * column - 6.0, lines, None);
     }
     for &at in &ends {
@@ -81,15 +81,6 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
         );
     }
     Card::new("Tree", caption, drawing)
-}
-
-/// A condition with its threshold rounded.
-fn brief(condition: &str) -> String {
-    let condition = condition.trim_end_matches(" *");
-    match condition.strip_prefix("<= ").and_then(|threshold| threshold.parse().ok()) {
-        Some(threshold) => format!("≤ {}", significant(threshold, 6)),
-        None => condition.to_owned(),
-    }
 }
 
 /// A box with one or two lines of text, tinted if it stands for a class.

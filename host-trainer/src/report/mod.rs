@@ -16,8 +16,8 @@ use arbusto_model::about::ColumnInfo;
 
 use crate::device::Script;
 use crate::inspect::{Inspection, four_decimals, outline};
-use crate::table::{Rows, did_you_mean};
-use crate::{Error, ModelFile, Progress, Result};
+use crate::table::{Names, Rows, did_you_mean};
+use crate::{Error, ModelFile, Progress, Result, score};
 use page::Page;
 use survey::Survey;
 
@@ -58,7 +58,7 @@ pub fn report(
         shape.push(diagram::card(&outline(file, &inspection.spec, 0), inspection.trees));
     }
 
-    let score = if about.classes.is_empty() { "R²" } else { "accuracy" };
+    let score = score::name(about);
     let mut cost = training::trade_off(&about.findings.trade_off, score);
     cost.push(boards::card(file, inspection.cost, script, progress));
 
@@ -109,12 +109,11 @@ fn asked_columns(
     names: &[String],
     features: &[ColumnInfo],
 ) -> Result<Option<(usize, Option<usize>)>> {
+    let all: Vec<_> = features.iter().map(|column| column.name.clone()).collect();
+    let columns = Names::new(&all);
     let find = |name: &String| {
-        let exact = features.iter().position(|column| column.name == name.trim());
-        let folded = name.trim().to_lowercase();
-        let loose = || features.iter().position(|column| column.name.to_lowercase() == folded);
-        exact.or_else(loose).ok_or_else(|| {
-            let hint = did_you_mean(name, features.iter().map(|column| &column.name));
+        columns.find(name.trim()).ok_or_else(|| {
+            let hint = did_you_mean(name, &all);
             Error::Data(format!("--plot: the model has no column {name:?}{hint}"))
         })
     };

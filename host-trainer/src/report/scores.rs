@@ -7,6 +7,7 @@ use super::drawing::{Point, Shape, colour};
 use super::page::Card;
 use super::plot::{Axis, Plot};
 use super::survey::Survey;
+use crate::predict::unknown_label;
 use crate::score::{ClassTally, Truth};
 
 /// The classes that the confusion matrix has room for.
@@ -47,8 +48,8 @@ fn worst_classes(survey: &Survey, most: usize) -> (Vec<(u32, ClassTally)>, Strin
 fn confusion(survey: &Survey) -> Card {
     let (classes, note) = worst_classes(survey, MAX_MATRIX);
     let rows: Vec<_> = classes.iter().map(|&(class, _)| &*survey.classes[class as usize]).collect();
-    let mut columns = rows.clone();
-    columns.extend(survey.tally.unknown().filter(|&share| share > 0.0).map(|_| "(unknown)"));
+    let (mut columns, unknown) = (rows.clone(), unknown_label(&survey.classes));
+    columns.extend(survey.tally.unknown().filter(|&share| share > 0.0).map(|_| &*unknown));
     let place = |class: u32| classes.binary_search_by_key(&class, |&(class, _)| class).ok();
     let cells = survey.tally.confusion().filter_map(|(truth, answer, count)| {
         let (row, column) =

@@ -13,6 +13,7 @@ use crate::dataset::Dataset;
 pub use crate::dataset::Truth;
 use crate::{Evaluator, Result};
 pub use files::{evaluate, evaluate_with};
+pub use text::name;
 
 /// The least probability that the log loss counts, so that one row cannot make it infinite.
 const LEAST_PROBABILITY: f64 = 1e-15;

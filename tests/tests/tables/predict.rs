@@ -105,3 +105,76 @@ fn a_closed_pipe_is_no_failure() {
     drop(child.stdout.take());
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn rows_that_are_commented_out_are_counted() {
+    let folder = trained(LOG, "");
+    folder.write("new.csv", "a,b\n# 5,5\n1,9\n# restart\n#3,4\n9,1\n");
+    let (answers, notes) = folder.expect(0, "predict m.arb new.csv");
+    assert_eq!(answers, ANSWERS);
+    assert!(notes.contains("2 rows commented out") && notes.contains("line 2"), "{notes}");
+}
+
+#[test]
+fn a_name_that_starts_with_a_hash_matches_in_any_place() {
+    let files =
+        ["# of cycles,b,label\n1,5,low\n9,5,high\n", "b,# of cycles,label\n5,1,low\n5,9,high\n"];
+    for [first, second] in [files, [files[1], files[0]]] {
+        let folder = trained(first, "");
+        folder.write("new.csv", second);
+        assert_eq!(folder.ok("predict m.arb new.csv"), ANSWERS);
+    }
+}
+
+#[test]
+fn a_doubtful_mark_matters_only_in_a_column_that_is_used() {
+    let folder = trained("a,cost,label\n1,\"1,234\",low\n9,\"2,345\",high\n", "--ignore cost");
+    assert_eq!(folder.ok("predict m.arb t.csv"), ANSWERS);
+    folder.write("new.csv", "cost,a\n\"1,234\",\"2,345\"\n");
+    assert!(folder.fails("predict m.arb new.csv").contains("column 2"));
+}
+
+#[test]
+fn labels_that_the_model_lacks_are_named() {
+    let folder = trained(LOG, "");
+    folder.write("new.csv", "a,b,label\n1,7,0\n9,6,1\n");
+    let (_, notes) = folder.expect(0, "evaluate m.arb new.csv");
+    assert!(notes.contains("\"0\", \"1\"") && notes.contains("\"high\", \"low\""), "{notes}");
+}
+
+#[test]
+fn the_suggested_command_reads_the_file_as_training_did() {
+    let folder = Folder::new();
+    folder.write("t.csv", b"x;label\n1.234;caf\xe9\n12;tea\n");
+    let options = "--delimiter ; --decimal , --encoding latin-1 --skip-bad-rows";
+    let (_, notes) = folder.expect(0, &format!("train t.csv {TREE} {options} -o m.arb"));
+    let options = options.replace(';', "';'");
+    assert!(notes.contains(&format!("--board microbit {options}\n")), "{notes}");
+}
+
+#[test]
+fn the_rules_say_unknown_where_predict_does() {
+    let folder = trained("x,label\n1,a\n1,b\n2,b\n", "--min-confidence 0.9");
+    let rules = folder.ok("inspect m.arb");
+    assert!(rules.lines().any(|line| line.contains("x <=") && line.contains("unknown")), "{rules}");
+}
+
+#[test]
+fn repeated_names_get_one_note() {
+    let names: String = (0..100).map(|column| format!("c{},", column / 2)).collect();
+    let folder = trained(
+        &lines(&(names + "label"), 2, |row| format!("{row},").repeat(100) + ["a", "b"][row]),
+        "",
+    );
+    let (_, notes) = folder.expect(0, &format!("train t.csv {TREE} -o m.arb"));
+    assert_eq!(notes.matches("several columns").count(), 1, "{notes}");
+}
+
+#[test]
+fn the_worst_group_is_given_beside_the_score_of_a_test_file() {
+    let folder = Folder::new();
+    let text = lines("who,x,label", 60, |row| format!("p{},{},c{}", row / 20, row % 2, row % 2));
+    ["t.csv", "new.csv"].iter().for_each(|name| folder.write(name, &text));
+    let found = folder.json("train t.csv --model tree --group who --test new.csv -o m.arb");
+    assert_eq!(found["worst_group_score"], 1.0);
+}
