@@ -54,7 +54,6 @@ mod progress;
 pub mod report;
 mod row;
 pub mod score;
-pub mod search;
 pub mod table;
 pub mod train;
 pub mod window;

@@ -22,7 +22,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let old = fs::metadata(path).ok();
     let regular = old.as_ref().is_none_or(fs::Metadata::is_file);
-    if path == Path::new("-") || path == Path::new("/dev/stdout") {
+    if is_standard_output(path) {
         return buffered(io::stdout().lock(), fill);
     }
     let named = |error| match error {
@@ -50,6 +50,11 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>
     draft.as_file().sync_data().map_err(Error::io(path))?;
     draft.persist(&target).map_err(|failure| Error::io(path)(failure.error))?;
     Ok(value)
+}
+
+/// Whether `path` is a name for standard output.
+pub fn is_standard_output(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&path)
 }
 
 fn buffered<T>(out: impl Write, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
+use arbusto::cost::Cost;
 use arbusto::table::{self, ColumnOptions, LabelOptions, ReadOptions};
 use arbusto::train::folds::{Folding, folds};
 use arbusto::window::{WindowOptions, prepare};
 use arbusto::{Dataset, Silent};
-use arbusto_tests::{Folder, data, root};
+use arbusto_tests::{Folder, csv, data, root};
 
 const WATCH: &str = "data/watch_excerpt_train.csv --recording recording --group subject";
 
@@ -97,8 +98,9 @@ fn every_command_takes_raw_samples_and_counts_windows() {
 fn the_firmware_agrees_with_the_host_within_the_stated_bounds() {
     let folder = Folder::new();
     let mut log = "x,y,z,label\n".to_owned();
-    // Zeros take the longest way through a magnitude, and a rising line through a minimum.
-    for (label, size) in [("zero", 0), ("ramp", 1), ("wild", 13_577)] {
+    // Zeros take the longest way through a magnitude, a rising line through a maximum, and a swing
+    // at every sample through the crossings.
+    for (label, size) in [("zero", 0), ("ramp", 1), ("wild", 13_577), ("swing", 32_767)] {
         for at in 0..160 {
             let [x, y, z] = [1, -2, 3].map(|slope: i32| (at * slope * size) as i16);
             writeln!(log, "{x},{y},{z},{label}").unwrap();
@@ -110,6 +112,9 @@ fn the_firmware_agrees_with_the_host_within_the_stated_bounds() {
         "--window 7 --hop 30 --missing -999 --model logistic",
         "--window 35 --input i16 --model forest --trees 5",
         "--window 64 --model tree",
+        "--window 3 --hop 3 --input i16 --model logistic",
+        "--window 128 --input i16 --model logistic --terms x_band1,z_band32",
+        "--window 128 --input i16 --model logistic --terms x_crossings,x_z_corr",
     ] {
         let cost = folder.json(&format!("train log.csv {options} --validate none -o m.arb"));
         let run = folder.json("run m.arb log.csv --board microbit");
@@ -122,6 +127,22 @@ fn the_firmware_agrees_with_the_host_within_the_stated_bounds() {
         );
         assert!(number(&run["stack_bytes"]) + state <= number(&cost["ram_bytes"]), "{run} {cost}");
     }
+}
+
+#[test]
+fn the_time_domain_features_of_three_axes_fit_their_instructions_and_ram() {
+    let folder = Folder::new();
+    let line = |at: usize| {
+        let [x, y, z] = [0.21, 0.13, 0.34].map(|pace| (9000.0 * (pace * at as f64).sin()) as i16);
+        format!("{x},{y},{},{}", z + 16_000, at / 1280 % 2)
+    };
+    folder.write("log.csv", csv("x,y,z,label", 2560, line));
+    let file = folder.fit("log.csv --window 128 --bands 0 --input i16 --model forest --trees 12");
+    // The magnitude, two passes over each of four channels, and three correlations: all there is.
+    assert_eq!(file.model().window().unwrap().program().count(), 1 + 4 + 4 + 3);
+    let run = folder.json("run m.arb log.csv --board microbit");
+    assert!(run["instructions_mean"].as_f64().unwrap() < 30_000.0, "{run}");
+    assert!(Cost::of(&file.model()).ram_bytes < 2048);
 }
 
 #[test]

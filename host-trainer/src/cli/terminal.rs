@@ -84,7 +84,7 @@ impl Progress for Terminal {
 
 /// Refuses to save a model where the results are printed.
 pub fn refuse_standard_output(output: &Path) -> Result<()> {
-    if ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&output) {
+    if crate::output::is_standard_output(output) {
         return Err(Error::Options("-o needs a file: standard output takes the results".into()));
     }
     Ok(())

@@ -12,13 +12,17 @@ use super::Cost;
 /// The stack of the passes, and the part of the push that the head's stack comes on top of.
 const STACK_BYTES: u64 = 352;
 
+/// The instructions from the last push to the first step, and from the last step to the head.
+const FULL_WINDOW: u64 = 150;
+
 /// Adds the cost of `window` to that of the head. Instructions cover every push that one
 /// prediction can take: a whole window's, or a hop's if that is longer.
 pub(super) fn add(window: &Window<'_>, head: Cost) -> Cost {
     let tables = [window.scales, window.missing, window.kept, window.steps];
     let tables = tables.iter().map(|table| table.len() as u64).sum::<u64>();
     let pushes = u64::from(window.length.max(window.hop)) * push_instructions(window);
-    let steps = window.program().map(|step| step_instructions(window, step)).sum::<u64>();
+    let steps =
+        FULL_WINDOW + window.program().map(|step| step_instructions(window, step)).sum::<u64>();
     Cost {
         flash_bytes: head.flash_bytes + tables + code_bytes(window),
         table_bytes: head.table_bytes + tables,
@@ -50,6 +54,9 @@ fn code_bytes(window: &Window<'_>) -> u64 {
 }
 
 fn push_instructions(window: &Window<'_>) -> u64 {
+    if window.takes_counts() {
+        return 66;
+    }
     let axis = if window.scales.is_empty() { 36 } else { 110 + 6 * window.missing.len() as u64 };
     140 + window.kept.len() as u64 * axis
 }
@@ -57,10 +64,10 @@ fn push_instructions(window: &Window<'_>) -> u64 {
 fn step_instructions(window: &Window<'_>, step: Step) -> u64 {
     let length = u64::from(window.length);
     match step.pass {
-        Pass::Magnitude => 150 + 110 * length,
-        Pass::Level => 450 + 18 * length,
-        Pass::Spread => 600 + 16 * length,
-        Pass::Correlation => 700 + 12 * length,
-        Pass::Band => 700 + 17 * length + 36 * (length >> step.detail),
+        Pass::Magnitude => 150 + 102 * length,
+        Pass::Level => 500 + 15 * length,
+        Pass::Spread => 650 + 15 * length,
+        Pass::Correlation => 750 + 9 * length,
+        Pass::Band => 350 + 8 * length + 20 * (length >> step.detail),
     }
 }

@@ -12,8 +12,9 @@ use crate::{Error, ModelFile, Result};
 /// A region that the chip does not boot from and that is smaller than this holds settings.
 const LEAST_PROGRAM_FLASH: u64 = 16 * 1024;
 
-/// The smallest vector table: the 16 exceptions and 32 interrupts of a Cortex-M0.
-const VECTOR_BYTES: u64 = 48 * 4;
+/// The vector table of a Cortex-M4 with all its 240 interrupts. A smaller one has the start of the
+/// program behind it or, on the RP2040, a boot loader in front.
+const VECTOR_BYTES: u64 = 256 * 4;
 
 /// Bytes for a chip, all of which lie in its program flash.
 #[derive(Clone, Debug)]

@@ -25,6 +25,7 @@ pub mod folds;
 mod given;
 mod held_out;
 mod options;
+mod search;
 mod test_file;
 mod trainer;
 mod validate;
@@ -34,6 +35,7 @@ use arbusto_model::about::About;
 pub use given::from_weights;
 pub use held_out::{HeldOut, baseline};
 pub use options::{ClassWeight, TrainOptions, Validate};
+pub use search::{Budget, DEFAULT_FLASH};
 pub use test_file::TestFile;
 
 use crate::dataset::Dataset;

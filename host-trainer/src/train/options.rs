@@ -1,12 +1,12 @@
 //! What a user can choose about training, and which choices go together.
 
+use super::Budget;
 use super::folds::Folding;
 use crate::dataset::{Dataset, Target};
 use crate::error::{Error, Result};
 use crate::learn::linear::LinearOptions;
 use crate::learn::tree::{Kind, Prune, TreeOptions};
 use crate::learn::{Learner, boost};
-use crate::search::Budget;
 use crate::window::WindowOptions;
 
 /// The most threads that can be asked for.

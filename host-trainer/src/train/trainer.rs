@@ -4,13 +4,12 @@ use arbusto_model::about::Findings;
 use arbusto_model::{Goal, Prediction};
 
 use super::validate::Estimate;
-use super::{HeldOut, TrainOptions, Validate};
+use super::{HeldOut, TrainOptions, Validate, search};
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::learn::tree::{self, Kind, Ranked};
 use crate::learn::{Learner, Training, linear};
 use crate::progress::Progress;
-use crate::search;
 
 /// A learner with what it can share between folds.
 pub(super) struct Trainer<'a> {

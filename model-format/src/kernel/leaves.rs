@@ -9,6 +9,9 @@ use crate::schema::Number;
 pub(super) trait Tally {
     type Output;
 
+    /// Whether it asks for the first tree's leaf only.
+    const IS_FIRST: bool = false;
+
     fn tally(self, leaves: impl Iterator<Item = usize>) -> Self::Output;
 }
 
@@ -50,6 +53,8 @@ pub(super) struct First;
 
 impl Tally for First {
     type Output = usize;
+
+    const IS_FIRST: bool = true;
 
     #[inline(always)]
     fn tally(self, mut leaves: impl Iterator<Item = usize>) -> usize {

@@ -106,7 +106,7 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
             let mut jumps = 0;
             // A tree that has reached its leaf stays at its last node, and finds that leaf again.
             for (node, link) in nodes.iter_mut().zip(&mut links) {
-                // SAFETY: as in `next`.
+                // SAFETY: as in `descend`.
                 unsafe {
                     *link = self.link(*node);
                     let jump = link.saturating_sub(self.last_leaf);
@@ -116,6 +116,36 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
             }
             if jumps == 0 {
                 return Some(links);
+            }
+        }
+    }
+
+    /// The leaf of the first tree, for a walk that has not begun and goes no further.
+    #[inline(always)]
+    pub(super) fn first(self) -> usize {
+        // SAFETY: the check has found that there is a tree.
+        unsafe { self.descend(self.root) }
+    }
+
+    /// The leaf of a tree.
+    ///
+    /// # Safety
+    ///
+    /// `node` must point at a root of the forest.
+    #[inline(always)]
+    unsafe fn descend(&self, mut node: *const u8) -> usize {
+        // Measured from the last leaf, a link is a jump exactly if it is above zero.
+        let mut jump = 0;
+        loop {
+            // SAFETY: `node` is a root, or was reached by a jump that the check has found to land
+            // on a later node of the same tree.
+            let link = unsafe {
+                node = node.add(jump * Self::NODE_BYTES);
+                self.link(node)
+            };
+            jump = link.wrapping_sub(self.last_leaf);
+            if link <= self.last_leaf {
+                return link;
             }
         }
     }
@@ -169,21 +199,9 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let mut node = self.next_root()?;
-        // Measured from the last leaf, a link is a jump exactly if it is above zero.
-        let mut jump = 0;
-        loop {
-            // SAFETY: `node` is a root, or was reached by a jump that the check has found to land
-            // on a later node of the same tree.
-            let link = unsafe {
-                node = node.add(jump * Self::NODE_BYTES);
-                self.link(node)
-            };
-            jump = link.wrapping_sub(self.last_leaf);
-            if link <= self.last_leaf {
-                return Some(link);
-            }
-        }
+        let root = self.next_root()?;
+        // SAFETY: it is a root.
+        Some(unsafe { self.descend(root) })
     }
 }
 

@@ -160,6 +160,9 @@ fn run<K: Value, A: Tally, const LINK: usize, const THRESHOLD: usize>(
     tally: A,
 ) -> A::Output {
     let leaves = Walk::<K, LINK, THRESHOLD>::new(forest, keys);
+    if A::IS_FIRST {
+        return tally.tally(core::iter::once(leaves.first()));
+    }
     #[cfg(not(target_os = "none"))]
     let leaves = leaves.abreast();
     tally.tally(leaves)

@@ -134,19 +134,19 @@ fn climb(samples: &[i16], mut previous: u32, (least, greatest): &mut (u32, u16))
 fn spread(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> {
     let ([mean, _, kept], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
     let centred = |value: u32| value.wrapping_sub(unsigned(*mean));
-    let [newest, oldest] = seam(samples, newer)?;
-    let (mut was_below, mut squares) =
-        (centred(unsigned(*samples.last()?)) >> 31, Total::default());
-    let mut count = ((centred(newest) ^ centred(oldest)) >> 31).wrapping_neg();
+    // The count's top bit says whether the last sample was below the mean, which saves a register.
+    const BELOW: u32 = 1 << 31;
+    let (mut count, mut squares) = (centred(unsigned(*samples.last()?)) & BELOW, Total::default());
     each(samples, |value| {
         let value = centred(value);
-        let is_below = settled(value >> 31);
-        count = settled(count.wrapping_add(is_below ^ was_below));
+        if (value ^ count) & BELOW != 0 {
+            count = settled(count.wrapping_add(BELOW + 1));
+        }
         squares.add(value.wrapping_mul(value));
-        was_below = is_below;
     });
     let [_, deviation, .., crossings] = places;
-    *crossings = count as i16;
+    let [newest, oldest] = seam(samples, newer)?;
+    *crossings = count.wrapping_sub((centred(newest) ^ centred(oldest)) >> 31) as i16;
     *deviation = root(squares.over(samples.len() as u32));
     *kept = *deviation;
     Some(())
@@ -193,17 +193,21 @@ fn products(first: &[i16], second: &[i16]) -> Total {
 }
 
 /// The logarithm of the energy in one octave of a Haar transform: cuts the window into blocks of
-/// `2^octave` samples, and adds up the squared differences between the means of neighbours.
+/// `2^octave` samples, and adds up the squared differences between the means of neighbours. `parts`
+/// are the window's older samples and its newer.
 #[inline(never)]
 fn band(parts: &[&[i16]; 2], octave: u32) -> i16 {
-    let (mut sum, mut left, mut previous, mut energy) = (0, 1u32 << octave, None, 0u64);
+    // `total` is the sum of all samples so far, and `start` what it was before this block.
+    let (mut total, mut start, mut left) = (0u32, 0, 1u32 << octave);
+    let (mut previous, mut energy) = (None, 0u64);
     for part in parts {
         for &value in *part {
-            (sum, left) = (sum + unsigned(value), left - 1);
+            (total, left) = (total + unsigned(value), left - 1);
             if left == 0 {
+                let sum = total - start;
                 let difference = sum.wrapping_sub(previous.unwrap_or(sum)) as i32 >> octave;
                 energy += u64::from(difference.wrapping_mul(difference) as u32);
-                (sum, left, previous) = (0, 1 << octave, Some(sum));
+                (start, left, previous) = (total, 1 << octave, Some(sum));
             }
         }
     }

@@ -75,7 +75,8 @@ fn a_model_that_the_sensor_cannot_feed_says_why() {
         csv("x,y,z,label", 64, |at| format!("{at},{},{},{}", at % 3, at % 5, at / 32)),
     );
     folder.write("2.csv", csv("x,y,label", 64, |at| format!("{at},{},{}", at % 3, at / 32)));
-    folder.write("air.csv", csv("t,p,rh,label", 64, |at| format!("{at},1,2,{}", at / 32)));
+    folder
+        .write("air.csv", csv("co2,hpa,rh,label", 64, |at| format!("{},1,2,{}", at % 7, at / 32)));
     folder.write("g.csv", csv("ax,ay,az,label", 64, |at| format!("0.{at},0,9.81,{}", at / 32)));
     for (board, options, reason) in [
         ("microbit", "3.csv --window 8 --sample-rate 50", "no sensor"),

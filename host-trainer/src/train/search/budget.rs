@@ -72,7 +72,8 @@ impl Budget {
 /// Reads a number of bytes: `2048`, `8KiB`, `1.5K`, `2kB`.
 ///
 /// As in linker scripts and data sheets, `K` and `KB` are 1,024 bytes; only `kB` is 1,000.
-pub fn parse_size(text: &str) -> Result<u64, String> {
+#[cfg(any(feature = "cli", test))]
+fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.trim();
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let unit = &text[digits.len()..];

@@ -24,7 +24,7 @@ use arbusto_model::about::{Findings, TradeOff};
 use arbusto_model::spec::{Head, Spec};
 use rayon::prelude::*;
 
-pub use self::budget::{Budget, DEFAULT_FLASH, parse_size};
+pub use self::budget::{Budget, DEFAULT_FLASH};
 use self::choice::Field;
 use self::features::Menu;
 use self::judge::{Exam, Judge};
