@@ -66,8 +66,18 @@ fn predict_as<T: Value, const KIND: u8>(
 /// The call for the samples of `model`. It is `Model::push` without a copy of the evaluator for
 /// each type of sample.
 pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Sample<'_, '_, T>) {
-    let takes_counts = model.window().is_some_and(|window| window.takes_counts());
-    if T::TYPE == InputType::I16 && takes_counts { push_counts } else { push }
+    match model.window().filter(|_| T::TYPE == InputType::I16) {
+        Some(window) if window.takes_counts() => push_counts,
+        Some(window) if window.scales.is_empty() => push_unscaled,
+        _ => push,
+    }
+}
+
+#[inline(never)]
+extern "C" fn push_unscaled<T: Value>(job: &mut Sample<'_, '_, T>) {
+    if job.collector.store_unscaled(job.values) {
+        conclude(job);
+    }
 }
 
 #[inline(never)]

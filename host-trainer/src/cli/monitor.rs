@@ -20,6 +20,9 @@ Examples:
   arbusto monitor --port /dev/ttyACM0
   arbusto monitor --port /dev/ttyACM0 --count 20 --json";
 
+const TOO_SLOW: &str = "Samples are lost after each prediction, so the model seems to take longer \
+    than a sample period. Train it with --max-instructions or --bands, or at a lower rate.";
+
 /// How long an interruption may go unnoticed.
 const GLANCE: Duration = Duration::from_millis(50);
 
@@ -116,12 +119,16 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     caveat.iter().for_each(|caveat| terminal.note(caveat));
     let unknown = unknown_label(&labels);
     let width = labels.iter().map(|label| label.chars().count()).fold(unknown.len(), usize::max);
-    let (mut objects, mut lost) = (Vec::new(), 0);
+    let (mut objects, mut lost, mut gaps_in_a_row) = (Vec::new(), 0, 0);
     args.ending.follow(stream, terminal, |event| {
         let Event::Decision { index, prediction, probability, dropped } = event else {
             return Ok(());
         };
         lost += u64::from(dropped);
+        gaps_in_a_row = if dropped > 0 { gaps_in_a_row + 1 } else { 0 };
+        if gaps_in_a_row == 2 {
+            terminal.note(TOO_SLOW);
+        }
         let label = |class: u16| labels.get(usize::from(class)).cloned();
         let name = prediction.class().map(|it| label(it).unwrap_or_else(|| format!("class {it}")));
         let bar = "#".repeat((probability.clamp(0.0, 1.0) * BAR_WIDTH).round() as usize);

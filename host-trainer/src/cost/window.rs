@@ -54,11 +54,13 @@ fn code_bytes(window: &Window<'_>) -> u64 {
 }
 
 fn push_instructions(window: &Window<'_>) -> u64 {
-    if window.takes_counts() {
-        return 66;
+    let (each, reserved) = (window.kept.len() as u64, 6 * window.missing.len() as u64);
+    match window.input {
+        _ if window.takes_counts() => 66,
+        _ if window.scales.is_empty() => 48 + 25 * each,
+        InputType::F32 => 80 + each * (102 + reserved),
+        InputType::U8 | InputType::I16 => 80 + each * (80 + reserved),
     }
-    let axis = if window.scales.is_empty() { 36 } else { 110 + 6 * window.missing.len() as u64 };
-    140 + window.kept.len() as u64 * axis
 }
 
 fn step_instructions(window: &Window<'_>, step: Step) -> u64 {

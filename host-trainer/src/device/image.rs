@@ -85,13 +85,17 @@ pub(super) fn check_slot(board: &str, file: &ModelFile, room: u32) -> Result<()>
 
 pub(super) fn check_ram(board: &str, file: &ModelFile, room: u32) -> Result<()> {
     let layout = Layout::of(&file.model());
-    // `--ram` cannot help then: it does not count the caller's row and probabilities.
-    let fixed = 4 * (layout.sample + layout.probabilities) as u64;
-    if fixed > room.into() {
+    // `--ram` cannot shrink the caller's row and probabilities, or a window's one ring.
+    let ring = file.model().window().map_or(0, |window| 2 * window.stride());
+    let (fixed, advice) = match 4 * (layout.sample + layout.probabilities) {
+        row if row < ring => (row + ring, "a shorter --window"),
+        row => (row + ring, "fewer --features or a narrower --input"),
+    };
+    if fixed as u64 > room.into() {
         return Err(Error::Device(format!(
-            "the model is too large for {board}: a row and its probabilities alone need {fixed} \
-             bytes of RAM, and there is room for {room}. Train it on fewer --features or a narrower --input, or use a \
-             larger board"
+            "the model is too large for {board}: it needs {} bytes of RAM, and there is room for \
+             {room}. Train it with {advice}, or use a larger board",
+            layout.bytes()
         )));
     }
     let needed = layout.bytes();

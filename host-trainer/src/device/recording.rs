@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use arbusto_protocol::message::Reading;
 
-use crate::{Error, Result, output};
+use crate::{Error, Result, output, table};
 
 const HEADER: &str = "x,y,z,label";
 
@@ -31,6 +31,14 @@ impl Recording {
     pub fn open(path: &Path, label: &str) -> Result<Self> {
         if label.trim().is_empty() || label.contains(char::is_control) {
             return Err(Error::Options("--label must be a word or a few, on one line".to_owned()));
+        }
+        if table::means_missing(label) {
+            return Err(Error::Options(format!(
+                "--label {label:?} would be read as no label at all"
+            )));
+        }
+        if output::is_standard_output(path) {
+            return Err(Error::Options("-o needs a file, to add the samples to".to_owned()));
         }
         output::check(path, [""; 0])?;
         let prefix = match path.metadata() {

@@ -19,9 +19,9 @@ const GLITCH_REACH: f64 = 16.0;
 /// measured from that middle.
 const FAR: f64 = 8.0;
 
-/// Finer steps tell no more about a vector of whole numbers, and a board would take the narrow range
-/// for a sign of another unit than its sensor's.
-const FINEST_FOR_COUNTS: i8 = -6;
+/// The shifts for a vector of a sensor's 16-bit counts. Coarser steps would round them. Finer ones
+/// tell no more, and a board would take the narrow range for a sign of another unit.
+const STEPS_OF_COUNTS: std::ops::RangeInclusive<i8> = -6..=0;
 
 /// The columns whose names differ only in one letter that is x, y and z. Each is in one at most.
 pub(super) fn triples(columns: &[Column]) -> Vec<[u8; 3]> {
@@ -52,8 +52,8 @@ pub(super) fn scales(input: InputType, columns: &[Column], triples: &[[u8; 3]]) 
     let mut shifts: Vec<_> = ranges.iter().map(own_shift).collect();
     for triple in triples.iter().map(|triple| triple.map(usize::from)) {
         let mut widest = shifts[triple[0]].max(shifts[triple[1]]).max(shifts[triple[2]]);
-        if input == InputType::F32 && triple.iter().all(|&at| ranges[at].is_whole) {
-            widest = widest.max(FINEST_FOR_COUNTS);
+        if input == InputType::F32 && triple.iter().all(|&at| ranges[at].is_counts) {
+            widest = widest.clamp(*STEPS_OF_COUNTS.start(), *STEPS_OF_COUNTS.end());
         }
         triple.into_iter().for_each(|at| shifts[at] = widest);
     }
@@ -74,7 +74,8 @@ struct Range {
     centre: f64,
     /// How far from the centre they go, glitches aside.
     reach: f64,
-    is_whole: bool,
+    /// Whether all are whole numbers that fit an `i16`.
+    is_counts: bool,
 }
 
 impl Range {
@@ -89,8 +90,8 @@ impl Range {
         let centre = if median.abs() > FAR * (high - low) && low < high { median } else { 0.0 };
         let reach = |low: f64, high: f64| (high - centre).max(centre - low);
         let reach = reach(least, greatest).min(GLITCH_REACH * reach(low, high));
-        let is_whole = values.iter().all(|&value| value as i32 as f32 == value);
-        Self { median: median as f32, centre, reach, is_whole }
+        let is_counts = values.iter().all(|&value| InputType::I16.holds(value));
+        Self { median: median as f32, centre, reach, is_counts }
     }
 
     /// The least shift at which the reach has its headroom and the centre fits an offset.
@@ -119,6 +120,14 @@ mod tests {
         let names = ["flux_z", "X (µg)", "flux_x", "Y (µg)", "Z (µg)", "flux_y", "mx", "my", "t"];
         assert_eq!(triples(&named(&names)), [[1, 3, 4], [2, 5, 0]]);
         assert!(triples(&named(&["x1", "x2", "x3"])).is_empty());
+    }
+
+    #[test]
+    fn a_vector_of_counts_is_not_rounded() {
+        let columns =
+            ["x", "y", "z"].map(|name| Column::numeric(name, vec![-32768.0, 1.0, 32767.0]));
+        let axes = scales(InputType::F32, &columns, &triples(&columns));
+        assert!(axes.iter().all(|axis| axis.steps(32767.0f32) == 32767));
     }
 
     #[test]

@@ -109,21 +109,43 @@ impl<'w, 's> Collector<'w, 's> {
             Some(counts) if T::TYPE == InputType::I16 && self.window.takes_counts() => {
                 self.store_counts(counts)
             }
-            _ => self.advance(|rings, window, at, before| scale(window, sample, rings, at, before)),
+            _ if T::TYPE == InputType::I16 && self.window.scales.is_empty() => {
+                self.store_unscaled(sample)
+            }
+            _ => {
+                let (at, before) = self.advance();
+                scale(self.window, sample, self.rings, at, before).is_some() && self.is_complete()
+            }
         }
+    }
+
+    /// [`Collector::store`] for a window without scales.
+    #[inline(always)]
+    pub fn store_unscaled<T: Value>(&mut self, sample: &[T]) -> bool {
+        let mut place = SUMMARY + self.advance().0;
+        for &axis in self.window.kept {
+            let (Some(value), Some(to)) =
+                (sample.get(usize::from(axis)), self.rings.get_mut(place))
+            else {
+                return false;
+            };
+            (*to, place) = (lift(value.word()), place + self.window.stride());
+        }
+        self.is_complete()
     }
 
     /// [`Collector::store`] for a window that [takes counts](Window::takes_counts).
     #[inline(always)]
     pub fn store_counts<T: Value>(&mut self, [x, y, z]: &[T; 3]) -> bool {
-        self.advance(|rings, window, at, _| {
-            let stride = window.stride();
-            let places = rings.get_mut(SUMMARY + at..=SUMMARY + at + 2 * stride)?;
+        let (at, stride) = (SUMMARY + self.advance().0, self.window.stride());
+        let mut put = || {
+            let places = self.rings.get_mut(at..=at + 2 * stride)?;
             *places.first_mut()? = lift(x.word());
             *places.get_mut(stride)? = lift(y.word());
             *places.last_mut()? = lift(z.word());
             Some(())
-        })
+        };
+        put().is_some() && self.is_complete()
     }
 
     /// Fills the row of the window that the last sample has completed.
@@ -140,17 +162,19 @@ impl<'w, 's> Collector<'w, 's> {
         self.row
     }
 
-    /// Lets `put` write a sample after `at` others in each ring. The last came after `before - 1`.
+    /// Counts a sample. Gives its place in each ring, and the place after that of the last one.
     #[inline(always)]
-    fn advance(
-        &mut self,
-        put: impl FnOnce(&mut [i16], &Window<'_>, usize, usize) -> Option<()>,
-    ) -> bool {
-        let (window, [filled, gathered]) = (self.window, &mut *self.header);
+    fn advance(&mut self) -> (usize, usize) {
+        let [filled, gathered] = &mut *self.header;
         let before = usize::from(*filled as u16);
-        let at = if before < window.length.into() { before } else { 0 };
+        let at = if before < self.window.length.into() { before } else { 0 };
         (*filled, *gathered) = ((at + 1) as i16, gathered.wrapping_add(1));
-        put(self.rings, window, at, before).is_some() && self.header[1] >= self.window.length as i16
+        (at, before)
+    }
+
+    #[inline(always)]
+    fn is_complete(&self) -> bool {
+        self.header[1] >= self.window.length as i16
     }
 }
 
@@ -165,15 +189,11 @@ fn scale<T: Value>(
 ) -> Option<()> {
     let mut ring = SUMMARY;
     for &axis in window.kept {
-        *rings.get_mut(ring + at)? = if T::TYPE == InputType::I16 && window.scales.is_empty() {
-            lift(sample.get(usize::from(axis))?.word())
-        } else {
-            let scale = window.scale(axis)?;
-            match present(sample, axis.into(), window.missing) {
-                Some(value) => lift(scale.steps(value).clamp(-32768, 32767)),
-                None if before == 0 => lift(scale.first.into()),
-                None => *rings.get(ring + before - 1)?,
-            }
+        let scale = window.scale(axis)?;
+        *rings.get_mut(ring + at)? = match present(sample, axis.into(), window.missing) {
+            Some(value) => lift(scale.steps(value).clamp(-32768, 32767)),
+            None if before == 0 => lift(scale.first.into()),
+            None => *rings.get(ring + before - 1)?,
         };
         ring += window.stride();
     }

@@ -112,6 +112,8 @@ fn a_recording_marks_its_gaps_and_changes_nothing_that_is_there() {
         "x,y,z,label\r\n1,2,3,old\n\n4,0,-1,\"a, b\"\n5,0,-1,\"a, b\"\n\n6,0,-1,\"a, b\"\n";
     assert_eq!(folder.read("a.csv"), expected.as_bytes());
 
+    assert!(Recording::open(&folder.path("a.csv"), "NA").is_err());
+    assert!(Recording::open("-".as_ref(), "a").is_err());
     folder.write("notes.csv", "day,mood\n");
     assert!(Recording::open(&folder.path("notes.csv"), "a").is_err());
     assert_eq!(folder.read("notes.csv"), b"day,mood\n");

@@ -6,9 +6,10 @@ use super::judge::{Exam, Judge};
 use super::race::Candidate;
 use crate::dataset::Target;
 
-/// Candidates within this many standard errors of the least loss are told apart by their squares.
 /// A count of mistakes on a few hundred rows is mostly luck; probabilities show the near misses too.
-const CONTENDING: f64 = 1.0;
+/// So candidates within this share of the least loss's standard error are told apart by their
+/// squares. It is the standard error of the gap between two models that share 70% of their mistakes.
+const CONTENDING: f64 = 0.75;
 
 /// Squares count as equal within this share of that standard error, for classes and for values.
 const TIE: [f64; 2] = [0.02, 0.25];
