@@ -91,9 +91,17 @@ impl<'a> Top<'a> {
                 && !self.is_setting(at)
         };
         let first_data = (0..self.rows.len()).find(is_data);
-        if let Some(at) = self.with_names(known, first_data.map_or(self.rows.len(), |at| at + 1)) {
-            return Ok(Some(at));
+        let named = self.with_names(known, first_data.map_or(self.rows.len(), |at| at + 1));
+        // A title may mention the names too, so the line that training would take comes first.
+        match (self.header_by_looks(first_data), named.first()) {
+            (Ok(Some(at)), _) if named.contains(&at) => Ok(Some(at)),
+            (_, Some(&first)) => Ok(Some(first)),
+            (found, None) => found,
         }
+    }
+
+    /// [`Top::header`] where no names are known.
+    fn header_by_looks(&self, first_data: Option<usize>) -> Result<Option<usize>, Fault> {
         if !self.numeric.contains(&true) {
             return Ok(self.header_above_text());
         }
@@ -141,15 +149,17 @@ impl<'a> Top<'a> {
             && !self.recurring(at).any(|yes| yes)
     }
 
-    /// The first of `rows` rows that has most of the `known` names.
-    fn with_names(&self, known: &[String], rows: usize) -> Option<usize> {
+    /// Those of the first `rows` rows that have most of the `known` names.
+    fn with_names(&self, known: &[String], rows: usize) -> Vec<usize> {
         let known: HashSet<_> = known.iter().map(|name| fold(name)).collect();
         let all_numbers = known.iter().all(|name| is_number(name.as_bytes()));
         let needed = if all_numbers { known.len().max(3) } else { known.len() / 2 + 1 };
-        self.rows[..rows].iter().position(|row| {
+        let has_names = |&at: &usize| {
+            let row = &self.rows[at];
             let names: HashSet<_> = row.cells.iter().map(|cell| fold(&words::text(cell))).collect();
             row.cells.len() >= self.width && names.intersection(&known).count() >= needed
-        })
+        };
+        (0..rows).filter(has_names).collect()
     }
 
     /// Where no column is numeric, a header is a row whose cells do not come up again.

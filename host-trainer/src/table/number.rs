@@ -62,8 +62,8 @@ impl Notation {
             let plain = self.rewrite(cell)?;
             fast_float2::parse(&plain.bytes[..plain.length]).ok()
         };
-        // Cells have lost their ASCII padding, but not the invisible kinds.
-        let padded = || cell.iter().any(|&byte| byte == 0x1b || !byte.is_ascii());
+        // Cells have lost their spaces, but not the other kinds of padding.
+        let padded = || cell.iter().any(|byte| !byte.is_ascii_graphic());
         value(cell).or_else(|| {
             let text = padded().then(|| str::from_utf8(cell).ok())??;
             value(words::unpadded(text).as_bytes())
@@ -128,6 +128,11 @@ pub fn is_number(cell: Cell<'_>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_form_feed_is_padding_like_any_other() {
+        assert_eq!(Notation::with(Decimal::Comma).parse(b"0,5\x0c"), Some(0.5));
+    }
 
     #[test]
     fn each_notation_reads_its_own_numbers_and_no_others() {

@@ -2,8 +2,9 @@
 
 use arbusto::model::InputType;
 use arbusto::table::{ColumnOptions, ReadOptions};
+use arbusto_tests::csv;
 
-use crate::{lines, names, read, read_with, refused};
+use crate::{names, read, read_with, refused};
 
 fn missing(value: &str) -> ReadOptions {
     ReadOptions { missing: vec![value.to_owned()], ..ReadOptions::default() }
@@ -11,7 +12,7 @@ fn missing(value: &str) -> ReadOptions {
 
 #[test]
 fn timestamps_ids_and_remarks_are_left_out_unless_asked_for() {
-    let text = lines("when,Time (ms),id,epoch,serial,note,x,label", 30, |row| {
+    let text = csv("when,Time (ms),id,epoch,serial,note,x,label", 30, |row| {
         let (ms, epoch, x) = (row * 20, 1_700_000_000 + row, row * 7 % 5);
         format!("2024-03-01 10:00:{row:02},{ms},{row},{epoch},SN{row},checked,{x},{}", row % 2)
     });
@@ -24,8 +25,8 @@ fn timestamps_ids_and_remarks_are_left_out_unless_asked_for() {
 fn a_sorted_measurement_is_learned_from() {
     assert_eq!(names(&read("x,y\n0,a\n1,b\n")), ["x"]);
     assert_eq!(names(&read("x,c,y\n100,5,a\n101,5,a\n102,5,b\n103,5,b\n")), ["x", "c"]);
-    assert_eq!(names(&read(lines("x,label", 500, |row| format!("{row},{}", row / 250)))), ["x"]);
-    let sweep = lines("rpm,x,label", 500, |row| format!("{},{},{}", row * 10, row % 7, row / 250));
+    assert_eq!(names(&read(csv("x,label", 500, |row| format!("{row},{}", row / 250)))), ["x"]);
+    let sweep = csv("rpm,x,label", 500, |row| format!("{},{},{}", row * 10, row % 7, row / 250));
     assert_eq!(names(&read(sweep)), ["rpm", "x"]);
 }
 
@@ -56,7 +57,7 @@ fn no_category_gets_an_index_that_the_device_takes_for_missing() {
 
 #[test]
 fn numbers_with_units_do_not_become_categories() {
-    refused(lines("u,label", 30, |row| format!("{row}.5 V,{}", row % 2)), &["\"0.5 V\"", "unit"]);
+    refused(csv("u,label", 30, |row| format!("{row}.5 V,{}", row % 2)), &["\"0.5 V\"", "unit"]);
 }
 
 #[test]
@@ -77,7 +78,7 @@ fn repeated_names_are_numbered_but_a_second_label_is_refused() {
 
 #[test]
 fn a_rising_temperature_and_a_duration_are_no_clocks() {
-    let text = lines("T,echo_micros,t,label", 40, |row| {
+    let text = csv("T,echo_micros,t,label", 40, |row| {
         let (warmth, echo) = (200 + 3 * row + row * row % 3, 300 + row * 37 % 101);
         format!("{warmth}e-1,{echo},{},{}", 20 * row, row % 2)
     });
@@ -87,7 +88,7 @@ fn a_rising_temperature_and_a_duration_are_no_clocks() {
 #[test]
 fn a_time_of_day_with_points_is_left_out() {
     let text =
-        lines("Time,x,label", 72, |row| format!("{:02}.00.00,{},{}", row % 24, row % 5, row % 2));
+        csv("Time,x,label", 72, |row| format!("{:02}.00.00,{},{}", row % 24, row % 5, row % 2));
     assert_eq!(names(&read(text)), ["x"]);
 }
 
@@ -106,15 +107,14 @@ fn a_column_named_date_is_left_out_however_it_is_written() {
         ["D-Mar", "Mar D", "D.3.24", "D-3-24", "2024-0D", "3/D", "D. März 2024", "0D-Okt-2024"]
     {
         let date = |row: usize| form.replace('D', &(1 + row / 10).to_string());
-        let text =
-            lines("date,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2));
+        let text = csv("date,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2));
         assert_eq!(names(&read(text)), ["x"], "{form}");
     }
 }
 
 #[test]
 fn ratios_and_words_that_start_like_a_month_are_categories() {
-    let text = lines("part,gear,mix,at,label", 30, |row| {
+    let text = csv("part,gear,mix,at,label", 30, |row| {
         let (part, mix) = (["marker_2_1", "separator_1_2"][row % 2], ["50:50", "60:40"][row % 2]);
         format!("{part},1:{}0,{mix},10:0{},{}", 1 + row / 15, row / 10, row % 2)
     });
@@ -124,6 +124,6 @@ fn ratios_and_words_that_start_like_a_month_are_categories() {
 #[test]
 fn a_clock_is_left_out_of_a_log_with_its_newest_row_first() {
     let text =
-        lines("time,x,label", 60, |row| format!("{},{},{}", 1200 - 20 * row, row % 7, row % 2));
+        csv("time,x,label", 60, |row| format!("{},{},{}", 1200 - 20 * row, row % 7, row % 2));
     assert_eq!(names(&read(text)), ["x"]);
 }

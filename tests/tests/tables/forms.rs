@@ -2,8 +2,9 @@
 
 use arbusto::dataset::Target;
 use arbusto::table::{ColumnOptions, Decimal, ReadOptions};
+use arbusto_tests::csv;
 
-use crate::{lines, names, read, read_with, refused};
+use crate::{names, read, read_with, refused};
 
 const HEADER: &str = "t°,p,label\n";
 const ROWS: &str = "1.5,1013.25,a\n-2.25,990.5,b\n3,1001,a\n0.5,1020.75,b\n";
@@ -110,7 +111,7 @@ fn a_word_in_the_first_row_does_not_pass_for_a_unit() {
 #[test]
 fn rows_and_lines_stay_exact_across_blocks_and_quoted_line_breaks() {
     let value = |row: usize| row * 7919 % 1000;
-    let text = lines("x,label\r", 150_000, |row| format!("{},\"a\r\n{}\"\r", value(row), row % 2));
+    let text = csv("x,label\r", 150_000, |row| format!("{},\"a\r\n{}\"\r", value(row), row % 2));
     let data = read(&text).data;
     assert!((0..150_000).map(|row| value(row) as f32).eq(data.columns[0].values.iter().copied()));
     assert_eq!(data.classes(), ["a\r\n0", "a\r\n1"]);
@@ -127,13 +128,13 @@ fn past_a_limit_the_message_names_it() {
     refused("1,".repeat(10_001) + "a\n", &["limit of 10000"]);
     refused(format!("{HEADER}{ROWS}1,2,{}\n", "a".repeat(70_000)), &["line 6", "64 KiB"]);
     refused("a".repeat(5 << 20), &["4 MiB"]);
-    refused(lines("x,label", 5_000, |row| format!("1,c{row}")), &["limit of 4096"]);
-    refused(lines("c,label", 4_000, |row| format!("c{},a", row / 2)), &["limit of 1024"]);
+    refused(csv("x,label", 5_000, |row| format!("1,c{row}")), &["limit of 4096"]);
+    refused(csv("c,label", 4_000, |row| format!("c{},a", row / 2)), &["limit of 1024"]);
 }
 
 #[test]
 fn a_time_in_brackets_with_a_delimiter_after_it_is_a_column() {
-    let table = read(lines("at,x,label", 9, |row| format!("[12:00:0{row}] ,{row},{}", row % 2)));
+    let table = read(csv("at,x,label", 9, |row| format!("[12:00:0{row}] ,{row},{}", row % 2)));
     assert_eq!(names(&table), ["x"]);
 }
 
@@ -153,13 +154,13 @@ fn a_header_from_r_has_no_name_for_the_row_numbers() {
 #[test]
 fn a_few_numbers_above_a_column_of_classes_never_pass_for_a_row() {
     let row = |row: usize| format!("{}.5,20,30.5,{}", row % 7, ["fig", "plum"][row % 2]);
-    assert_eq!(names(&read(lines("400,410,420,fruit", 30, row))), ["400", "410", "420"]);
+    assert_eq!(names(&read(csv("400,410,420,fruit", 30, row))), ["400", "410", "420"]);
     assert_eq!(
-        names(&read(lines(",0,1,2,3", 30, |at| format!("{at},{}", row(at))))),
+        names(&read(csv(",0,1,2,3", 30, |at| format!("{at},{}", row(at))))),
         ["0", "1", "2"]
     );
     let mixed = |at: usize| format!("50,{}", row(at));
-    refused(lines("450,500,550,570,fruit", 30, mixed), &["--header-line 1", "--no-header"]);
+    refused(csv("450,500,550,570,fruit", 30, mixed), &["--header-line 1", "--no-header"]);
 }
 
 #[test]
@@ -170,7 +171,7 @@ fn points_among_short_whole_numbers_separate_thousands_beside_decimal_commas() {
 
 #[test]
 fn totals_below_a_table_are_no_rows() {
-    let days = lines("date,a,kwh", 9, |row| format!("2024-03-1{row},{},{row}.5", row % 4));
+    let days = csv("date,a,kwh", 9, |row| format!("2024-03-1{row},{},{row}.5", row % 4));
     for totals in ["Total,13,40.5\n", "Total:,13,40.5", "Total,,40.5\n\nAverage,1.4,4.5\n"] {
         assert_eq!(read(days.clone() + totals).data.rows(), 9, "{totals}");
     }
@@ -181,7 +182,7 @@ fn totals_below_a_table_are_no_rows() {
 fn a_first_cell_that_starts_like_a_comment_keeps_its_row() {
     let date = |row: usize| if row % 3 == 1 { "3/1/2024" } else { "########" };
     let table =
-        read(lines("day,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2)));
+        read(csv("day,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2)));
     assert_eq!((names(&table), table.data.rows()), (vec!["x"], 30));
     let table = read("label,x\n# 1,1\nidle,2\n#####,\n# idle,3\n//,4\n# 1,5\n");
     assert_eq!(table.data.classes(), ["# 1", "//", "idle"]);
@@ -205,7 +206,7 @@ fn invisible_padding_leaves_a_number_a_number() {
 
 #[test]
 fn a_setting_as_wide_as_the_table_does_not_hide_the_header() {
-    let log = lines("time,a,label", 9, |row| format!("12:00:0{row},{row}.5,c{}", row % 2));
+    let log = csv("time,a,label", 9, |row| format!("12:00:0{row},{row}.5,c{}", row % 2));
     for setting in ["Sample rate,100,", "Sample rate,100,Hz"] {
         let table = read(format!("{setting}\n{log}"));
         assert_eq!((names(&table), table.data.rows()), (vec!["a"], 9));

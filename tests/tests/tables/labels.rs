@@ -1,11 +1,11 @@
 //! Which column is the label, and what its cells mean.
 
-use arbusto_tests::Folder;
+use arbusto_tests::{Folder, csv};
 
-use crate::{lines, read, refused};
+use crate::{read, refused};
 
 fn classes(labels: &[&str]) -> Vec<String> {
-    let text = lines("x,label", labels.len(), |row| format!("{},{}", row % 3, labels[row]));
+    let text = csv("x,label", labels.len(), |row| format!("{},{}", row % 3, labels[row]));
     read(text).data.classes().to_vec()
 }
 
@@ -32,12 +32,12 @@ fn accents_are_composed_and_only_a_rare_spelling_is_merged() {
 fn a_doubtful_label_names_the_option_that_settles_it() {
     refused("x,at\n1,10:00:01\n2,10:00:02\n", &["timestamp", "--label"]);
     refused("x,a,b\n1.5,0,1\n2.5,1,0\n", &["0 and 1", "--label"]);
-    refused(lines("x,label", 200, |row| format!("1,{}", 18 + row % 40)), &["--task"]);
+    refused(csv("x,label", 200, |row| format!("1,{}", 18 + row % 40)), &["--task"]);
 }
 
 #[test]
 fn a_label_that_the_end_of_the_file_cuts_short_is_no_class() {
-    let text = lines("x,label", 30, |row| format!("1,{}", ["walk", "run"][row % 2]));
+    let text = csv("x,label", 30, |row| format!("1,{}", ["walk", "run"][row % 2]));
     refused(text + "1,wa", &["line 32", "cut short"]);
 }
 

@@ -34,11 +34,6 @@ fn refused(bytes: impl AsRef<[u8]>, words: &[&str]) {
     assert!(words.iter().all(|word| message.contains(word)), "{message}");
 }
 
-/// A header and `count` lines.
-fn lines(header: &str, count: usize, line: impl Fn(usize) -> String) -> String {
-    std::iter::once(header.to_owned()).chain((0..count).map(line)).map(|line| line + "\n").collect()
-}
-
 fn names(table: &Table) -> Vec<&str> {
     table.data.columns.iter().map(|column| column.info.name.as_str()).collect()
 }

@@ -4,9 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use arbusto_tests::Folder;
-
-use crate::lines;
+use arbusto_tests::{Folder, csv};
 
 pub const TREE: &str = "--model tree --prune none --validate none";
 const LOG: &str = "at,a,b,label\n10:00,1,7,low\n10:01,2,6,low\n10:02,8,7,high\n10:03,9,6,high\n";
@@ -76,7 +74,7 @@ fn a_formula_is_guarded_and_reads_back_as_the_same_label() {
 #[test]
 fn a_failed_command_leaves_the_old_output_and_no_input_is_overwritten() {
     let folder = trained(LOG, "");
-    folder.write("bad.csv", lines("a,b", 400_000, |_| "1,2".to_owned()) + "inf,2\n");
+    folder.write("bad.csv", csv("a,b", 400_000, |_| "1,2".to_owned()) + "inf,2\n");
     folder.write("out.csv", "old");
     assert!(folder.fails("predict m.arb bad.csv -o out.csv").contains("line 400002, column 1"));
     assert_eq!(folder.read("out.csv"), b"old");
@@ -99,7 +97,7 @@ fn an_output_keeps_its_link_and_permissions() {
 #[test]
 fn a_closed_pipe_is_no_failure() {
     let folder = trained(LOG, "");
-    folder.write("long.csv", lines("a,b", 100_000, |_| "1,2".to_owned()));
+    folder.write("long.csv", csv("a,b", 100_000, |_| "1,2".to_owned()));
     let mut child =
         folder.command("predict m.arb long.csv").stdout(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
@@ -163,7 +161,7 @@ fn the_rules_say_unknown_where_predict_does() {
 fn repeated_names_get_one_note() {
     let names: String = (0..100).map(|column| format!("c{},", column / 2)).collect();
     let folder = trained(
-        &lines(&(names + "label"), 2, |row| format!("{row},").repeat(100) + ["a", "b"][row]),
+        &csv(&(names + "label"), 2, |row| format!("{row},").repeat(100) + ["a", "b"][row]),
         "",
     );
     let (_, notes) = folder.expect(0, &format!("train t.csv {TREE} -o m.arb"));
@@ -173,8 +171,16 @@ fn repeated_names_get_one_note() {
 #[test]
 fn the_worst_group_is_given_beside_the_score_of_a_test_file() {
     let folder = Folder::new();
-    let text = lines("who,x,label", 60, |row| format!("p{},{},c{}", row / 20, row % 2, row % 2));
+    let text = csv("who,x,label", 60, |row| format!("p{},{},c{}", row / 20, row % 2, row % 2));
     ["t.csv", "new.csv"].iter().for_each(|name| folder.write(name, &text));
     let found = folder.json("train t.csv --model tree --group who --test new.csv -o m.arb");
     assert_eq!(found["worst_group_score"], 1.0);
+}
+
+#[test]
+fn a_title_that_mentions_a_column_is_not_taken_for_the_header() {
+    let folder = Folder::new();
+    folder.write("t.csv", "Sensor,temp\ntemp,label\n1,cold\n2,cold\n8,warm\n9,warm\n");
+    folder.fit("t.csv --model tree");
+    assert_eq!(folder.ok("predict m.arb t.csv"), "prediction\ncold\ncold\nwarm\nwarm\n");
 }
