@@ -140,6 +140,11 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
                     Ok(Reply::Content(rest.chunks(CHUNK_BYTES).next().unwrap_or_default()))
                 }
                 Request::Feed { offset, bytes } => self.feed(tag, offset, bytes, &mut loaded),
+                Request::FeedStored { offset, start, length } => content
+                    .get(start as usize..)
+                    .and_then(|rest| rest.get(..length.into()))
+                    .ok_or(Refusal::OutOfOrder)
+                    .and_then(|bytes| self.feed(tag, offset, bytes, &mut loaded)),
                 Request::Record { millihertz } => {
                     self.sampler.start(&mut self.clock, millihertz).map(|()| {
                         next = Some(Activity::Recording { tag });

@@ -58,6 +58,16 @@ pub enum Request<'a> {
     },
     /// Starts a stream of [`Reply::Decision`], after [`Reply::Live`].
     Monitor,
+    /// [`Request::Feed`] for bytes that lie in the active slot. An emulator can be given them there
+    /// far faster than through its UART.
+    FeedStored {
+        /// How many bytes of the recording came before; 0 starts a new one.
+        offset: u32,
+        /// Where the next bytes are in the slot's content.
+        start: u32,
+        /// How many there are.
+        length: u16,
+    },
 }
 
 /// From the device to the host.

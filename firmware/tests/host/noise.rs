@@ -79,6 +79,7 @@ fn intact_requests_in_any_order_do_no_harm() {
                 Request::Feed { offset, bytes },
                 Request::Record { millihertz: offset },
                 Request::Monitor,
+                Request::FeedStored { offset: 0, start: offset, length: length as u16 },
             ];
             encode(1, &requests[random.random_range(0..requests.len())])
         };

@@ -7,7 +7,7 @@ use super::grid::Grid;
 use super::inputs::Inputs;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
-use crate::device::{Board, Device, Qemu, Replay, Script};
+use crate::device::{Board, Device, Qemu, Replay, Script, emulate};
 use crate::predict::unknown_label;
 use crate::table::Labels;
 use crate::{Error, ModelFile, Result};
@@ -40,29 +40,27 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let file = ModelFile::open(&args.inputs.model)?;
-    let qemu = match (&args.port, args.board) {
-        (None, Some(board)) => Some(Qemu::new(board)?.model(&file)?),
-        _ => None,
-    };
+    let emulated = args.board.filter(|_| args.port.is_none());
+    if let Some(board) = emulated {
+        // What cannot run there is refused before the rows are read.
+        Qemu::new(board)?.model(&file)?;
+    }
     let mut rows = args.inputs.rows(&file, Labels::Optional, terminal)?;
     let script = Script::read(&file, &mut rows)?;
-    let mut device = match qemu {
-        Some(qemu) => qemu.connect()?,
-        None => on_port(&args, &file, terminal)?,
+    let (board, replay) = match emulated {
+        Some(board) => (board.name.to_owned(), emulate(board, &file, &script, terminal)?),
+        None => {
+            let mut device = on_port(&args, &file, terminal)?;
+            (device.board().to_owned(), device.replay(&script, terminal)?)
+        }
     };
-    let replay = device.replay(&script, terminal)?;
 
     let flash_bytes = Cost::of(&file.model()).flash_bytes;
     if args.json {
-        terminal.json(&object(&replay, device.board(), flash_bytes))?;
+        terminal.json(&object(&replay, &board, flash_bytes))?;
     } else {
         let place = args.port.as_deref().map_or("in QEMU".to_owned(), |port| format!("on {port}"));
-        terminal.print(facts(
-            &replay,
-            &file,
-            &format!("{} {place}", device.board()),
-            flash_bytes,
-        ))?;
+        terminal.print(facts(&replay, &file, &format!("{board} {place}"), flash_bytes))?;
     }
     if let Some(first) = replay.first_mismatch {
         let [device, host] = [first.device, first.host].map(|answer| in_words(answer, &file));

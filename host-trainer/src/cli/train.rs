@@ -161,6 +161,14 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
             found.model.clone(),
         ]);
     }
+    let chosen = models.iter().find(|found| found.chosen);
+    let beats =
+        |kept: &TradeOff, it: &TradeOff| it.flash_bytes < kept.flash_bytes && it.score > kept.score;
+    if chosen.is_some_and(|kept| models.iter().any(|it| beats(kept, it))) {
+        return terminal.print(format_args!(
+            "{grid}\nThe better score above is within chance, and this model's probabilities are closer.\n"
+        ));
+    }
     terminal.print(format_args!("{grid}\n"))
 }
 

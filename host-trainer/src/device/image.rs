@@ -40,23 +40,25 @@ pub fn firmware(board: &Board) -> Result<Segment> {
 /// It is an error if the model needs more flash or RAM than the board has.
 pub fn segments(board: &Board, file: &ModelFile) -> Result<Vec<Segment>> {
     let (limits, length) = (board.limits(), file.device_bytes().len());
-    check(board.name, "flash", length as u64, board.model_bytes(), Board::model_bytes)?;
-    check_ram(board.name, file, limits.work_bytes)?;
+    check_fit(board, file)?;
     // Labels alone must not spill into the second slot, which would rule out a later push.
     let fits_one_slot = length <= limits.slot_bytes as usize;
     let content =
         content(file, if fits_one_slot { limits.slot_bytes } else { board.model_bytes() })?;
-    let header = Header { generation: 0, length: content.len() as u32 };
-    let bytes = [&header.to_bytes()[..], &content].concat();
-
-    let mut segments =
-        vec![firmware(board)?, Segment { name: "model", address: board.slots.start, bytes }];
+    let mut segments = vec![firmware(board)?, slot(board, &content)];
     if fits_one_slot {
         // Otherwise a model that was once pushed there would count as newer.
         let address = board.slots.start + board.slots.bytes / 2;
         segments.push(Segment { name: "idle slot", address, bytes: vec![0; HEADER_BYTES] });
     }
     Ok(segments)
+}
+
+/// The first slot, with this content.
+pub(super) fn slot(board: &Board, content: &[u8]) -> Segment {
+    let header = Header { generation: 0, length: content.len() as u32 };
+    let bytes = [&header.to_bytes()[..], content].concat();
+    Segment { name: "model", address: board.slots.start, bytes }
 }
 
 /// The content of a slot: the model and, if there is `room`, its labels and axes for `monitor`.
@@ -69,6 +71,13 @@ pub(super) fn content(file: &ModelFile, room: u32) -> Result<Vec<u8>> {
         content.extend(names);
     }
     Ok(content)
+}
+
+/// Checks that `board` has the flash and the RAM for the model.
+pub(super) fn check_fit(board: &Board, file: &ModelFile) -> Result<()> {
+    let length = file.device_bytes().len() as u64;
+    check(board.name, "flash", length, board.model_bytes(), Board::model_bytes)?;
+    check_ram(board.name, file, board.limits().work_bytes)
 }
 
 /// Checks that a push can bring the model, into one slot with `room` bytes.

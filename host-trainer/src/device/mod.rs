@@ -1,7 +1,7 @@
 //! Talks to Arbusto's firmware, in QEMU or on a board's serial port.
 //!
 //! ```no_run
-//! use arbusto::device::{self, Qemu, Script};
+//! use arbusto::device::{self, Script};
 //! use arbusto::table::{Labels, Rows};
 //! use arbusto::{ModelFile, Silent};
 //!
@@ -10,12 +10,13 @@
 //! let mut rows = Rows::open(&["test.csv"], &file, &reading, &labels, Labels::Optional, &Silent)?;
 //! let script = Script::read(&file, &mut rows)?;
 //!
-//! let mut board = Qemu::new(device::board("microbit")?)?.model(&file)?.connect()?;
-//! assert_eq!(board.replay(&script, &Silent)?.mismatches, 0);
+//! let replay = device::emulate(device::board("microbit")?, &file, &script, &Silent)?;
+//! assert_eq!(replay.mismatches, 0);
 //! # Ok::<(), arbusto::Error>(())
 //! ```
 
 mod connection;
+mod emulate;
 mod image;
 mod link;
 mod live;
@@ -30,6 +31,7 @@ mod script;
 
 pub use arbusto_protocol::board::{BOARDS, Board};
 pub use connection::Device;
+pub use emulate::emulate;
 pub use image::{Segment, firmware, segments};
 pub use live::{Event, Stream};
 pub use qemu::{Emulator, Qemu};

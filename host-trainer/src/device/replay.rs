@@ -1,5 +1,6 @@
 //! Feeds a [`Script`] to a device and compares its answers with the host's.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use arbusto_model::Prediction;
@@ -14,6 +15,9 @@ use crate::{Progress, Result};
 
 /// What evaluating a byte of a model can take: software floating point at 16 MHz, twice over.
 const TIME_FOR_A_BYTE: Duration = Duration::from_micros(10);
+
+/// The most stored bytes that one request feeds. Their outcomes are held until the last has come.
+const STORED_CHUNK_BYTES: usize = 4096;
 
 /// What a replay has found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,21 +55,35 @@ impl Device {
     /// Replays `script`, which was read for the model that the device [holds](Self::holds).
     pub fn replay(&mut self, script: &Script, progress: &dyn Progress) -> Result<Replay> {
         progress.start("Replaying", script.rows() as u64);
-        let mut replay = Replay::default();
+        self.replay_takes(&script.takes, script.model_bytes, 0, progress)
+    }
+
+    /// Replays `takes`. The first `stored` of their bytes lie in the slot, behind the model's.
+    pub(super) fn replay_takes(
+        &mut self,
+        takes: &[Take],
+        model_bytes: usize,
+        stored: usize,
+        progress: &dyn Progress,
+    ) -> Result<Replay> {
+        let (mut replay, mut place) = (Replay::default(), model_bytes..model_bytes + stored);
         let tick_hertz = (!self.link.is_emulated()).then_some(self.limits.tick_hertz.max(1));
-        let patience = PATIENCE + TIME_FOR_A_BYTE * script.model_bytes as u32;
-        for take in &script.takes {
-            self.replay_take(take, patience, |case, outcome| {
+        let patience = PATIENCE + TIME_FOR_A_BYTE * model_bytes as u32;
+        for take in takes {
+            self.replay_take(take, place.clone(), patience, |case, outcome| {
                 replay.add(case, outcome, tick_hertz);
                 progress.advance(1);
             })?;
+            place.start += take.bytes.len();
         }
         Ok(replay)
     }
 
+    /// `place` is the part of the slot that holds the take's bytes, or the first of them.
     fn replay_take(
         &mut self,
         take: &Take,
+        place: Range<usize>,
         patience: Duration,
         mut report: impl FnMut(&Case, &Outcome<'_>),
     ) -> Result<()> {
@@ -74,14 +92,24 @@ impl Device {
             true => (1, patience * 2 * ATTEMPTS),
             false => (ATTEMPTS, patience),
         };
-        let (mut reported, mut failures) = (0, 0);
+        let (mut reported, mut failures) = (take.run_up, 0);
         'restart: while let Some(last) = take.cases[reported..].last() {
             // The device may have taken a chunk whose replies were lost, so it starts afresh.
             let restart = |index: usize| Some((index, take.cases[index].restart?));
-            let (mut next, start) = (1..=reported).rev().find_map(restart).unwrap_or((0, 0));
+            let (mut next, start) =
+                (take.run_up + 1..=reported).rev().find_map(restart).unwrap_or((0, 0));
             let mut fed = start;
-            for bytes in take.bytes[start..last.end].chunks(CHUNK_BYTES) {
-                let request = Request::Feed { offset: (fed - start) as u32, bytes };
+            while fed < last.end {
+                let (offset, rest) = ((fed - start) as u32, &take.bytes[fed..last.end]);
+                let stored =
+                    place.len().saturating_sub(fed).min(rest.len()).min(STORED_CHUNK_BYTES);
+                let bytes = &rest[..if stored > 0 { stored } else { rest.len().min(CHUNK_BYTES) }];
+                let request = match (place.start + fed) as u32 {
+                    start if stored > 0 => {
+                        Request::FeedStored { offset, start, length: stored as u16 }
+                    }
+                    _ => Request::Feed { offset, bytes },
+                };
                 fed += bytes.len();
                 let expected = take.cases[next..].partition_point(|case| case.end <= fed);
                 let Some(frames) = self.feed(&request, expected, patience * (1 + failures))? else {
@@ -131,6 +159,17 @@ impl Device {
 }
 
 impl Replay {
+    /// Adds what was found on later rows.
+    pub(super) fn extend(&mut self, later: Self) {
+        self.rows += later.rows;
+        self.mismatches += later.mismatches;
+        self.first_mismatch = self.first_mismatch.or(later.first_mismatch);
+        self.tally.merge(&later.tally);
+        self.instructions.extend(later.instructions);
+        self.times.extend(later.times);
+        self.stack_bytes = self.stack_bytes.max(later.stack_bytes);
+    }
+
     fn add(&mut self, case: &Case, outcome: &Outcome<'_>, tick_hertz: Option<u32>) {
         self.rows += 1;
         let (host, device) = (case.answer.into(), outcome.answer.into());

@@ -18,9 +18,12 @@ pub struct Script {
 pub(super) struct Take {
     pub bytes: Vec<u8>,
     pub cases: Vec<Case>,
+    /// How many of the cases are only a run-up, and are reported by another take.
+    pub run_up: usize,
 }
 
 /// One prediction.
+#[derive(Clone)]
 pub(super) struct Case {
     /// The offset of the bytes' end that completes it.
     pub end: usize,
@@ -118,6 +121,34 @@ fn read_samples(
 }
 
 impl Take {
+    /// The same cases in takes of at most `room` bytes, as far as restarts allow. Each later take
+    /// starts with the case before its own, so that a window counts the same pushes as ever.
+    pub(super) fn cut(&self, room: usize) -> Vec<Self> {
+        let (mut takes, mut first, mut start) = (Vec::new(), 0, 0);
+        while let Some(last) = self.cases.last() {
+            let run_up = usize::from(!takes.is_empty());
+            let fitting = self.cases.partition_point(|case| case.end <= start + room);
+            let restart = |at: usize| Some((at, self.cases[at].restart?));
+            // A case or a stretch without a restart may be longer than the room.
+            let mut next =
+                (first + 1..fitting).rev().chain(fitting.max(first + 1)..self.cases.len());
+            let next = next.find_map(restart).filter(|_| last.end > start + room);
+            let cases = &self.cases[first..next.map_or(self.cases.len(), |(at, _)| at + 1)];
+            let moved = |case: &Case| Case {
+                end: case.end - start,
+                restart: case.restart.and_then(|at| at.checked_sub(start)),
+                ..case.clone()
+            };
+            let bytes = self.bytes[start..cases[cases.len() - 1].end].to_vec();
+            takes.push(Self { bytes, cases: cases.iter().map(moved).collect(), run_up });
+            match next.filter(|&(at, _)| at + 1 < self.cases.len()) {
+                Some(next) => (first, start) = next,
+                None => break,
+            }
+        }
+        takes
+    }
+
     /// Adds the prediction for the row that `evaluator` has loaded, which ends the bytes so far.
     fn add_case(
         &mut self,

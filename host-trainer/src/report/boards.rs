@@ -2,8 +2,8 @@
 
 use super::page::Card;
 use crate::cost::Cost;
-use crate::device::{self, BOARDS, Board, Qemu, Replay, Script};
-use crate::{ModelFile, Progress, Result, Silent};
+use crate::device::{self, BOARDS, Replay, Script};
+use crate::{ModelFile, Progress, Silent};
 
 /// Whether the model fits each board and, with a `script`, what it measures there in QEMU.
 pub(super) fn card(
@@ -20,19 +20,20 @@ pub(super) fn card(
         let mut figures = ["–"; 3].map(String::from);
         let result = match (device::segments(board, file), script) {
             (Err(_), _) => "does not fit".to_owned(),
-            (Ok(_), Some(script)) if board.emulation.is_some() => match replay(board, file, script)
-            {
-                Ok(Replay { rows, mismatches, instructions, stack_bytes, .. }) => {
-                    let mean = instructions.iter().sum::<u64>() / rows.max(1);
-                    let most = instructions.into_iter().max().unwrap_or(0);
-                    figures = [mean, most, stack_bytes.into()].map(|figure| figure.to_string());
-                    format!("{mismatches} mismatches in {rows} rows")
+            (Ok(_), Some(script)) if board.emulation.is_some() => {
+                match device::emulate(board, file, script, &Silent) {
+                    Ok(Replay { rows, mismatches, instructions, stack_bytes, .. }) => {
+                        let mean = instructions.iter().sum::<u64>() / rows.max(1);
+                        let most = instructions.into_iter().max().unwrap_or(0);
+                        figures = [mean, most, stack_bytes.into()].map(|figure| figure.to_string());
+                        format!("{mismatches} mismatches in {rows} rows")
+                    }
+                    Err(error) => {
+                        failure.get_or_insert(error);
+                        "fits; QEMU failed".to_owned()
+                    }
                 }
-                Err(error) => {
-                    failure.get_or_insert(error);
-                    "fits; QEMU failed".to_owned()
-                }
-            },
+            }
             (Ok(_), _) => "fits; not run".to_owned(),
         };
         let room = format!("{} KiB", board.slots.bytes / 1024);
@@ -51,8 +52,4 @@ pub(super) fn card(
         cost.max_instructions
     );
     Card { title: "On each board", caption, table, ..Card::default() }
-}
-
-fn replay(board: &'static Board, file: &ModelFile, script: &Script) -> Result<Replay> {
-    Qemu::new(board)?.model(file)?.connect()?.replay(script, &Silent)
 }

@@ -80,3 +80,41 @@ fn a_call_of_millions_of_instructions_has_the_same_count_each_time() {
     // A 24-bit timer would have wrapped at 2,621,440.
     assert!(counts[0] > 2_700_000 && counts == [counts[0]; 4], "{counts:?}");
 }
+
+#[test]
+fn rows_shared_among_emulators_give_what_one_uart_gives() {
+    let folder = Folder::new();
+    // One recording is longer than a portion, and gaps forbid a restart at some of its windows.
+    let line = |at: usize| {
+        let x = if at.is_multiple_of(7) { String::new() } else { (at * at % 101).to_string() };
+        format!("{x},{},{},{}", at % 13, at % 5, u8::from(at >= 12_000))
+    };
+    folder.write("log.csv", csv("x,y,z,label", 13_000, line));
+    for window in ["--window 50 --hop 20", "--window 10 --hop 300"] {
+        let file = train(&folder, "m.arb", &format!("log.csv {window} --model logistic"));
+        let (board, script) =
+            (device::board("microbit").unwrap(), script(&folder, &file, "log.csv"));
+        let shared = device::emulate(board, &file, &script, &Silent).unwrap();
+        assert_eq!((shared.rows as usize, shared.mismatches), (script.rows(), 0));
+        let alone = replay(holding(board.name, &file), &script);
+        assert_eq!(shared.tally, alone.tally);
+        // A restart turns the rings, and the count depends a little on where a pass begins.
+        let mut counts = shared.instructions.iter().zip(&alone.instructions);
+        assert!(counts.all(|(&own, &other)| own.abs_diff(other) < other / 50), "{window}");
+    }
+}
+
+#[test]
+fn rows_that_find_no_room_behind_the_model_go_through_the_uart() {
+    let folder = Folder::new();
+    let options = "--model forest --input u8 --trees";
+    let size = |trees: usize| {
+        let file = train(&folder, "m.arb", &format!("data/digits_train.csv {options} {trees}"));
+        file.device_bytes().len()
+    };
+    let (room, each) = (device::board("microbit").unwrap().model_bytes() as usize, size(50) / 50);
+    let left = room - size((room - 8000) / each);
+    assert!((1..16 * 1024).contains(&left), "{left}");
+    let run = folder.json("run m.arb data/digits_test.csv --board microbit");
+    assert_eq!((&run["rows"], &run["mismatches"]), (&540.into(), &0.into()));
+}
