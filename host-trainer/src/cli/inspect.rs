@@ -212,13 +212,14 @@ fn weights(about: &About) -> Grid {
         (1, [_, second]) => vec![format!("for {second}")],
         (_, classes) => classes.to_vec(),
     };
-    let mut grid = Grid::with_header(std::iter::once("term".to_owned()).chain(outputs));
+    // Terms come last, since one with products may be longer than a line.
+    let mut grid = Grid::with_header(outputs.into_iter().chain(["term".to_owned()]));
     let digits = if weights.len() == 1 { 7 } else { 4 };
     for (index, term) in
         std::iter::once("(intercept)").chain(terms.iter().map(String::as_str)).enumerate()
     {
         let rounded = |row: &Vec<f64>| significant(row[index], digits);
-        grid.row(std::iter::once(term.to_owned()).chain(weights.iter().map(rounded)));
+        grid.row(weights.iter().map(rounded).chain([term.to_owned()]));
     }
     grid
 }

@@ -1,7 +1,7 @@
 //! A tree as a diagram.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use super::drawing::{Drawing, Point, Shape, colour};
 use super::page::Card;
@@ -80,7 +80,12 @@ pub(super) fn card(branches: &[Branch], trees: usize) -> Card {
             if trees > 1 { " --tree 1" } else { "" }
         );
     }
-    Card::new("Tree", caption, drawing)
+    // A leaf has room for a few letters only.
+    let leaves = ends.iter().map(|&at| &branches[at]).filter(|branch| branch.is_leaf);
+    let tints: BTreeMap<_, _> =
+        leaves.filter_map(|leaf| Some((leaf.class?, &leaf.answer))).collect();
+    let legend = tints.into_iter().map(|(class, name)| (colour(class), name.clone())).collect();
+    Card { legend, ..Card::new("Tree", caption, drawing) }
 }
 
 /// A box with one or two lines of text, tinted if it stands for a class.

@@ -138,6 +138,8 @@ impl Plot {
 /// A quantity against a count.
 pub(super) fn curve(x: &str, y: &str, points: &[(u64, f64)]) -> Plot {
     let x = Axis::counting(x, points.iter().map(|point| point.0));
+    // A logarithmic axis has no place for 0.
+    let points = &points[usize::from(x.logarithmic && points.len() > 1 && points[0].0 == 0)..];
     let mut plot = Plot::new(x, Axis::around(y, points.iter().map(|point| point.1)));
     let values = || points.iter().map(|&(x, y)| (x as f64, y)).filter(|(_, y)| y.is_finite());
     plot.line(values(), |line| line.class("line").colour(&colour(0)));

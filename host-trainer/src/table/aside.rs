@@ -45,7 +45,8 @@ impl Shape {
             whole
         } else if is_comment(record, cells) {
             // Among words, `# 1` is no row that was commented out.
-            whole && !self.starts_with_digits && starts_with_digit(&first[marks(first)..])
+            let is_numbered = first[marks(first)..].iter().all(u8::is_ascii_digit);
+            whole && !self.starts_with_digits && is_numbered
         } else {
             // A spreadsheet's error, such as #REF!, is a cell.
             matches!(first, [_, b'A'..=b'Z', .., b'!' | b'?'] | b"#N/A")

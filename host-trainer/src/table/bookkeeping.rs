@@ -9,7 +9,7 @@ use super::words::fold;
 
 /// Words that say nothing but "time", and those that may also name a duration or a temperature.
 const CLOCK: &[&str] =
-    &["timestamp", "datetime", "date", "millis", "micros", "epoch", "unixtime", "uptime", "datum"];
+    &["timestamp", "datetime", "date", "millis", "micros", "epoch", "unixtime", "uptime"];
 const TIME: &[&str] =
     &["time", "t", "ts", "elapsed", "ms", "sec", "secs", "seconds", "tick", "ticks"];
 const COUNTER: &[&str] = &[
@@ -153,7 +153,9 @@ pub fn is_unnamed(name: &str) -> bool {
 
 /// Whether a name says that its column holds dates or clock readings, and no durations.
 pub fn names_clock(name: &str) -> bool {
-    has_word(name, &[CLOCK]) && !has_word(name, &[&["since", "per", "millis", "micros"]])
+    // Among numbers, a datum is more likely a surveyor's than German for a date.
+    has_word(name, &[CLOCK, &["datum"]])
+        && !has_word(name, &[&["since", "per", "millis", "micros"]])
 }
 
 /// Whether a name hints at a time or a counter.

@@ -159,7 +159,9 @@ impl Layout {
         }
         let mut names: Vec<_> =
             header.cells[..width].iter().map(|cell| words::text(cell)).collect();
-        names[0] = names[0].trim_start_matches('#').trim_start().to_owned();
+        if names[0] != "#" {
+            names[0] = names[0].trim_start_matches('#').trim_start().to_owned();
+        }
         let mut taken: HashSet<_> = names.iter().cloned().collect();
         let mut seen = HashMap::new();
         for (column, name) in names.iter_mut().enumerate() {

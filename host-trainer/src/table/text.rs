@@ -164,8 +164,8 @@ impl Text {
 }
 
 fn named_encoding(name: &str) -> Result<&'static Encoding> {
-    // The standard spells it latin1.
-    let label = name.to_lowercase().replace("latin-", "latin");
+    // Python's names have a hyphen more than the standard's.
+    let label = name.to_lowercase().replace("latin-", "latin").replace("utf-16-", "utf-16");
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         Error::Options(format!(
             "--encoding: {name:?} is not known; try utf-8 (with or without a byte-order mark), \

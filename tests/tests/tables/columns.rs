@@ -127,3 +127,17 @@ fn a_clock_is_left_out_of_a_log_with_its_newest_row_first() {
         csv("time,x,label", 60, |row| format!("{},{},{}", 1200 - 20 * row, row % 7, row % 2));
     assert_eq!(names(&read(text)), ["x"]);
 }
+
+#[test]
+fn a_height_above_a_datum_is_no_date_and_a_hash_is_a_name() {
+    let table =
+        read(csv("#,above_datum,label", 40, |at| format!("{},{}.5,a", at % 3, at * 7 % 40)));
+    assert_eq!(names(&table), ["#", "above_datum"]);
+}
+
+#[test]
+fn a_dated_comment_is_no_row_where_labels_come_first() {
+    let rows =
+        csv("label,x,y\n# 2024-03-01, 50, 2", 20, |at| format!("{},{at},1", ["a", "b"][at % 2]));
+    assert_eq!(read(rows).data.classes(), ["a", "b"]);
+}

@@ -115,20 +115,20 @@ ARBUSTO_$$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *place
 ARBUSTO_$$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
     const uint16_t *at = ring->samples;
     const uint32_t mean = ring->mean;
-    uint32_t count = 0 - (((at[newer - 1] - mean) ^ ($_oldest(ring, newer) - mean)) >> 31);
-    uint32_t previous = at[$$_WINDOW - 1] - mean, wrapped = 0, highs = 0, root = 0, bit, value;
+    uint32_t count = (at[$$_WINDOW - 1] - mean) & 0x80000000u;
+    uint32_t wrapped = 0, highs = 0, root = 0, bit, value;
     do {
 {% for k in range(turn) %}
         value = at[{{ k }}] - mean;
-        count += (value ^ previous) >> 31;
-        previous = value;
+        if ((value ^ count) >> 31) count += 0x80000001u;
         value *= value;
         wrapped += value;
         highs += value >> 16;
 {% endfor %}
         at += {{ turn }};
     } while (at != ring->samples + $$_WINDOW);
-    places[5] = (int16_t)count;
+    value = (ring->samples[newer - 1] - mean) ^ ($_oldest(ring, newer) - mean);
+    places[5] = (int16_t)((count & 0xffffu) - (value >> 31));
     wrapped = $_average(wrapped, highs);
     for (bit = 1 << 14; bit != 0; bit >>= 1) {
         if ((root | bit) * (root | bit) <= wrapped) root |= bit;
@@ -169,10 +169,15 @@ ARBUSTO_$$_PASS int16_t $_band(const uint16_t *samples, uint32_t newer, uint32_t
     uint64_t energy = 1;
     do {
         uint32_t sum = 0, left = (uint32_t)1 << octave;
+        const uint16_t *stop;
+        if (left > (uint32_t)(end - at)) {
+            for (left -= (uint32_t)(end - at); at != end; at++) sum += *at;
+            at = samples;
+        }
+        stop = at + left;
         do {
-            if (at == end) at = samples;
             sum += *at++;
-        } while (--left);
+        } while (at != stop);
         rest = (uint32_t)((int32_t)(sum - previous) >> octave);
         if (previous >> 31 == 0) energy += rest * rest;
         previous = sum;

@@ -56,11 +56,18 @@ fn meaning(key: &NarrowKey, limit: i16, data: &Dataset) -> Meaning {
             let value = |key_value: i16| (f64::from(key.offset) + f64::from(key_value)) * step;
             let (low, high) = (value(!limit) as f32, value(limit) as f32);
             let clips = column.values.iter().any(|&value| value < low || value > high);
+            let [low, high] = [low, high].map(|end| to_a_step(end.into(), step));
             let name = if clips { format!("clip({name}, {low}, {high})") } else { name.clone() };
             (name, step.recip(), value(0))
         }
     };
     Meaning { name, scale, centre }
+}
+
+/// `value` without the digits that are finer than a key's `step`.
+fn to_a_step(value: f64, step: f64) -> f32 {
+    let unit = 10f64.powf(step.log10().floor());
+    ((value / unit).round() * unit) as f32
 }
 
 impl Meaning {
