@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let (reading, columns, labels) = Default::default();
-    let Ok(table::Table { data, summary }) = table::read(&[&file], &reading, &columns, &Silent) else {
+    let Ok(table::Table { data, summary }) = table::read(&[&file], &reading, &columns, &Silent)
+    else {
         return;
     };
     for column in &data.columns {
