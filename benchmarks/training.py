@@ -166,7 +166,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder, model = arguments.keep or Path(temporary), Path(temporary) / "model.arb"
         # Raw samples are for windows, and no table to train on as they are.
-        sets = [data for data in data_sets(arguments) if not data.name.endswith(("_raw", "_excerpt"))]
+        sets = [
+            data for data in data_sets(arguments) if not data.name.endswith(("_raw", "_excerpt"))
+        ]
         synthetic = [Synthetic(100_000, 30), Synthetic(100_000, 30, integers=True)]
         wanted = [table for table in synthetic if table.name in (arguments.only or [table.name])]
         sets += [table.write(folder) for table in wanted]
