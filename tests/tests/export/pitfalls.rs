@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use arbusto::Evaluator;
 use arbusto::export::{Language, Optimize};
-use arbusto_model::spec::{Head, Link, Output, Spec, Split, Test, Tree};
+use arbusto_model::spec::{Head, Link, Output, Spec, Split, Sum, Test, Tree};
 use arbusto_model::{Goal, InputType, Probability};
 use arbusto_tests::{Folder, data, pitfalls};
 
@@ -45,15 +45,26 @@ fn trained(set: &str, options: &str) -> Case {
 
 /// A vote on column 256 of 300.
 fn vote(trees: Vec<Tree>, classes: u16, values: &[f32]) -> Case {
+    with_head(Head::Vote { trees }, classes, values)
+}
+
+fn with_head(head: Head, classes: u16, values: &[f32]) -> Case {
     let output =
         Output::Class { classes, probability: Probability::Shares, cut: 0.0, min_confidence: 0.0 };
-    let (input, head) = (InputType::F32, Head::Vote { trees });
+    let input = InputType::F32;
     let spec = Spec { input, columns: 300, missing: vec![], window: None, head, output };
     let row = |&value: &f32| (0..300).map(|at| if at == 256 { value } else { -1.0 }).collect();
     Case {
         file: named(spec.encode(Goal::Balanced).unwrap()),
         rows: values.iter().map(row).collect(),
     }
+}
+
+/// Soft votes of two trees for 12 classes, where each leaf speaks for one class or two.
+fn sparse_sum(head: impl Fn(Vec<Tree>, Vec<i32>) -> Head) -> Case {
+    let value = |at: i32| i32::from(at % 12 == at / 12 || at % 29 == 0) * (at + 1);
+    let head = head(vec![chain(11, 12), chain(30, 7)], (0..144).map(value).collect());
+    with_head(head, 12, &[0.0, 2.0, 7.0, 11.0, 29.0, NAN])
 }
 
 /// A chain whose leaf for a whole number is that number, modulo `classes`.
@@ -75,6 +86,13 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         trained("digits", "--model forest --trees 6 --max-depth 5 --input u8"),
         trained("ring", "--model forest --trees 8 --max-depth 5 --min-confidence 0.7"),
         trained("ring", "--model logistic --degree 3 --min-confidence 0.8"),
+        sparse_sum(|trees, values| {
+            Head::IntegerSum(Sum { trees, width: 12, values, bias: vec![0; 12], divisor: 512.0 })
+        }),
+        sparse_sum(|trees, values| {
+            let values = values.into_iter().map(|value| value as f32 / 300.0).collect();
+            Head::FloatSum(Sum { trees, width: 12, values, bias: vec![0.0; 12], divisor: 1.0 })
+        }),
         vote(vec![Tree::leaf(1)], 2, &[0.0]),
         vote(vec![Tree::leaf(1); 300], 2, &[0.0]),
         vote(vec![chain(300, 300)], 300, &[0.0, 127.0, 128.0, 255.5, 299.0, 1e9, NAN]),

@@ -9,6 +9,9 @@ use super::words::Input;
 /// Up to this many scores, each gets its starting value from a statement of its own.
 const UNROLLED_SCORES: usize = 64;
 
+/// The most statements that adding whole rows may take.
+const UNROLLED_ADDITIONS: usize = 4096;
+
 /// The element of a table at the word `index`, which is in range.
 fn element(source: &Source, table: &str, index: &str) -> String {
     source.pick(
@@ -75,27 +78,79 @@ pub(super) fn weighted_votes(
 
 pub(super) fn rows<N: Score>(source: &mut Source, input: &Input, sum: &Sum<N>) {
     let forest = Forest::new(input, &sum.trees, |_| 0);
-    let width = usize::from(sum.width);
-    let sparse = (width > 1).then(|| SparseRows::new(source, sum));
+    let (width, rows) = (usize::from(sum.width), Rows::new(source, sum));
     source.score_function(|source| {
         start(source, &sum.bias);
         for tree in 0..sum.trees.len() {
             let first = tree * width % sum.bias.len();
-            let Some(SparseRows { table, starts }) = &sparse else {
-                forest.write_tree(source, tree, &|leaf| sum.values[leaf as usize].word());
-                add::<N>(source, &first.to_string(), "leaf");
-                continue;
-            };
-            forest.write_tree(source, tree, &|leaf| starts[leaf as usize]);
-            source.block(source.pick("for (;;)", "loop"), |source| {
-                source.line(format!("v = {};", element(source, table, "leaf")));
-                let value = element(source, table, "leaf + 1");
-                add::<N>(source, &format!("{first} + (v >> 1)"), &value);
-                source.when("(v & 1) == 0", |source| source.line("break;"));
-                source.line("leaf += 2;");
-            });
+            match &rows {
+                Rows::Single => {
+                    forest.write_tree(source, tree, &|leaf| sum.values[leaf as usize].word());
+                    add::<N>(source, &first.to_string(), "leaf");
+                }
+                Rows::Whole(table) => {
+                    forest.write_tree(source, tree, &|leaf| leaf as i32 * width as i32);
+                    add_whole::<N>(source, table, first, width);
+                }
+                Rows::Sparse(SparseRows { table, starts }) => {
+                    forest.write_tree(source, tree, &|leaf| starts[leaf as usize]);
+                    add_sparse::<N>(source, table, first);
+                }
+            }
         }
     });
+}
+
+/// Adds the row at `leaf` to `width` scores from `first` on, without a loop.
+fn add_whole<N: Score>(source: &mut Source, table: &str, first: usize, width: usize) {
+    let rust = format!(
+        "if let Some(row) = {table}.get(leaf as usize..).and_then(<[i32]>::first_chunk::<{width}>)"
+    );
+    source.block(source.pick(String::new(), rust), |source| {
+        source.either(format!("const int32_t *row = {table} + leaf;"), "");
+        for at in 0..width {
+            let score = format!("scores[{}]", first + at);
+            let sum = source.add::<N>(&score, source.score::<N>(format!("row[{at}]")));
+            source.line(format!("{score} = {sum};"));
+        }
+    });
+}
+
+/// Adds the pairs from `leaf` on, whose places count from the score `first`.
+fn add_sparse<N: Score>(source: &mut Source, table: &str, first: usize) {
+    source.block(source.pick("for (;;)", "loop"), |source| {
+        source.line(format!("v = {};", element(source, table, "leaf")));
+        let value = element(source, table, "leaf + 1");
+        add::<N>(source, &format!("{first} + (v >> 1)"), &value);
+        source.when("(v & 1) == 0", |source| source.line("break;"));
+        source.line("leaf += 2;");
+    });
+}
+
+/// How the rows of the leaves are kept.
+enum Rows {
+    /// Each is one number, which stands in the code.
+    Single,
+    /// In the table of this name, as they are.
+    Whole(String),
+    Sparse(SparseRows),
+}
+
+impl Rows {
+    fn new<N: Score>(source: &mut Source, sum: &Sum<N>) -> Self {
+        let width = usize::from(sum.width);
+        let words: Vec<_> = sum.values.iter().map(|value| value.word()).collect();
+        let filled = words.iter().filter(|&&word| word != 0).count() as f64 / words.len() as f64;
+        // A turn of the sparse loop costs three integer additions, and little beside a float's.
+        let is_dense = filled >= if N::FLOAT { 0.8 } else { 0.3 };
+        match width {
+            1 => Self::Single,
+            _ if is_dense && width * sum.trees.len() <= UNROLLED_ADDITIONS => {
+                Self::Whole(source.table("rows", &words))
+            }
+            _ => Self::Sparse(SparseRows::new(source, sum)),
+        }
+    }
 }
 
 /// Rows without their zeros, as pairs of words: twice the place, plus 1 if more pairs follow; and

@@ -11,14 +11,18 @@ use crate::dataset::Target;
 /// squares. It is the standard error of the gap between two models that share 70% of their mistakes.
 const CONTENDING: f64 = 0.75;
 
-/// Squares count as equal within this share of that standard error, for classes and for values.
-const TIE: [f64; 2] = [0.02, 0.25];
+/// Within these shares of that standard error, squares or losses count as equal.
+const SQUARES_TIE: f64 = 0.02;
+const LOSS_TIE: f64 = 0.25;
 
 /// The candidates of a race, and how they were judged.
 pub(super) struct Field<'a> {
     pub candidates: Vec<Candidate>,
     pub exams: &'a [Exam],
     pub judge: Judge<'a>,
+    /// Whether probabilities decide among close candidates. Not for copies of one linear model,
+    /// where they would favour a few terms over the model that was asked for.
+    pub by_squares: bool,
 }
 
 impl Field<'_> {
@@ -31,15 +35,17 @@ impl Field<'_> {
         let allowed = || self.candidates.iter().filter(|candidate| candidate.flash <= limit);
         let least = allowed().map(|candidate| candidate.loss(left_out)).reduce(f64::min)?;
         let noise = self.judge.noise(least, self.rows().count());
-        let contenders = || allowed().filter(|it| it.loss(left_out) <= least + CONTENDING * noise);
-        let least = contenders().map(|candidate| candidate.squares(left_out)).reduce(f64::min)?;
-        let bar = least + TIE[usize::from(self.judge.room.data.classes().is_empty())] * noise;
-        contenders().filter(|candidate| candidate.squares(left_out) <= bar).min_by_key(
-            |candidate| {
-                let cost = candidate.largest().cost;
-                (cost.flash_bytes, cost.max_instructions)
-            },
-        )
+        let share = if self.by_squares { CONTENDING } else { LOSS_TIE };
+        let mut best: Vec<_> =
+            allowed().filter(|it| it.loss(left_out) <= least + share * noise).collect();
+        if self.by_squares {
+            let least = best.iter().map(|it| it.squares(left_out)).reduce(f64::min)?;
+            best.retain(|it| it.squares(left_out) <= least + SQUARES_TIE * noise);
+        }
+        best.into_iter().min_by_key(|candidate| {
+            let cost = candidate.largest().cost;
+            (cost.flash_bytes, cost.max_instructions)
+        })
     }
 
     /// The candidates that beat all smaller ones, and the `chosen` one as it was `refitted`.

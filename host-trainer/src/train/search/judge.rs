@@ -22,8 +22,7 @@ pub(super) struct Outcome {
     /// The weight of the wrong answers, or the sum of squared errors. A minimum confidence is left
     /// out of it, or the search would favour models that are never in doubt.
     pub loss: f64,
-    /// Half the squared errors of the probabilities, so that a sure mistake counts 1 here too. For
-    /// regression it is `loss`.
+    /// Half the squared errors of the probabilities, so that a sure mistake counts 1 here too.
     pub squares: f64,
     pub answers: Vec<Prediction>,
 }
@@ -47,11 +46,9 @@ impl Judge<'_> {
             let truth = Truth::of(&data.target, row);
             let answer = evaluator.load(data.row(row as usize)).ok()?.predict().ok()?;
             loss += self.weight(row) * truth.loss(answer);
-            squares += self.weight(row)
-                * match truth {
-                    Truth::Class(class) => half_brier(evaluator.probabilities().ok()?, class),
-                    Truth::Value(_) => truth.loss(answer),
-                };
+            if let Truth::Class(class) = truth {
+                squares += self.weight(row) * half_brier(evaluator.probabilities().ok()?, class);
+            }
             answers.push(answer);
         }
         let mut cost = plain.cost;

@@ -118,7 +118,8 @@ pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Fou
     let exams = exams.collect::<Result<Vec<_>>>()?;
     let judge = Judge { room, class_weights: training.class_weights };
     let candidates = race(&workshop, judge, &recipes, &exams, &ladder(&room, explain), progress);
-    let mut field = Field { candidates, exams: &exams, judge };
+    let by_squares = !data.classes().is_empty() && !options.model.is_linear();
+    let mut field = Field { candidates, exams: &exams, judge, by_squares };
 
     // Features that were chosen on all rows have seen every fold, and would flatter its score.
     let is_fair = schedule.is_fair && matches!(allowed, Cow::Borrowed(_));
