@@ -35,9 +35,13 @@ impl Field<'_> {
         let allowed = || self.candidates.iter().filter(|candidate| candidate.flash <= limit);
         let least = allowed().map(|candidate| candidate.loss(left_out)).reduce(f64::min)?;
         let noise = self.judge.noise(least, self.rows().count());
+        // Two-byte weights nearly double the cycles, so they must win by more than luck.
+        let loss = |it: &Candidate| {
+            it.loss(left_out) + f64::from(it.recipe.is_wide()) * CONTENDING * noise
+        };
+        let least = allowed().map(loss).reduce(f64::min)?;
         let share = if self.by_squares { CONTENDING } else { LOSS_TIE };
-        let mut best: Vec<_> =
-            allowed().filter(|it| it.loss(left_out) <= least + share * noise).collect();
+        let mut best: Vec<_> = allowed().filter(|it| loss(it) <= least + share * noise).collect();
         if self.by_squares {
             let least = best.iter().map(|it| it.squares(left_out)).reduce(f64::min)?;
             best.retain(|it| it.squares(left_out) <= least + SQUARES_TIE * noise);

@@ -105,6 +105,11 @@ impl Recipe {
         }
     }
 
+    /// Whether it takes two bytes for weights that would fit one.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Integer(style) | Self::Imitation(style) if style.wide)
+    }
+
     /// One of its models in a few words.
     pub fn describe(self, fit: &Fit, data: &Dataset) -> String {
         let (learner, trees) = (self.learner(data), fit.head.trees());
