@@ -52,8 +52,15 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>
     Ok(value)
 }
 
-/// Whether `path` is a name for standard output.
-pub fn is_standard_output(path: &Path) -> bool {
+/// Refuses to save a file where a command prints its results.
+pub fn refuse_standard_output(path: &Path) -> Result<()> {
+    if is_standard_output(path) {
+        return Err(Error::Options("-o needs a file: standard output takes the results".into()));
+    }
+    Ok(())
+}
+
+fn is_standard_output(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&path)
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::terminal::{Terminal, refuse_standard_output, shell_word};
+use super::terminal::{Terminal, shell_word};
 use crate::import::{ImportOptions, import};
 use crate::{Result, output};
 
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    refuse_standard_output(&args.output)?;
+    output::refuse_standard_output(&args.output)?;
     output::check(&args.output, [&args.file])?;
     let file = import(&args.file, &args.options, terminal)?;
     file.save(&args.output)?;

@@ -82,14 +82,6 @@ impl Progress for Terminal {
     }
 }
 
-/// Refuses to save a model where the results are printed.
-pub fn refuse_standard_output(output: &Path) -> Result<()> {
-    if crate::output::is_standard_output(output) {
-        return Err(Error::Options("-o needs a file: standard output takes the results".into()));
-    }
-    Ok(())
-}
-
 /// A user's text with its control characters spelled out, so that it cannot steer the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {

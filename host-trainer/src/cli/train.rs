@@ -6,7 +6,7 @@ use arbusto_model::about::TradeOff;
 use serde_json::json;
 
 use super::grid::Grid;
-use super::terminal::{Terminal, refuse_standard_output, shell_word};
+use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
 use crate::inspect::{four_decimals, significant};
 use crate::learn::Learner;
@@ -85,7 +85,7 @@ impl Args {
     /// Finds what is wrong before any work is done, and fills in what one option says of another.
     fn settle(&mut self) -> Result<()> {
         self.options.check()?;
-        refuse_standard_output(&self.output)?;
+        output::refuse_standard_output(&self.output)?;
         output::check(&self.output, self.data.iter().chain(&self.test))?;
         if let Some(test) = &self.test {
             let same = |data: &PathBuf| same_file::is_same_file(data, test).unwrap_or(data == test);

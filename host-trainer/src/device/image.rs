@@ -96,18 +96,21 @@ pub(super) fn check_ram(board: &str, file: &ModelFile, room: u32) -> Result<()> 
     let layout = Layout::of(&file.model());
     // `--ram` cannot shrink the caller's row and probabilities, or a window's one ring.
     let ring = file.model().window().map_or(0, |window| 2 * window.stride());
-    let (fixed, advice) = match 4 * (layout.sample + layout.probabilities) {
-        row if row < ring => (row + ring, "a shorter --window"),
-        row => (row + ring, "fewer --features or a narrower --input"),
-    };
-    if fixed as u64 > room.into() {
-        return Err(Error::Device(format!(
-            "the model is too large for {board}: it needs {} bytes of RAM, and there is room for \
-             {room}. Train it with {advice}, or use a larger board",
-            layout.bytes()
-        )));
+    let (row, needed) = (4 * (layout.sample + layout.probabilities), layout.bytes());
+    if (row + ring) as u64 > room.into() {
+        let advice = if row < ring {
+            "a shorter --window"
+        } else {
+            "fewer --features or a narrower --input"
+        };
+        return Err(too_large(
+            board,
+            "RAM",
+            needed,
+            room,
+            &format!("{advice}, or use a larger board"),
+        ));
     }
-    let needed = layout.bytes();
     check(board, "RAM", needed, room, |other| other.limits().work_bytes)
 }
 
@@ -121,12 +124,15 @@ fn check(board: &str, memory: &str, needed: u64, room: u32, of: fn(&Board) -> u3
         true => String::new(),
         false => format!(", or use a larger board ({})", larger.join(", ")),
     };
-    Err(Error::Device(format!(
+    let budget = format!("--{} {}KiB", memory.to_lowercase(), room / 1024 * 3 / 4);
+    Err(too_large(board, memory, needed, room, &format!("a budget, such as {budget}{otherwise}")))
+}
+
+fn too_large(board: &str, memory: &str, needed: u64, room: u32, advice: &str) -> Error {
+    Error::Device(format!(
         "the model is too large for {board}: it needs {needed} bytes of {memory}, and there is \
-         room for {room}. Train it with a budget, such as --{} {}KiB{otherwise}",
-        memory.to_lowercase(),
-        room / 1024 * 3 / 4,
-    )))
+         room for {room}. Train it with {advice}"
+    ))
 }
 
 #[cfg(test)]

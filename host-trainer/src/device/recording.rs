@@ -32,14 +32,12 @@ impl Recording {
         if label.trim().is_empty() || label.contains(char::is_control) {
             return Err(Error::Options("--label must be a word or a few, on one line".to_owned()));
         }
-        if table::means_missing(label) {
+        if table::is_missing_name(label) {
             return Err(Error::Options(format!(
                 "--label {label:?} would be read as no label at all"
             )));
         }
-        if output::is_standard_output(path) {
-            return Err(Error::Options("-o needs a file, to add the samples to".to_owned()));
-        }
+        output::refuse_standard_output(path)?;
         output::check(path, [""; 0])?;
         let prefix = match path.metadata() {
             Ok(file) if file.len() > 0 => parting(path)?.to_owned(),

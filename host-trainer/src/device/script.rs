@@ -124,8 +124,9 @@ impl Take {
     /// The same cases in takes of at most `room` bytes, as far as restarts allow. Each later take
     /// starts with the case before its own, so that a window counts the same pushes as ever.
     pub(super) fn cut(&self, room: usize) -> Vec<Self> {
+        let Some(last) = self.cases.last() else { return Vec::new() };
         let (mut takes, mut first, mut start) = (Vec::new(), 0, 0);
-        while let Some(last) = self.cases.last() {
+        loop {
             let run_up = usize::from(!takes.is_empty());
             let fitting = self.cases.partition_point(|case| case.end <= start + room);
             let restart = |at: usize| Some((at, self.cases[at].restart?));
@@ -143,10 +144,9 @@ impl Take {
             takes.push(Self { bytes, cases: cases.iter().map(moved).collect(), run_up });
             match next.filter(|&(at, _)| at + 1 < self.cases.len()) {
                 Some(next) => (first, start) = next,
-                None => break,
+                None => return takes,
             }
         }
-        takes
     }
 
     /// Adds the prediction for the row that `evaluator` has loaded, which ends the bytes so far.

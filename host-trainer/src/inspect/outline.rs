@@ -43,8 +43,7 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
         (Some(stored), []) => words.stored_nodes(stored, tree),
         (Some(_), rules) => rules.iter().map(|rule| words.learned_node(rule)).collect(),
     };
-    let plans = spec.window.iter();
-    let units: Vec<_> = plans.flat_map(|plan| plan.features().map(|at| plan.unit(at))).collect();
+    let units = crate::window::units(spec.window.as_ref());
     let mut open = vec![given("all rows")];
     let place = |(split, node): (Option<(u16, Test)>, Branch)| {
         let place = open.pop().unwrap_or_default();

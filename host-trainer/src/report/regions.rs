@@ -92,8 +92,7 @@ pub(super) fn card(
 ) -> Result<Card> {
     let reserved = &spec.missing[..];
     // The model takes a window's features as integers, but the axes are in the user's units.
-    let plans = spec.window.iter();
-    let units: Vec<_> = plans.flat_map(|plan| plan.features().map(|at| plan.unit(at))).collect();
+    let units = crate::window::units(spec.window.as_ref());
     let unit = |column: usize| units.get(column).copied().unwrap_or((1.0, 0.0));
     let in_units = |column: usize, value: f32| {
         let (factor, constant) = unit(column);

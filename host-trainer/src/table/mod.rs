@@ -51,7 +51,7 @@ pub use options::{
     ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, Task, parse_input,
 };
 pub use rows::{Batch, Labels, Rows};
-pub(crate) use spelling::means_missing;
 pub use summary::{Omission, Summary};
 pub use task::check_classes;
 pub use training::{Table, read};
+pub(crate) use words::is_missing_name;

@@ -165,12 +165,6 @@ pub fn missing_rule(spellings: &[(String, u64)], missing: &Missing) -> impl Fn(&
     }
 }
 
-/// Whether `word` among other words is read as a gap.
-pub fn means_missing(word: &str) -> bool {
-    let spellings = [word, "word"].map(|word| (word.to_owned(), 1));
-    missing_rule(&spellings, &Missing::default())(word)
-}
-
 /// Finds the names in a later file among a model's classes or categories.
 #[derive(Clone, Debug, Default)]
 pub struct Lookup {

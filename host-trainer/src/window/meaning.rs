@@ -18,12 +18,17 @@ pub(crate) fn feature_columns(plan: &Plan, axes: &[ColumnInfo]) -> Vec<ColumnInf
     names.into_iter().map(|name| ColumnInfo { name, ..ColumnInfo::default() }).collect()
 }
 
+/// The [`Plan::unit`] of each place in the row; none without a window.
+pub(crate) fn units(plan: Option<&Plan>) -> Vec<(f64, f64)> {
+    plan.iter().flat_map(|plan| plan.features().map(|at| plan.unit(at))).collect()
+}
+
 /// Restates weights that were learned from the integer features of `data` for features in the
 /// user's units. Products stay products of the integers, and their names say so.
 pub(crate) fn weights_in_user_units(data: &Dataset, findings: &mut Findings) {
     let Some(plan) = &data.window else { return };
     let names = data.columns.iter().map(|column| column.info.name.as_str());
-    let units: HashMap<_, _> = names.zip(plan.features().map(|at| plan.unit(at))).collect();
+    let units: HashMap<_, _> = names.zip(units(Some(plan))).collect();
     for (place, term) in (1..).zip(&mut findings.terms) {
         let Some(&(factor, constant)) = units.get(term.as_str()) else {
             term.push_str(" (in integer steps)");

@@ -12,7 +12,7 @@ mod slicer;
 mod stream;
 mod stretches;
 
-pub(crate) use meaning::{feature_columns, row_noun, weights_in_user_units};
+pub(crate) use meaning::{feature_columns, row_noun, units, weights_in_user_units};
 pub use options::WindowOptions;
 pub use prepare::prepare;
 pub use slicer::Slicer;
