@@ -40,6 +40,23 @@ pub struct Column {
     pub values: Vec<f32>,
 }
 
+/// What kind of answer is learned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Task {
+    /// The label is one of several classes
+    Classify,
+    /// The label is a quantity
+    Regress,
+}
+
+impl Task {
+    /// The task of the model that `about` describes.
+    pub fn of(about: &About) -> Self {
+        if about.classes.is_empty() { Self::Regress } else { Self::Classify }
+    }
+}
+
 /// The label of each row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
@@ -124,6 +141,14 @@ impl Dataset {
         match &self.target {
             Target::Classes { labels, .. } => labels.len(),
             Target::Values(values) => values.len(),
+        }
+    }
+
+    /// The kind of answer that its labels are.
+    pub fn task(&self) -> Task {
+        match self.target {
+            Target::Classes { .. } => Task::Classify,
+            Target::Values(_) => Task::Regress,
         }
     }
 

@@ -55,6 +55,7 @@ pub mod report;
 mod row;
 pub mod score;
 pub mod table;
+mod text;
 pub mod train;
 pub mod window;
 

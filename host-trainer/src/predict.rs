@@ -6,9 +6,9 @@ use std::io::Write;
 use arbusto_model::Prediction;
 use rayon::prelude::*;
 
-use crate::inspect::push_number;
 use crate::output::csv_cell;
 use crate::table::Rows;
+use crate::text::push_number;
 use crate::{Error, Evaluator, ModelFile, Result};
 
 /// The most cells that wait to be written, however many classes there are.

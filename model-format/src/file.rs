@@ -100,11 +100,16 @@ mod owned {
             seal(Vec::new(), self)
         }
 
-        /// Reads what follows the device section in a file. Fields that a later release has added
-        /// at the end are skipped.
+        /// Reads what follows the device section in a file.
+        ///
+        /// Releases add fields only at the end of [`About`], and only of types whose empty value
+        /// is one zero byte. So fields that this release does not know are skipped, and fields that
+        /// the file lacks are read from zeros.
         pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+            const ABSENT_FIELDS: [u8; 16] = [0; 16];
             match section(bytes, 0)? {
-                (payload, []) => postcard::from_bytes(payload).map_err(|_| LoadError::Envelope),
+                (payload, []) => postcard::from_bytes(&[payload, &ABSENT_FIELDS].concat())
+                    .map_err(|_| LoadError::Envelope),
                 _ => Err(LoadError::Length),
             }
         }

@@ -8,9 +8,8 @@ use serde_json::json;
 
 use super::grid::Grid;
 use super::terminal::{Terminal, printable};
-use crate::inspect::{
-    Branch, Inspection, four_decimals, name_bytes, outline, significant, starting_scores,
-};
+use crate::inspect::{Branch, Inspection, name_bytes, outline, starting_scores};
+use crate::text::{four_decimals, significant};
 use crate::{Error, ModelFile, Result, score};
 
 /// Deeper rules are not indented any further, so that the output stays linear in size.

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::grid::Grid;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
-use crate::inspect::{four_decimals, significant};
 use crate::learn::Learner;
 use crate::table::{self, ColumnOptions, ReadOptions, Table, Task};
+use crate::text::{four_decimals, significant};
 use crate::train::{TestFile, TrainOptions, Trained, Validate, train};
 use crate::{Error, ModelFile, Result, output, score};
 

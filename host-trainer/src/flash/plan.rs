@@ -6,7 +6,7 @@ use probe_rs::Target;
 use probe_rs::config::{MemoryRange, MemoryRegion, NvmRegion, Registry, RegistryError};
 
 use crate::device::{self, Board, Segment};
-use crate::table::did_you_mean;
+use crate::text::did_you_mean;
 use crate::{Error, ModelFile, Result};
 
 /// A region that the chip does not boot from and that is smaller than this holds settings.

@@ -1,6 +1,5 @@
 //! What a model is, in the user's terms.
 
-mod numbers;
 mod outline;
 
 use arbusto_model::Probability;
@@ -9,7 +8,6 @@ use arbusto_model::spec::{Head, Output, Spec};
 
 use crate::cost::Cost;
 use crate::{ModelFile, Result};
-pub use numbers::{four_decimals, number, push_number, significant};
 pub use outline::{Branch, outline, starting_scores};
 
 /// A model's shape and cost.

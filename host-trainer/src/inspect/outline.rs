@@ -4,9 +4,9 @@ use arbusto_model::InputType;
 use arbusto_model::about::{ColumnInfo, Rule};
 use arbusto_model::spec::{Head, Link, Output, Spec, Sum, Test, Tree};
 
-use super::number;
 use crate::ModelFile;
 use crate::predict::unknown_label;
+use crate::text::number;
 
 /// A node of a tree.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 use super::drawing::{Drawing, Point, Shape, colour};
 use super::page::Card;
 use super::plot::WIDTH;
-use crate::inspect::{Branch, significant};
+use crate::inspect::Branch;
+use crate::text::significant;
 
 /// The leaves that fit side by side.
 const MAX_LEAVES: usize = 20;

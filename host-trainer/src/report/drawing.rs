@@ -120,5 +120,5 @@ pub(super) fn colour(class: usize) -> String {
 
 /// A number to four significant digits.
 pub(super) fn rounded(value: f64) -> String {
-    crate::inspect::significant(value, 4)
+    crate::text::significant(value, 4)
 }

@@ -8,8 +8,8 @@ use super::drawing::{Shape, colour, rounded};
 use super::page::Card;
 use super::plot::{Axis, Plot};
 use super::survey::Survey;
-use crate::inspect::significant;
 use crate::score::Truth;
+use crate::text::significant;
 use crate::{Evaluator, Result};
 
 /// The most bars, or rows of weights.

@@ -15,8 +15,9 @@ mod training;
 use arbusto_model::about::ColumnInfo;
 
 use crate::device::Script;
-use crate::inspect::{Inspection, four_decimals, outline};
-use crate::table::{Names, Rows, did_you_mean};
+use crate::inspect::{Inspection, outline};
+use crate::table::{Names, Rows};
+use crate::text::{did_you_mean, four_decimals};
 use crate::{Error, ModelFile, Progress, Result, score};
 use page::Page;
 use survey::Survey;

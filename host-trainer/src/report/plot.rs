@@ -1,7 +1,7 @@
 //! Drawings with two axes.
 
 use super::drawing::{Drawing, Point, Shape, colour, rounded};
-use crate::inspect::significant;
+use crate::text::significant;
 
 /// The width of a drawing that shares its row with another.
 pub(super) const WIDTH: f64 = 540.0;

@@ -5,7 +5,7 @@ use arbusto_model::about::{About, TradeOff};
 use super::drawing::{Shape, colour};
 use super::page::Card;
 use super::plot::curve;
-use crate::inspect::four_decimals;
+use crate::text::four_decimals;
 
 pub(super) fn curves(about: &About) -> Vec<Card> {
     let found = &about.findings;

@@ -3,7 +3,7 @@
 use arbusto_model::about::About;
 
 use super::Tally;
-use crate::inspect::{four_decimals, significant};
+use crate::text::{four_decimals, significant};
 
 const ACCURACY: &str = "accuracy";
 const R2: &str = "R²";

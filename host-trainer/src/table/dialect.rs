@@ -8,8 +8,9 @@ use super::cells::{Cell, Record, Records};
 use super::fault::Fault;
 use super::number::{Notation, is_number};
 use super::text::Chunk;
-use super::words::{quoted, unquote};
+use super::words::unquote;
 use super::{Decimal, Delimiter};
+use crate::text::quoted;
 
 /// A sample ends after this many rows, or after this many cells once it has a few rows.
 const SAMPLE_ROWS: usize = 400;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::words::quoted;
+use crate::text::{counted, quoted};
 use crate::{Error, Progress, Result};
 
 /// Something wrong at one place of a file.
@@ -88,9 +88,4 @@ impl BadRows {
             progress.note(&format!("skipped {}, such as {first}", counted(self.count, "bad row")));
         }
     }
-}
-
-/// `1 row` or `2 rows`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -13,10 +13,9 @@ use super::missing::Missing;
 use super::roles::Candidate;
 use super::spelling::Levels;
 use super::summary::Omission;
-use super::words::{
-    is_dressed_number, is_failure, is_missing_name, is_ratio, is_timestamp, quoted,
-};
+use super::words::{is_dressed_number, is_failure, is_missing_name, is_ratio, is_timestamp};
 use crate::dataset::Column;
+use crate::text::quoted;
 use crate::{Error, Result};
 
 /// Text needs this many rows to show that it never repeats.

@@ -10,9 +10,10 @@ use super::gather::{Cells, Gathered, Keep, word};
 use super::missing::Missing;
 use super::roles::LabelPlace;
 use super::spelling::{Key, Levels};
-use super::words::{self, is_label_name, is_timestamp, quoted};
+use super::words::{self, is_label_name, is_timestamp};
 use super::{Task, feature, limits, task};
 use crate::dataset::Target;
+use crate::text::quoted;
 use crate::{Error, Result};
 
 /// A file needs this many rows before a rare label is suspect.

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::aside::{marks, starts_with_digit};
 use super::cells::{Record, Records};
 use super::dialect::{self, Doubts, Row};
-use super::fault::{Fault, counted};
+use super::fault::Fault;
 use super::header::Top;
 use super::missing::Missing;
 use super::number::{Notation, is_number};
 use super::text::{Chunk, next_line};
 use super::{Delimiter, ReadOptions, limits, words};
+use crate::text::counted;
 
 /// What to say about bytes that are not UTF-8.
 pub const NOT_UTF8: &str =

@@ -6,10 +6,11 @@ use arbusto_model::about::About;
 
 use super::fault::Fault;
 use super::layout::Layout;
-use super::names::{Names, listed};
+use super::names::Names;
 use super::roles::LabelPlace;
-use super::words::{fold, is_label_name, quoted};
+use super::words::{fold, is_label_name};
 use super::{LabelOptions, bookkeeping};
+use crate::text::{listed, quoted};
 
 /// Where a later training file has the `wanted` columns of the first.
 pub fn like_first_file(
@@ -66,7 +67,7 @@ fn by_name(
         let unused = all.iter().zip(&users).filter(|&(_, &users)| users == 0).map(|(name, _)| name);
         let (noun, guess) = (
             if absent.len() == 1 { "column" } else { "columns" },
-            super::did_you_mean(first, unused),
+            crate::text::did_you_mean(first, unused),
         );
         return Err(Fault::row(format!(
             "{who} the {noun} {}, which this file lacks{guess}; it has {}",

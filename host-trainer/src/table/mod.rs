@@ -44,12 +44,9 @@ mod fault;
 pub mod limits;
 mod options;
 
-pub(crate) use fault::counted;
+pub use crate::dataset::Task;
 pub(crate) use names::Names;
-pub use names::did_you_mean;
-pub use options::{
-    ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, Task, parse_input,
-};
+pub use options::{ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, parse_input};
 pub use rows::{Batch, Labels, Rows};
 pub use summary::{Omission, Summary};
 pub use task::check_classes;

@@ -3,27 +3,8 @@
 use std::collections::HashMap;
 
 use super::fault::Fault;
-use super::words::{fold, quoted};
-
-/// ` (did you mean "x"?)` for the candidate that is closest to `word`, or nothing if none is close.
-pub fn did_you_mean<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> String {
-    let word = word.to_lowercase();
-    let distance = |name: &S| strsim::osa_distance(&word, &name.as_ref().to_lowercase());
-    let closest = candidates.into_iter().min_by_key(distance);
-    let close = closest.filter(|name| distance(name) <= word.chars().count().div_ceil(3));
-    close.map(|name| format!(" (did you mean {:?}?)", name.as_ref())).unwrap_or_default()
-}
-
-/// A few names for a message.
-pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    const SHOWN: usize = 12;
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
+use super::words::fold;
+use crate::text::{did_you_mean, listed, quoted};
 
 /// What a name is loosely taken for. A `#` before the first column's may have made the header a
 /// comment, so it does not count.

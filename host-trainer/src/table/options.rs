@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use arbusto_model::InputType;
 
+use crate::dataset::Task;
+
 /// How text becomes cells and numbers. Whatever is not given is taken from the file, where the
 /// file leaves no doubt.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -104,16 +106,6 @@ pub struct LabelOptions {
     /// ends a recording]
     #[cfg_attr(feature = "cli", arg(long, value_name = "COL"))]
     pub recording: Option<String>,
-}
-
-/// What kind of answer is learned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Task {
-    /// The label is one of several classes
-    Classify,
-    /// The label is a quantity
-    Regress,
 }
 
 /// What separates the cells of a row.

@@ -4,8 +4,9 @@ use super::fault::Fault;
 use super::layout::Layout;
 use super::names::Names;
 use super::summary::Omission;
-use super::words::{fold, quoted};
+use super::words::fold;
 use super::{ColumnOptions, LabelOptions};
+use crate::text::quoted;
 
 /// Where the labels are.
 #[derive(Clone, Debug, PartialEq, Eq)]

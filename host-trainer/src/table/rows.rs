@@ -4,15 +4,14 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::convert::{Converter, Rules};
-use super::fault::{BadRows, Fault, counted};
+use super::fault::{BadRows, Fault};
 use super::matching::Binding;
-use super::names::listed;
 use super::roles::LabelPlace;
 use super::source::{Part, Source};
 use super::spelling::Key;
-use super::words::quoted;
 use super::{LabelOptions, ReadOptions, label, limits};
 use crate::dataset::Truth;
+use crate::text::{counted, listed, quoted};
 use crate::window::Slicer;
 use crate::{Error, ModelFile, Progress, Result};
 

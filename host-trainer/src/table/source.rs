@@ -6,11 +6,12 @@ use rayon::prelude::*;
 
 use super::aside::{Line, Shape};
 use super::cells::{Cell, Record, Records};
-use super::fault::{BadRows, Fault, counted};
+use super::fault::{BadRows, Fault};
 use super::layout::{Layout, NOT_UTF8};
 use super::missing::Missing;
 use super::text::{Chunk, Text};
 use super::{ReadOptions, limits, words};
+use crate::text::counted;
 use crate::{Error, Progress, Result};
 
 /// What came between a row and the one before it.

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use super::cells::Cell;
 use super::missing::Missing;
 use super::number::Notation;
-use super::words::{self, fold, is_missing_name, is_missing_number, quoted};
+use super::words::{self, fold, is_missing_name, is_missing_number};
+use crate::text::quoted;
 
 /// A spelling that is this many times rarer than a similar one is a slip of the hand.
 const SLIP_RATIO: u64 = 10;

@@ -2,10 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::fault::counted;
-use super::names::listed;
-use super::words::quoted;
 use crate::Dataset;
+use crate::text::{counted, listed, quoted};
 
 /// Why a column is not learned from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -14,14 +14,14 @@ use super::label::{self, Label};
 use super::layout::Layout;
 use super::matching;
 use super::missing::Missing;
-use super::names::listed;
 use super::roles::{LabelPlace, Roles};
 use super::source::Source;
 use super::spelling::{Levels, missing_rule};
 use super::summary::{Omission, Summary};
-use super::words::{self, quoted};
+use super::words::{self};
 use super::{ColumnOptions, ReadOptions, bookkeeping, limits};
 use crate::dataset::{Column, Groups};
+use crate::text::{listed, quoted};
 use crate::{Dataset, Error, Progress, Result};
 
 /// The most notes on labels or on single columns, so that a large table does not flood the terminal.

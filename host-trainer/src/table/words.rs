@@ -9,6 +9,7 @@ use super::cells::Cell;
 use super::number::{Notation, is_number};
 use super::{Decimal, limits};
 use crate::output::needs_guard;
+use crate::text::quoted;
 
 /// A cell with its doubled quotes undone.
 pub fn unquote(cell: Cell<'_>) -> Cow<'_, str> {
@@ -41,14 +42,6 @@ pub fn fold(text: &str) -> String {
     let text = if text.is_ascii() { Cow::from(text) } else { text.nfkc().collect() };
     let words: Vec<_> = text.trim_end_matches('.').split_whitespace().collect();
     words.join(" ").to_lowercase()
-}
-
-/// Text in quotes for a message, cut short if it is long.
-pub fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
-        None => format!("{text:?}"),
-    }
 }
 
 /// Whether text means "missing" even among labels and categories, where `none`, `null` and `-`

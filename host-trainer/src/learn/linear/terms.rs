@@ -7,7 +7,7 @@ use arbusto_model::about::ColumnInfo;
 use super::options::{LinearOptions, MAX_DEGREE, MAX_TERMS};
 use crate::dataset::{Column, Dataset};
 use crate::error::{Error, Result};
-use crate::table::did_you_mean;
+use crate::text::did_you_mean;
 
 /// One number taken from a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,7 +8,7 @@ use crate::learn::boost::Resolution;
 use crate::learn::quantised::{self, Style, Terms};
 use crate::learn::tree::Kind;
 use crate::learn::{Fit, Learner};
-use crate::table::counted;
+use crate::text::counted;
 use crate::train::TrainOptions;
 
 /// The penalty where an integer model only has to copy a float one.
