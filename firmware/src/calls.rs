@@ -3,7 +3,7 @@
 //! Common kinds of model have a copy to themselves. Knowing the kind, the compiler leaves out the
 //! other kinds' code and stack, as it does for a model in a `const`.
 
-use arbusto_model::schema::{Combine, Keys};
+use arbusto_model::schema::{EncodedHead, Keys};
 use arbusto_model::window::Collector;
 use arbusto_model::{InputType, Model, Prediction, Value};
 
@@ -31,9 +31,9 @@ const OTHER: u8 = 2;
 #[inline(always)]
 fn kind(model: &Model<'_>) -> u8 {
     let scorer = &model.parts().scorer;
-    match (&scorer.combine, &scorer.keys) {
-        (Combine::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
-        (Combine::Vote { .. }, _) => VOTE_ON_KEYS,
+    match (&scorer.head, &scorer.keys) {
+        (EncodedHead::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
+        (EncodedHead::Vote { .. }, _) => VOTE_ON_KEYS,
         _ => OTHER,
     }
 }

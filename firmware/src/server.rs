@@ -7,7 +7,8 @@ use arbusto_protocol::board::Board;
 use arbusto_protocol::frame::{END, UNASKED};
 use arbusto_protocol::memory::Layout;
 use arbusto_protocol::message::{
-    Answer, CHUNK_BYTES, Decision, Fingerprint, Limits, Refusal, Reply, Request, Status, VERSION,
+    CHUNK_BYTES, Decision, Fingerprint, Limits, PredictionBits, Refusal, Reply, Request, Status,
+    VERSION,
 };
 use bytemuck::cast_slice;
 use embedded_hal::digital::OutputPin;
@@ -281,11 +282,11 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
         // The bits of probabilities are in the same order as their values.
         let probabilities: &[u32] = cast_slice(outcome.probabilities);
         let probability = match outcome.answer {
-            Answer::Class(class) => {
+            PredictionBits::Class(class) => {
                 self.leds.show_class(class, probabilities.len());
                 probabilities.get(usize::from(class))
             }
-            Answer::Unknown | Answer::Value(_) => {
+            PredictionBits::Unknown | PredictionBits::Value(_) => {
                 self.leds.show_status(true);
                 probabilities.iter().max()
             }

@@ -1,6 +1,6 @@
 //! Labelled rows in memory: what learners see.
 
-use arbusto_model::about::{About, ColumnInfo, Source};
+use arbusto_model::about::{About, ColumnInfo, Provenance};
 use arbusto_model::window::Plan;
 use arbusto_model::{InputType, Prediction};
 
@@ -28,7 +28,7 @@ pub struct Dataset {
     /// If each row holds the features of a window of samples, how they were computed.
     pub window: Option<Plan>,
     /// How the files were laid out.
-    pub source: Source,
+    pub source: Provenance,
 }
 
 /// One feature.
@@ -132,7 +132,7 @@ impl Dataset {
             recordings: vec![0],
             overlap: 0,
             window: None,
-            source: Source::default(),
+            source: Provenance::default(),
         }
     }
 

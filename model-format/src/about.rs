@@ -22,7 +22,7 @@ pub struct About {
     /// The model was imported without names, so a file's columns are always matched by position.
     pub by_position: bool,
     /// How the training files were laid out.
-    pub source: Source,
+    pub source: Provenance,
     /// The label of each class; empty for regression.
     pub classes: Vec<String>,
     /// The cell values that mean "missing", as the user gave them.
@@ -37,7 +37,7 @@ pub struct About {
 
 /// How the training files were laid out, so that later files are read alike.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
+pub struct Provenance {
     /// The name of every column, used or not; empty if that is not known.
     pub header: Vec<String>,
     /// The files had no header, so a later file that lacks these names is matched by position.

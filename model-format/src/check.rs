@@ -12,7 +12,7 @@ use crate::record::{
     source_exists,
 };
 use crate::schema::{
-    Answer, Combine, Forest, InputType, Keys, Number, Parts, Scorer, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, InputType, Keys, Number, Parts, Scorer, Weight, Width,
 };
 
 /// Returns the error unless the condition holds.
@@ -55,22 +55,22 @@ const fn scorer(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Result<(), LoadError>
     let outputs = scorer.outputs as usize;
     require!(keys <= MAX_TERMS, Keys);
     require!(outputs > 0 && is_positive(scorer.divisor), Tables);
-    if let Some(trees) = scorer.combine.forest() {
+    if let Some(trees) = scorer.head.forest() {
         require!(!matches!(scorer.keys, Keys::Scaled { .. }), Keys);
         pass!(forest(trees, key_type, keys));
     }
-    match scorer.combine {
-        Combine::Vote { forest, .. } => require!(forest.leaves as usize == outputs, Tables),
-        Combine::WeightedVote { forest, bits, bias } => {
+    match scorer.head {
+        EncodedHead::Vote { forest, .. } => require!(forest.leaves as usize == outputs, Tables),
+        EncodedHead::WeightedVote { forest, bits, bias } => {
             require!(bits < 16 && forest.leaves as usize <= outputs << bits, Tables);
             require!(has_size(bias, outputs, 4), Tables);
         }
-        Combine::Sum { forest, width, values, bias, .. } => {
+        EncodedHead::Sum { forest, width, values, bias, .. } => {
             require!(width > 0 && outputs.is_multiple_of(width as usize), Tables);
             require!(has_size(values, forest.leaves as usize, 4 * width as usize), Tables);
             require!(has_size(bias, outputs, 4), Tables);
         }
-        Combine::Dot { products, weight, weights, bias } => {
+        EncodedHead::Dot { products, weight, weights, bias } => {
             pass!(match (weight, scorer.keys) {
                 (Weight::F32, Keys::Scaled { .. }) => float_products(products, keys),
                 (Weight::I8 | Weight::I16, Keys::Narrow { .. }) => integer_products(products, keys),
@@ -79,7 +79,7 @@ const fn scorer(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Result<(), LoadError>
                     Ok(()),
                 _ => Err(LoadError::Keys),
             });
-            let terms = keys + scorer.combine.products();
+            let terms = keys + scorer.head.products();
             require!(terms <= MAX_TERMS, Tables);
             require!(has_size(weights, outputs, terms * weight.bytes()), Tables);
             require!(has_size(bias, outputs, 4), Tables);
@@ -183,10 +183,10 @@ const fn float_products(table: &[u8], keys: usize) -> Result<(), LoadError> {
 }
 
 const fn answer(parts: &Parts<'_>) -> Result<(), LoadError> {
-    let Scorer { outputs, divisor, combine, .. } = &parts.scorer;
-    let votes = matches!(combine, Combine::Vote { .. });
-    match parts.answer {
-        Answer::Class { classes, min_confidence, .. } => {
+    let Scorer { outputs, divisor, head, .. } = &parts.scorer;
+    let votes = matches!(head, EncodedHead::Vote { .. });
+    match parts.output {
+        EncodedOutput::Class { classes, min_confidence, .. } => {
             require!(classes > 0 && min_confidence.to_bits() <= 1f32.to_bits(), Answer);
             match &parts.frequencies {
                 // The extra leaf is "unknown".
@@ -202,9 +202,9 @@ const fn answer(parts: &Parts<'_>) -> Result<(), LoadError> {
                 }
             }
         }
-        Answer::Value => {
+        EncodedOutput::Value => {
             require!(*outputs == 1 && !votes && parts.frequencies.is_none(), Answer);
-            if matches!(combine.number(), Number::Integer) {
+            if matches!(head.number(), Number::Integer) {
                 // The division is then a change of exponent, which must not overflow.
                 let (exponent, fraction) = (divisor.to_bits() >> 23, divisor.to_bits() << 9);
                 require!(fraction == 0 && exponent.abs_diff(127) <= 90, Answer);

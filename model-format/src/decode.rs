@@ -3,7 +3,9 @@
 use alloc::{vec, vec::Vec};
 
 use crate::record::{KeyKind, NarrowKey, Node, Product, ScaledKey, read_float_product, unordered};
-use crate::schema::{Answer, Combine, Forest, InputType, Keys, Number, Scorer, Weight, Width};
+use crate::schema::{
+    EncodedHead, EncodedOutput, Forest, InputType, Keys, Number, Scorer, Weight, Width,
+};
 use crate::spec::{Head, IntegerLinear, Linear, Link, Output, Spec, Split, Sum, Test, Tree};
 use crate::window::Plan;
 use crate::{Model, SpecError};
@@ -27,10 +29,10 @@ impl Spec {
             }
             Some(_) => return Err(UNUSUAL),
         };
-        let output = match parts.answer {
-            Answer::Class { classes, probability, cut, min_confidence } => {
+        let output = match parts.output {
+            EncodedOutput::Class { classes, probability, cut, min_confidence } => {
                 // Half a step below the least score that passes, so that no rounding moves it.
-                let between = match parts.scorer.combine.number() {
+                let between = match parts.scorer.head.number() {
                     _ if cut == 0 => 0.0,
                     Number::Integer => f64::from(cut) - 0.5,
                     Number::Float => {
@@ -41,7 +43,7 @@ impl Spec {
                 let cut = between / f64::from(parts.scorer.divisor);
                 Output::Class { classes, probability, cut, min_confidence }
             }
-            Answer::Value => Output::Value,
+            EncodedOutput::Value => Output::Value,
         };
         let (missing, window) =
             (reserved(parts.input, parts.missing), model.window().map(Plan::of));
@@ -75,20 +77,20 @@ fn records<T, const N: usize>(table: &[u8], read: impl Fn([u8; N]) -> T) -> Vec<
 
 fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
     let Scorer { keys, divisor, .. } = *scorer;
-    let trees = scorer.combine.forest().map(|forest| trees(input, &keys, forest));
+    let trees = scorer.head.forest().map(|forest| trees(input, &keys, forest));
     let trees = trees.transpose()?.unwrap_or_default();
     let integers = |table| records(table, i32::from_le_bytes);
     let floats = |table| records(table, f32::from_le_bytes);
-    Ok(match (scorer.combine, keys) {
-        (Combine::Vote { .. }, _) => Head::Vote { trees },
-        (Combine::WeightedVote { bits, bias, .. }, _) => {
+    Ok(match (scorer.head, keys) {
+        (EncodedHead::Vote { .. }, _) => Head::Vote { trees },
+        (EncodedHead::WeightedVote { bits, bias, .. }, _) => {
             Head::WeightedVote { trees, bits, bias: integers(bias), divisor }
         }
-        (Combine::Sum { number: Number::Integer, width, values, bias, .. }, _) => {
+        (EncodedHead::Sum { number: Number::Integer, width, values, bias, .. }, _) => {
             let (values, bias) = (integers(values), integers(bias));
             Head::IntegerSum(Sum { trees, width, values, bias, divisor })
         }
-        (Combine::Sum { number: Number::Float, width, values, bias, .. }, _) => {
+        (EncodedHead::Sum { number: Number::Float, width, values, bias, .. }, _) => {
             Head::FloatSum(Sum {
                 trees,
                 width,
@@ -97,8 +99,8 @@ fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
                 divisor,
             })
         }
-        (Combine::Dot { .. }, Keys::Scaled { .. }) if divisor != 1.0 => return Err(UNUSUAL),
-        (Combine::Dot { products, weights, bias, .. }, Keys::Scaled { table }) => {
+        (EncodedHead::Dot { .. }, Keys::Scaled { .. }) if divisor != 1.0 => return Err(UNUSUAL),
+        (EncodedHead::Dot { products, weights, bias, .. }, Keys::Scaled { table }) => {
             Head::Linear(Linear {
                 keys: records(table, |record| ScaledKey::read(&record)),
                 products: records(products, |record| read_float_product(&record)),
@@ -106,7 +108,7 @@ fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
                 bias: floats(bias),
             })
         }
-        (Combine::Dot { products, weight, weights, bias }, _) => {
+        (EncodedHead::Dot { products, weight, weights, bias }, _) => {
             let (keys, limit) = match keys {
                 Keys::Narrow { table, limit } => {
                     (Some(records(table, |record| NarrowKey::read(&record))), limit)

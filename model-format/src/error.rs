@@ -27,6 +27,8 @@ pub enum LoadError {
     About,
     /// The window stage is malformed, or does not give the rows that the rest takes.
     Window,
+    /// The model has a stage or a kind of feature that a later release has added.
+    Unsupported,
 }
 
 impl LoadError {
@@ -44,6 +46,7 @@ impl LoadError {
             Self::Answer => "the model is malformed: its scores do not fit its answer",
             Self::About => "the model is malformed: its names do not fit its tables",
             Self::Window => "the model is malformed: its window does not fit its rows",
+            Self::Unsupported => "the model needs a later release of Arbusto",
         }
     }
 }
@@ -53,7 +56,7 @@ impl fmt::Display for LoadError {
         f.write_str(self.message())?;
         match self {
             Self::Version(found) => {
-                write!(f, ": found {found}, and this release reads {}", crate::file::VERSION)
+                write!(f, ": found {found}, and this release reads 1 to {}", crate::file::VERSION)
             }
             _ => Ok(()),
         }

@@ -10,8 +10,9 @@ use crate::error::LoadError;
 
 /// The first four bytes of a model.
 pub const MAGIC: [u8; 4] = *b"ARBU";
-/// The format version that this release writes and reads.
-pub const VERSION: u16 = 1;
+/// The format version that this release writes. It reads version 1 too, whose sections are a
+/// subset of this version's.
+pub const VERSION: u16 = 2;
 
 const PREFIX_BYTES: usize = MAGIC.len() + size_of::<u16>();
 const LENGTH_BYTES: usize = size_of::<u32>();
@@ -46,7 +47,7 @@ fn section(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8]), LoadError> {
 pub fn device_section(bytes: &[u8]) -> Result<(&[u8], &[u8]), LoadError> {
     let after_magic = bytes.strip_prefix(&MAGIC).ok_or(LoadError::Magic)?;
     let version = u16::from_le_bytes(*after_magic.first_chunk().ok_or(LoadError::Length)?);
-    if version != VERSION {
+    if !matches!(version, 1..=VERSION) {
         return Err(LoadError::Version(version));
     }
     section(bytes, PREFIX_BYTES)
@@ -59,11 +60,15 @@ pub fn fingerprint(bytes: &[u8]) -> Option<(u32, u32)> {
     Some((covered.checked_add(CRC_BYTES as u32)?, word(covered as usize)?))
 }
 
-/// Decodes the device section's payload, all of which must be used.
+/// Decodes the device section's payload.
+///
+/// Optional stages follow the parts, each starting with its number. This release knows none.
 pub(crate) fn decode<'a, T: serde::Deserialize<'a>>(payload: &'a [u8]) -> Result<T, LoadError> {
     match postcard::take_from_bytes(payload) {
         Ok((value, [])) => Ok(value),
-        _ => Err(LoadError::Envelope),
+        // Of the errors that serde itself raises, only that of an unknown variant can occur here.
+        Ok(_) | Err(postcard::Error::SerdeDeCustom) => Err(LoadError::Unsupported),
+        Err(_) => Err(LoadError::Envelope),
     }
 }
 

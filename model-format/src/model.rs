@@ -4,7 +4,7 @@ use crate::error::{CallError, LoadError};
 use crate::kernel::Value;
 use crate::kernel::answer::{Prediction, Scores};
 use crate::kernel::scorer::Call;
-use crate::schema::{Answer, Combine, InputType, Parts, Scorer};
+use crate::schema::{EncodedHead, EncodedOutput, InputType, Parts, Scorer};
 use crate::{check, file};
 
 /// A model whose tables have been checked. It borrows them, and is safe on any input.
@@ -59,9 +59,9 @@ impl<'a> Model<'a> {
 
     /// The number of classes; 0 for regression.
     pub const fn classes(&self) -> usize {
-        match self.parts.answer {
-            Answer::Class { classes, .. } => classes as usize,
-            Answer::Value => 0,
+        match self.parts.output {
+            EncodedOutput::Class { classes, .. } => classes as usize,
+            EncodedOutput::Value => 0,
         }
     }
 
@@ -81,10 +81,10 @@ impl<'a> Model<'a> {
         row: &[T],
         scratch: &mut [i32],
     ) -> Result<Prediction, CallError> {
-        let Parts { scorer, answer, .. } = &self.parts;
+        let Parts { scorer, output, .. } = &self.parts;
         let call = self.call(scorer, row, scratch)?;
-        Ok(match &scorer.combine {
-            Combine::Vote { forest, quorum } => match call.elect(forest, *quorum) {
+        Ok(match &scorer.head {
+            EncodedHead::Vote { forest, quorum } => match call.elect(forest, *quorum) {
                 Some(class)
                     if usize::from(scorer.outputs) == self.classes() || class < self.classes() =>
                 {
@@ -92,7 +92,7 @@ impl<'a> Model<'a> {
                 }
                 _ => Prediction::Unknown,
             },
-            _ => scorer.scores(call.scores()).answer(answer),
+            _ => scorer.scores(call.scores()).answer(output),
         })
     }
 
@@ -121,7 +121,7 @@ impl<'a> Model<'a> {
         if out.len() != self.classes() {
             return Err(CallError::Probabilities);
         }
-        if let Answer::Class { probability, .. } = self.parts.answer {
+        if let EncodedOutput::Class { probability, .. } = self.parts.output {
             self.scores(row, scratch)?.probabilities(probability, out);
         }
         Ok(())
@@ -145,6 +145,6 @@ impl Scorer<'_> {
     /// Gives raw score words their meaning.
     #[inline(always)]
     pub const fn scores<'s>(&self, words: &'s [i32]) -> Scores<'s> {
-        Scores { words, number: self.combine.number(), divisor: self.divisor }
+        Scores { words, number: self.head.number(), divisor: self.divisor }
     }
 }

@@ -28,7 +28,7 @@ pub struct Parts<'a> {
     #[serde(borrow)]
     pub scorer: Scorer<'a>,
     /// What the scores mean.
-    pub answer: Answer,
+    pub output: EncodedOutput,
     /// Computes the probabilities, where `scorer` alone cannot: a single tree's leaf frequencies.
     #[serde(borrow)]
     pub frequencies: Option<Scorer<'a>>,
@@ -54,7 +54,7 @@ pub struct Scorer<'a> {
     pub keys: Keys<'a>,
     /// Turns the keys into scores.
     #[serde(borrow)]
-    pub combine: Combine<'a>,
+    pub head: EncodedHead<'a>,
     /// The number of scores.
     pub outputs: u16,
     /// A score divided by this is a share, a logit or a regression value.
@@ -85,9 +85,9 @@ pub enum Keys<'a> {
     },
 }
 
-/// How keys become scores.
+/// How keys become scores: a `spec::Head` as it is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Combine<'a> {
+pub enum EncodedHead<'a> {
     /// Each tree adds one to the score that its leaf names.
     Vote {
         /// The trees.
@@ -184,9 +184,9 @@ pub enum Weight {
     F32,
 }
 
-/// What the scores mean.
+/// What the scores mean: a `spec::Output` as it is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Answer {
+pub enum EncodedOutput {
     /// The class with the highest score; of equals, the first.
     Class {
         /// The number of classes.
@@ -301,7 +301,7 @@ impl Keys<'_> {
     }
 }
 
-impl<'a> Combine<'a> {
+impl<'a> EncodedHead<'a> {
     /// The trees, if there are any.
     #[inline(always)]
     pub const fn forest(&self) -> Option<&Forest<'a>> {
@@ -337,7 +337,7 @@ impl<'a> Combine<'a> {
 impl Scorer<'_> {
     /// The 32-bit words of scratch memory for its scores and, after them, its keys and products.
     pub const fn scratch_words(&self) -> usize {
-        let terms = self.keys.count(0) + self.combine.products();
+        let terms = self.keys.count(0) + self.head.products();
         let narrow = matches!(self.keys, Keys::Narrow { .. });
         self.outputs as usize + if narrow { terms.div_ceil(2) } else { terms }
     }

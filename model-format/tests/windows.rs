@@ -1,7 +1,7 @@
 //! A window's features against their definitions, worked out plainly in floating point.
 
 use arbusto_model::spec::{Head, IntegerLinear, Output, Spec};
-use arbusto_model::window::{Axis, Feature, MAX_LENGTH, Pass, Plan, Statistic, restart};
+use arbusto_model::window::{Axis, Feature, FeatureKind, MAX_LENGTH, Plan, Statistic, restart};
 use arbusto_model::{CallError, Goal, InputType, LoadError, Model, Value};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -167,7 +167,12 @@ fn a_model_keeps_and_computes_only_what_it_reads() {
     let model = Model::load(&bytes).unwrap();
     let window = model.window().unwrap();
     assert_eq!(window.kept, [2, 4]);
-    assert!(window.program().map(|step| step.pass).eq([Pass::Band, Pass::Level]));
+    assert!(
+        window
+            .feature_records()
+            .map(|record| record.kind)
+            .eq([FeatureKind::Band, FeatureKind::Level])
+    );
     assert_eq!(Spec::decode(&model).unwrap().window, Some(plan));
 }
 
@@ -189,10 +194,10 @@ fn a_damaged_window_is_refused_or_runs_on_any_state_without_a_panic() {
         (*Model::load(&bytes).unwrap().parts(), Xoshiro256PlusPlus::seed_from_u64(2));
     let (mut refused, mut answers) = (0, 0);
     for _ in 0..3000 {
-        let (mut parts, mut steps) = (sound, sound.window.unwrap().steps.to_vec());
+        let (mut parts, mut steps) = (sound, sound.window.unwrap().records.to_vec());
         let at = rng.random_range(0..steps.len());
         steps[at] ^= 1 << rng.random_range(0..8);
-        parts.window.as_mut().unwrap().steps = &steps;
+        parts.window.as_mut().unwrap().records = &steps;
         let Ok(model) =
             Model::new(parts).inspect_err(|error| assert_eq!(*error, LoadError::Window))
         else {

@@ -140,7 +140,7 @@ pub struct Outcome<'a> {
     /// How many outcomes came before it for the same request.
     pub index: u16,
     /// The result of the timed call.
-    pub answer: Answer,
+    pub answer: PredictionBits,
     /// The cost of that call and, for a window, of those since the previous outcome.
     pub effort: Effort,
     /// A little-endian `f32` for each class, from a second call.
@@ -151,7 +151,7 @@ pub struct Outcome<'a> {
 
 /// A [`Prediction`] that compares bit for bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Answer {
+pub enum PredictionBits {
     /// The index of a class.
     Class(u16),
     /// No class is likely enough.
@@ -177,7 +177,7 @@ pub struct Decision {
     /// The index of the window's last sample.
     pub index: u32,
     /// The prediction.
-    pub answer: Answer,
+    pub answer: PredictionBits,
     /// The bits of the class's probability or, without a class, of the highest one.
     pub probability: u32,
     /// The samples that were dropped since the stream began. Each gap starts a new window.
@@ -234,7 +234,7 @@ impl Fingerprint {
     }
 }
 
-impl From<Prediction> for Answer {
+impl From<Prediction> for PredictionBits {
     fn from(prediction: Prediction) -> Self {
         match prediction {
             Prediction::Class(class) => Self::Class(class),
@@ -244,12 +244,12 @@ impl From<Prediction> for Answer {
     }
 }
 
-impl From<Answer> for Prediction {
-    fn from(answer: Answer) -> Self {
+impl From<PredictionBits> for Prediction {
+    fn from(answer: PredictionBits) -> Self {
         match answer {
-            Answer::Class(class) => Self::Class(class),
-            Answer::Unknown => Self::Unknown,
-            Answer::Value(bits) => Self::Value(f32::from_bits(bits)),
+            PredictionBits::Class(class) => Self::Class(class),
+            PredictionBits::Unknown => Self::Unknown,
+            PredictionBits::Value(bits) => Self::Value(f32::from_bits(bits)),
         }
     }
 }

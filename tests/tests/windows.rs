@@ -143,7 +143,7 @@ fn the_time_domain_features_of_three_axes_fit_their_instructions_and_ram() {
     folder.write("log.csv", csv("x,y,z,label", 2560, line));
     let file = folder.fit("log.csv --window 128 --bands 0 --input i16 --model forest --trees 12");
     // The magnitude, two passes over each of four channels, and three correlations: all there is.
-    assert_eq!(file.model().window().unwrap().program().count(), 1 + 4 + 4 + 3);
+    assert_eq!(file.model().window().unwrap().feature_records().count(), 1 + 4 + 4 + 3);
     let run = folder.json("run m.arb log.csv --board microbit");
     assert!(run["instructions_mean"].as_f64().unwrap() < 30_000.0, "{run}");
     assert!(Cost::of(&file.model()).ram_bytes < 2048);

@@ -74,7 +74,7 @@ pub fn scores(x: &[Feature; COLUMNS]) -> [Score; SCORES] {
     out
 }
 
-const ANSWER: Answer = Answer::Class {
+const OUTPUT: EncodedOutput = EncodedOutput::Class {
     classes: 2,
     probability: Probability::Shares,
     cut: 0u32 as i32,
@@ -104,10 +104,10 @@ pub const MODEL: Model<'static> = Model::compiled(Parts {
     columns: 2,
     missing: b"",
     window: None,
-    answer: ANSWER,
+    output: OUTPUT,
     scorer: Scorer {
         keys: Keys::InPlace,
-        combine: Combine::Vote {
+        head: EncodedHead::Vote {
             forest: Forest {
                 link: Width::One,
                 threshold: Width::Four,

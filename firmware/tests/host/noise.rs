@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use arbusto_firmware::sensor::NoSensor;
-use arbusto_protocol::message::{Answer, Reply, Request};
+use arbusto_protocol::message::{PredictionBits, Reply, Request};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -31,7 +31,7 @@ fn survives(line: &[u8]) {
         ref replies => panic!("{replies:?}"),
     };
     // A model of n trees adds up the numbers below n.
-    let sum = |value: f32| Answer::Value(value.to_bits());
+    let sum = |value: f32| PredictionBits::Value(value.to_bits());
     assert!([sum(6.0), sum(190.0)].contains(&answer(2)));
     assert_eq!((answer(3), boot(&mut cells)), (sum(15.0), Some(model(6))));
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts, Scorer, Width};
+use arbusto_model::schema::{EncodedHead, EncodedOutput, Keys, Number, Parts, Scorer, Width};
 
 use super::needs_confidence;
 use crate::export::tables;
@@ -65,18 +65,18 @@ pub fn table_bytes(parts: &Parts<'_>) -> [u64; 2] {
 pub(super) fn bounds(parts: &Parts<'_>) -> [u64; 2] {
     let largest = |sizes: Sizes| sizes.into_iter().max().unwrap_or(0);
     let (code, [tables, shares]) = (largest(MEASURED.code(parts)), table_bytes(parts));
-    let floats = u64::from(parts.scorer.combine.number() == Number::Float);
+    let floats = u64::from(parts.scorer.head.number() == Number::Float);
     let others = kernels(parts).len() as u64 - 1;
     let spare = SPARE_FOR_FIRST + SPARE_FOR_OTHERS * others + SPARE_FOR_FLOATS * floats;
     let extra = largest(MEASURED.code_with_probabilities(parts)) - code + shares;
-    let classes = parts.answer != Answer::Value;
+    let classes = parts.output != EncodedOutput::Value;
     [tables + code + spare, if classes { extra + SPARE_FOR_PROBABILITIES } else { 0 }]
 }
 
 /// The kernels of the class or value function. The first is the whole way from a row to a class,
 /// since compilers fuse its stages; each of the others is what one rarer feature adds.
 pub fn kernels(parts: &Parts<'_>) -> Vec<String> {
-    let Scorer { keys, combine, outputs, divisor } = parts.scorer;
+    let Scorer { keys, head, outputs, divisor } = parts.scorer;
     let stage = match keys {
         Keys::InPlace => "in place",
         Keys::Narrow { .. } => "narrow keys",
@@ -84,19 +84,19 @@ pub fn kernels(parts: &Parts<'_>) -> Vec<String> {
         Keys::Scaled { .. } => "scaled keys",
     };
     let scores = if outputs == 1 { "one score" } else { "scores" };
-    let mut head = match combine {
-        Combine::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => "one tree".to_owned(),
-        Combine::Vote { .. } => "vote".to_owned(),
-        Combine::WeightedVote { .. } => format!("weighted vote, {scores}"),
-        Combine::Sum { number, .. } => format!("{number:?} sum, {scores}"),
-        Combine::Dot { weight, .. } => format!("{weight:?} weights, {scores}"),
+    let mut name = match head {
+        EncodedHead::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => "one tree".to_owned(),
+        EncodedHead::Vote { .. } => "vote".to_owned(),
+        EncodedHead::WeightedVote { .. } => format!("weighted vote, {scores}"),
+        EncodedHead::Sum { number, .. } => format!("{number:?} sum, {scores}"),
+        EncodedHead::Dot { weight, .. } => format!("{weight:?} weights, {scores}"),
     };
-    let forest = combine.forest();
+    let forest = head.forest();
     if let Some(forest) = forest {
-        head += &format!(", {}-byte thresholds", forest.threshold.bytes());
+        name += &format!(", {}-byte thresholds", forest.threshold.bytes());
     }
-    let mut names = vec![format!("{} {stage}, {head}", parts.input.name())];
-    let terms = keys.count(parts.columns) + combine.products();
+    let mut names = vec![format!("{} {stage}, {name}", parts.input.name())];
+    let terms = keys.count(parts.columns) + head.products();
     let large = terms > 100
         || outputs > 32
         || parts.columns > 100
@@ -106,12 +106,15 @@ pub fn kernels(parts: &Parts<'_>) -> Vec<String> {
         names.push(format!("{}-byte links", forest.link.bytes()));
     }
     names.extend((!parts.missing.is_empty()).then(|| "reserved values".to_owned()));
-    names.extend(matches!(combine, Combine::Vote { quorum: 1.., .. }).then(|| "quorum".to_owned()));
-    names.extend((combine.products() > 0).then(|| format!("{:?} products", combine.number())));
-    names.extend(match parts.answer {
-        Answer::Value if combine.number() == Number::Integer => Some("integer value".to_owned()),
-        Answer::Value if divisor == 1.0 => Some("float value".to_owned()),
-        Answer::Value => Some("divided float value".to_owned()),
+    names
+        .extend(matches!(head, EncodedHead::Vote { quorum: 1.., .. }).then(|| "quorum".to_owned()));
+    names.extend((head.products() > 0).then(|| format!("{:?} products", head.number())));
+    names.extend(match parts.output {
+        EncodedOutput::Value if head.number() == Number::Integer => {
+            Some("integer value".to_owned())
+        }
+        EncodedOutput::Value if divisor == 1.0 => Some("float value".to_owned()),
+        EncodedOutput::Value => Some("divided float value".to_owned()),
         _ => {
             odds(parts).filter(|_| needs_confidence(parts)).map(|odds| format!("confidence {odds}"))
         }
@@ -128,11 +131,11 @@ pub fn probability_kernel(parts: &Parts<'_>) -> Option<String> {
 
 /// How scores become probabilities, and which floating-point helpers are linked already.
 fn odds(parts: &Parts<'_>) -> Option<String> {
-    let Answer::Class { probability, classes, .. } = parts.answer else { return None };
+    let EncodedOutput::Class { probability, classes, .. } = parts.output else { return None };
     let scores = if parts.scorer.outputs < classes { "one score" } else { "scores" };
-    let source = match parts.scorer.combine {
-        Combine::Sum { number: Number::Float, .. } => "float sum",
-        combine if combine.number() == Number::Float => "float weights",
+    let source = match parts.scorer.head {
+        EncodedHead::Sum { number: Number::Float, .. } => "float sum",
+        head if head.number() == Number::Float => "float weights",
         _ => "integers",
     };
     Some(format!("by {probability:?} of {scores} from {source}"))

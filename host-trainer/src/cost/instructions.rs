@@ -5,7 +5,7 @@
 
 use arbusto_model::InputType;
 use arbusto_model::schema::{
-    Answer, Combine, Forest, Keys, Number, Parts, Probability, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Probability, Weight, Width,
 };
 
 /// Checking the call, choosing the kernels and returning the answer.
@@ -19,7 +19,7 @@ const CONVERT: u64 = 80;
 const EXPONENTIAL: u64 = 12 * (ADD + MULTIPLY) + 150;
 
 pub(super) fn bound(parts: &Parts<'_>) -> u64 {
-    CALL + keys(parts) + combine(parts) + answer(parts)
+    CALL + keys(parts) + head(parts) + answer(parts)
 }
 
 fn keys(parts: &Parts<'_>) -> u64 {
@@ -34,27 +34,27 @@ fn keys(parts: &Parts<'_>) -> u64 {
     90 + parts.scorer.keys.count(0) as u64 * (each + 18 * reserved)
 }
 
-fn combine(parts: &Parts<'_>) -> u64 {
-    let (combine, outputs) = (parts.scorer.combine, u64::from(parts.scorer.outputs));
+fn head(parts: &Parts<'_>) -> u64 {
+    let (head, outputs) = (parts.scorer.head, u64::from(parts.scorer.outputs));
     let trees = |forest: Forest<'_>, tally: u64| {
         let size = if forest.link == Width::Four { 8 } else { 0 };
         longest_paths(&forest) * node(&forest) + forest.trees() as u64 * (size + tally)
     };
-    match combine {
-        Combine::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => trees(forest, 0),
-        Combine::Vote { forest, .. } => 4 * outputs + trees(forest, 34),
-        Combine::WeightedVote { forest, .. } => 17 * outputs + trees(forest, 42),
-        Combine::Sum { forest, number, width, .. } => {
+    match head {
+        EncodedHead::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => trees(forest, 0),
+        EncodedHead::Vote { forest, .. } => 4 * outputs + trees(forest, 34),
+        EncodedHead::WeightedVote { forest, .. } => 17 * outputs + trees(forest, 42),
+        EncodedHead::Sum { forest, number, width, .. } => {
             let add = if number == Number::Float { 10 + ADD } else { 0 };
             17 * outputs + trees(forest, 66 + u64::from(width) * (24 + add))
         }
-        Combine::Dot { weight, .. } => {
+        EncodedHead::Dot { weight, .. } => {
             let (product, term) = match weight {
                 Weight::I8 => (40, 11),
                 Weight::I16 => (40, 14),
                 Weight::F32 => (60 + MULTIPLY, 24 + MULTIPLY + ADD),
             };
-            let products = combine.products() as u64;
+            let products = head.products() as u64;
             let terms = parts.scorer.keys.count(parts.columns) as u64 + products;
             products * product + outputs * (36 + terms * term)
         }
@@ -87,13 +87,13 @@ fn longest_paths(forest: &Forest<'_>) -> u64 {
 }
 
 fn answer(parts: &Parts<'_>) -> u64 {
-    let (combine, outputs) = (parts.scorer.combine, u64::from(parts.scorer.outputs));
-    let Answer::Class { probability, .. } = parts.answer else {
-        return if combine.number() == Number::Float { DIVIDE } else { CONVERT };
+    let (head, outputs) = (parts.scorer.head, u64::from(parts.scorer.outputs));
+    let EncodedOutput::Class { probability, .. } = parts.output else {
+        return if head.number() == Number::Float { DIVIDE } else { CONVERT };
     };
-    let highest = match combine {
-        Combine::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => 0,
-        _ if combine.number() == Number::Float => 32 * outputs,
+    let highest = match head {
+        EncodedHead::Vote { forest, quorum: ..=1 } if forest.trees() == 1 => 0,
+        _ if head.number() == Number::Float => 32 * outputs,
         _ => 18 * outputs,
     };
     let real = 60 + CONVERT.max(ADD) + DIVIDE;

@@ -5,7 +5,7 @@ mod instructions;
 mod window;
 
 use arbusto_model::Model;
-use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts};
+use arbusto_model::schema::{EncodedHead, EncodedOutput, Keys, Number, Parts};
 
 /// Upper bounds on what a model needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,16 +41,16 @@ impl Cost {
 
 /// The stack of the class function in the firmware, where votes have a leaner copy of it.
 fn stack(parts: &Parts<'_>) -> u64 {
-    match (parts.scorer.combine, parts.scorer.keys) {
-        (Combine::Vote { .. }, Keys::InPlace) => 176,
-        (Combine::Vote { .. }, _) => 224,
-        (combine, _) if combine.number() == Number::Float || needs_confidence(parts) => 416,
+    match (parts.scorer.head, parts.scorer.keys) {
+        (EncodedHead::Vote { .. }, Keys::InPlace) => 176,
+        (EncodedHead::Vote { .. }, _) => 224,
+        (head, _) if head.number() == Number::Float || needs_confidence(parts) => 416,
         _ => 320,
     }
 }
 
 /// Whether the class function works out a probability. A vote has its quorum instead.
 fn needs_confidence(parts: &Parts<'_>) -> bool {
-    matches!(parts.answer, Answer::Class { min_confidence, .. } if min_confidence > 0.0)
-        && !matches!(parts.scorer.combine, Combine::Vote { .. })
+    matches!(parts.output, EncodedOutput::Class { min_confidence, .. } if min_confidence > 0.0)
+        && !matches!(parts.scorer.head, EncodedHead::Vote { .. })
 }

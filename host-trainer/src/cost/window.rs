@@ -5,35 +5,35 @@
 //! link windows of every kind, and count the firmware's instructions on their worst samples.
 
 use arbusto_model::InputType;
-use arbusto_model::window::{Pass, Step, Window};
+use arbusto_model::window::{FeatureKind, FeatureRecord, Window};
 
 use super::Cost;
 
 /// The stack of the passes, and the part of the push that the head's stack comes on top of.
 const STACK_BYTES: u64 = 352;
 
-/// The instructions from the last push to the first step, and from the last step to the head.
+/// The instructions from the last push to the first record, and from the last record to the head.
 const FULL_WINDOW: u64 = 150;
 
 /// Adds the cost of `window` to that of the head. Instructions cover every push that one
 /// prediction can take: a whole window's, or a hop's if that is longer.
 pub(super) fn add(window: &Window<'_>, head: Cost) -> Cost {
-    let tables = [window.scales, window.missing, window.kept, window.steps];
+    let tables = [window.scales, window.missing, window.kept, window.records];
     let tables = tables.iter().map(|table| table.len() as u64).sum::<u64>();
     let pushes = u64::from(window.length.max(window.hop)) * push_instructions(window);
-    let steps =
-        FULL_WINDOW + window.program().map(|step| step_instructions(window, step)).sum::<u64>();
+    let records = FULL_WINDOW
+        + window.feature_records().map(|record| record_instructions(window, record)).sum::<u64>();
     Cost {
         flash_bytes: head.flash_bytes + tables + code_bytes(window),
         table_bytes: head.table_bytes + tables,
         ram_bytes: head.ram_bytes + 2 * window.state_len() as u64 + STACK_BYTES,
-        max_instructions: head.max_instructions + pushes + steps,
+        max_instructions: head.max_instructions + pushes + records,
         ..head
     }
 }
 
 fn code_bytes(window: &Window<'_>) -> u64 {
-    if window.steps.is_empty() {
+    if window.records.is_empty() {
         return 128;
     }
     let scaling = match window.input {
@@ -41,16 +41,16 @@ fn code_bytes(window: &Window<'_>) -> u64 {
         InputType::F32 => 220,
         InputType::U8 | InputType::I16 => 160,
     };
-    let passes = [
-        (Pass::Magnitude, 410),
-        (Pass::Level, 480),
-        (Pass::Spread, 400),
-        (Pass::Correlation, 370),
-        (Pass::Band, 260),
+    let kinds = [
+        (FeatureKind::Magnitude, 410),
+        (FeatureKind::Level, 480),
+        (FeatureKind::Spread, 400),
+        (FeatureKind::Correlation, 370),
+        (FeatureKind::Band, 260),
     ];
-    let passes = passes.into_iter().filter(|&(pass, _)| window.makes(pass));
+    let kinds = kinds.into_iter().filter(|&(kind, _)| window.has(kind));
     let reserved = if window.missing.is_empty() { 0 } else { 64 };
-    808 + scaling + reserved + passes.map(|(_, bytes)| bytes).sum::<u64>()
+    808 + scaling + reserved + kinds.map(|(_, bytes)| bytes).sum::<u64>()
 }
 
 fn push_instructions(window: &Window<'_>) -> u64 {
@@ -63,13 +63,13 @@ fn push_instructions(window: &Window<'_>) -> u64 {
     }
 }
 
-fn step_instructions(window: &Window<'_>, step: Step) -> u64 {
+fn record_instructions(window: &Window<'_>, record: FeatureRecord) -> u64 {
     let length = u64::from(window.length);
-    match step.pass {
-        Pass::Magnitude => 150 + 102 * length,
-        Pass::Level => 500 + 15 * length,
-        Pass::Spread => 650 + 15 * length,
-        Pass::Correlation => 750 + 9 * length,
-        Pass::Band => 350 + 8 * length + 20 * (length >> step.detail),
+    match record.kind {
+        FeatureKind::Magnitude => 150 + 102 * length,
+        FeatureKind::Level => 500 + 15 * length,
+        FeatureKind::Spread => 650 + 15 * length,
+        FeatureKind::Correlation => 750 + 9 * length,
+        FeatureKind::Band => 350 + 8 * length + 20 * (length >> record.parameter),
     }
 }

@@ -1,5 +1,6 @@
 //! A device's refusals, in words.
 
+use arbusto_model::LoadError;
 use arbusto_protocol::message::{LOWEST_MILLIHERTZ, Refusal};
 
 use crate::Error;
@@ -16,6 +17,10 @@ pub fn explain(name: &str, refusal: Refusal) -> Error {
             "has a model that fills both slots, so only `arbusto flash` can replace it".to_owned()
         }
         Refusal::Flash => "cannot write its flash; it keeps the model that it had".to_owned(),
+        // The host has checked the model, so it is the firmware that is out of date.
+        Refusal::Invalid(LoadError::Version(_) | LoadError::Unsupported) => {
+            "has firmware that is too old for this model: run `arbusto flash` again".to_owned()
+        }
         Refusal::Invalid(error) => format!("keeps the model that it had, as it found: {error}"),
         Refusal::Memory => "has too little RAM for the model: train it with --ram".to_owned(),
         Refusal::NoSensor => "has no sensor; `arbusto boards` shows which boards do".to_owned(),

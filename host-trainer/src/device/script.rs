@@ -1,6 +1,6 @@
 //! Rows as a device is given them, with the answers that the host gives.
 
-use arbusto_protocol::message::Answer;
+use arbusto_protocol::message::PredictionBits;
 
 use crate::dataset::Truth;
 use crate::table::Rows;
@@ -33,7 +33,7 @@ pub(super) struct Case {
     /// The line of its last row or sample.
     pub line: u64,
     pub truth: Option<Truth>,
-    pub answer: Answer,
+    pub answer: PredictionBits,
     pub probabilities: Vec<u8>,
     pub features: Vec<u8>,
 }

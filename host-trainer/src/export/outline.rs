@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use arbusto_model::schema::{Answer, Combine, Keys, Number, Parts, Probability, Scorer};
+use arbusto_model::schema::{EncodedHead, EncodedOutput, Keys, Number, Parts, Probability, Scorer};
 use serde::Serialize;
 
 use super::names::{Constants, literal};
@@ -98,14 +98,16 @@ pub(crate) fn tables<'a>(scorer: &Scorer<'a>) -> Vec<(&'static str, &'a [u8])> {
             vec![("keys", table)]
         }
     };
-    if let Some(forest) = scorer.combine.forest() {
+    if let Some(forest) = scorer.head.forest() {
         tables.extend([("sizes", forest.sizes), ("nodes", forest.nodes)]);
     }
-    match scorer.combine {
-        Combine::Vote { .. } => {}
-        Combine::WeightedVote { bias, .. } => tables.push(("bias", bias)),
-        Combine::Sum { values, bias, .. } => tables.extend([("values", values), ("bias", bias)]),
-        Combine::Dot { products, weights, bias, .. } => {
+    match scorer.head {
+        EncodedHead::Vote { .. } => {}
+        EncodedHead::WeightedVote { bias, .. } => tables.push(("bias", bias)),
+        EncodedHead::Sum { values, bias, .. } => {
+            tables.extend([("values", values), ("bias", bias)])
+        }
+        EncodedHead::Dot { products, weights, bias, .. } => {
             tables.extend((!products.is_empty()).then_some(("products", products)));
             tables.extend([("weights", weights), ("bias", bias)]);
         }
@@ -193,7 +195,7 @@ impl Outline {
             ),
             ..Self::default()
         };
-        if let Answer::Class { probability, cut, min_confidence, .. } = parts.answer {
+        if let EncodedOutput::Class { probability, cut, min_confidence, .. } = parts.output {
             outline.probability = Some(probability);
             outline.cut = cut as u32;
             outline.min_confidence = (min_confidence > 0.0).then(|| format!("{min_confidence:?}"));
@@ -204,18 +206,18 @@ impl Outline {
 
 impl ScorerOutline {
     fn new(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Self {
-        let Scorer { keys, combine, outputs, divisor } = *scorer;
+        let Scorer { keys, head, outputs, divisor } = *scorer;
         let mut outline = Self {
             term: keys.key_type(parts.input).name(),
-            terms: keys.count(parts.columns) + combine.products(),
-            products: combine.products(),
-            forest: combine.forest().map(|forest| ForestOutline {
+            terms: keys.count(parts.columns) + head.products(),
+            products: head.products(),
+            forest: head.forest().map(|forest| ForestOutline {
                 link: forest.link.bytes(),
                 threshold: forest.threshold.bytes(),
                 leaves: forest.leaves,
                 trees: forest.trees(),
             }),
-            float: combine.number() == Number::Float,
+            float: head.number() == Number::Float,
             outputs,
             divisor: Divisor { text: format!("{divisor:?}"), one: divisor == 1.0 },
             ..Self::default()
@@ -226,16 +228,16 @@ impl ScorerOutline {
             Keys::Exact { .. } => ("Exact", 0),
             Keys::Scaled { .. } => ("Scaled", 0),
         };
-        match combine {
-            Combine::Vote { forest, quorum } => {
+        match head {
+            EncodedHead::Vote { forest, quorum } => {
                 (outline.combine, outline.quorum) = ("Vote", quorum);
                 outline.enough = forest.decisive_votes(quorum);
             }
-            Combine::WeightedVote { bits, .. } => {
+            EncodedHead::WeightedVote { bits, .. } => {
                 (outline.combine, outline.bits) = ("WeightedVote", bits);
             }
-            Combine::Sum { width, .. } => (outline.combine, outline.width) = ("Sum", width),
-            Combine::Dot { weight, .. } => {
+            EncodedHead::Sum { width, .. } => (outline.combine, outline.width) = ("Sum", width),
+            EncodedHead::Dot { weight, .. } => {
                 (outline.combine, outline.weight_bytes) = ("Dot", weight.bytes());
             }
         }

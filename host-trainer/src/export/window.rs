@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use arbusto_model::window::{Pass, ROOTS, Window};
+use arbusto_model::window::{FeatureKind, ROOTS, Window};
 use serde::Serialize;
 
 use super::Language;
@@ -18,35 +18,29 @@ pub(super) struct WindowOutline {
     hop: u16,
     millihertz: u32,
     bands: u8,
-    passes: u8,
+    kinds: u32,
     rings: usize,
     kept: usize,
-    steps: usize,
+    records: usize,
     scaled: bool,
     /// The words that mean "missing", as C numbers.
     reserved: Vec<String>,
-    /// The code of each pass that is made, under its name.
-    makes: BTreeMap<&'static str, u8>,
+    /// The number of each kind of feature that is used, under its name.
+    uses: BTreeMap<&'static str, u8>,
     tables: BTreeMap<&'static str, String>,
 }
 
 impl WindowOutline {
     pub(super) fn new(window: &Window<'_>, language: Language) -> Self {
-        let Window { length, hop, millihertz, bands, passes, .. } = *window;
-        let named = [
-            ("magnitude", Pass::Magnitude),
-            ("level", Pass::Level),
-            ("spread", Pass::Spread),
-            ("correlation", Pass::Correlation),
-            ("band", Pass::Band),
-        ];
-        let made = named.into_iter().filter(|&(_, pass)| window.makes(pass));
+        let Window { length, hop, millihertz, bands, kinds, .. } = *window;
+        let kinds_used =
+            window.feature_records().map(|record| (kind_name(record.kind), record.kind as u8));
         let tables = [
             ("scales", window.scales),
             ("missing", window.missing),
             ("triples", window.triples),
             ("kept", window.kept),
-            ("steps", window.steps),
+            ("records", window.records),
             ("roots", &ROOTS.map(u16::to_le_bytes).concat()),
         ];
         Self {
@@ -56,14 +50,25 @@ impl WindowOutline {
             hop,
             millihertz,
             bands,
-            passes,
+            kinds,
             rings: window.rings(),
             kept: window.kept.len(),
-            steps: window.program().count(),
+            records: window.feature_records().count(),
             scaled: !window.scales.is_empty(),
             reserved: reserved_words(window.missing),
-            makes: made.map(|(name, pass)| (name, pass as u8)).collect(),
+            uses: kinds_used.collect(),
             tables: tables.map(|(name, bytes)| (name, table_text(bytes, language))).into(),
         }
+    }
+}
+
+/// The name of a kind in `window.h`, which fails to render if it has no call for that name.
+fn kind_name(kind: FeatureKind) -> &'static str {
+    match kind {
+        FeatureKind::Magnitude => "magnitude",
+        FeatureKind::Level => "level",
+        FeatureKind::Spread => "spread",
+        FeatureKind::Correlation => "correlation",
+        FeatureKind::Band => "band",
     }
 }

@@ -1,7 +1,7 @@
 //! What the model has learned.
 
 use arbusto_model::about::{About, ColumnInfo};
-use arbusto_model::{Model, Probability, schema::Answer};
+use arbusto_model::{Model, Probability, schema::EncodedOutput};
 
 use super::charts::{Cell, bars, heat_map};
 use super::drawing::{Shape, colour, rounded};
@@ -100,15 +100,15 @@ pub(super) fn weights(about: &About) -> Option<Card> {
 /// The curve from score to probability, for two classes that share one score.
 pub(super) fn sigmoid(model: Model<'_>, survey: &Survey) -> Result<Option<Card>> {
     let scorer = &model.parts().scorer;
-    let Answer::Class { classes: 2, probability: Probability::Softmax, cut, .. } =
-        model.parts().answer
+    let EncodedOutput::Class { classes: 2, probability: Probability::Softmax, cut, .. } =
+        model.parts().output
     else {
         return Ok(None);
     };
     if scorer.outputs != 1 {
         return Ok(None);
     }
-    let logit = |word: i32| f64::from(scorer.combine.number().to_f32(word) / scorer.divisor);
+    let logit = |word: i32| f64::from(scorer.head.number().to_f32(word) / scorer.divisor);
     let name = format!("probability of {}", survey.classes[1]);
     let mut plot =
         Plot::new(Axis::between("score", -10.0, 10.0), Axis::between(&name, -0.06, 1.06));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use arbusto_model::InputType;
-use arbusto_model::about::Source as Provenance;
+use arbusto_model::about::Provenance;
 use rayon::prelude::*;
 
 use super::census::Census;

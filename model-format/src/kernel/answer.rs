@@ -1,7 +1,7 @@
 //! From scores to a class, a regression value or probabilities.
 
 use super::number::{canonical, float, word};
-use crate::schema::{Answer, Number, Probability};
+use crate::schema::{EncodedOutput, Number, Probability};
 
 /// What a model answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,8 +71,8 @@ pub fn highest(number: Number, scores: &[i32]) -> usize {
 impl Scores<'_> {
     /// The class or value that the scores stand for.
     #[inline(always)]
-    pub fn answer(&self, answer: &Answer) -> Prediction {
-        let Answer::Class { classes, probability, cut, min_confidence } = *answer else {
+    pub fn answer(&self, output: &EncodedOutput) -> Prediction {
+        let EncodedOutput::Class { classes, probability, cut, min_confidence } = *output else {
             return Prediction::Value(self.value());
         };
         let class = match *self.words {

@@ -62,7 +62,7 @@ impl Tally for First {
     }
 }
 
-/// See [`Combine::WeightedVote`](crate::schema::Combine::WeightedVote).
+/// See [`EncodedHead::WeightedVote`](crate::schema::EncodedHead::WeightedVote).
 pub(super) struct WeightedVote<'a> {
     pub(super) bits: u8,
     pub(super) bias: &'a [u8],
@@ -84,7 +84,7 @@ impl Tally for WeightedVote<'_> {
     }
 }
 
-/// See [`Combine::Sum`](crate::schema::Combine::Sum).
+/// See [`EncodedHead::Sum`](crate::schema::EncodedHead::Sum).
 pub(super) struct Sum<'a> {
     pub(super) number: Number,
     pub(super) width: usize,

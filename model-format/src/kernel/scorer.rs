@@ -5,7 +5,7 @@ use super::leaves::{First, Sum, Tally, Vote, WeightedVote};
 use super::raw::{Walk, as_f32, as_i16};
 use super::value::Value;
 use super::{dot, keys};
-use crate::schema::{Combine, Forest, InputType, Keys, Number, Parts, Scorer, Weight, Width};
+use crate::schema::{EncodedHead, Forest, InputType, Keys, Number, Parts, Scorer, Weight, Width};
 
 /// A row's terms, as one of the three types. Which one is known when `T` and the model are.
 #[derive(Clone, Copy)]
@@ -40,15 +40,15 @@ impl<'a, T: Value> Call<'a, T> {
         scratch: &'a mut [i32],
     ) -> Option<Self> {
         let (scores, rest) = scratch.split_at_mut_checked(scorer.outputs.into())?;
-        let products = match scorer.combine {
-            Combine::Dot { products, .. } => products,
+        let products = match scorer.head {
+            EncodedHead::Dot { products, .. } => products,
             _ => &[],
         };
         let terms = match scorer.keys {
             Keys::InPlace => Terms::Row(row),
             Keys::Narrow { table, limit } => {
                 let count = scorer.keys.count(0);
-                let terms = as_i16(rest).get_mut(..count + scorer.combine.products())?;
+                let terms = as_i16(rest).get_mut(..count + scorer.head.products())?;
                 keys::narrow(table, limit, parts.missing, row, terms);
                 dot::integer_products(products, count, terms);
                 Terms::Narrow(terms)
@@ -62,7 +62,7 @@ impl<'a, T: Value> Call<'a, T> {
             }
             Keys::Scaled { table } => {
                 let count = scorer.keys.count(0);
-                let terms = as_f32(rest).get_mut(..count + scorer.combine.products())?;
+                let terms = as_f32(rest).get_mut(..count + scorer.head.products())?;
                 keys::scaled(table, parts.missing, row, terms);
                 dot::float_products(products, count, terms);
                 Terms::Float(terms)
@@ -89,18 +89,18 @@ impl<'a, T: Value> Call<'a, T> {
     #[inline(always)]
     pub(crate) fn scores(self) -> &'a [i32] {
         let Self { scorer, terms, scores } = self;
-        match scorer.combine {
-            Combine::Vote { ref forest, .. } => {
+        match scorer.head {
+            EncodedHead::Vote { ref forest, .. } => {
                 walk(forest, terms, Vote { start: i32::MIN, votes: scores });
                 scores.iter_mut().for_each(|count| *count &= i32::MAX);
             }
-            Combine::WeightedVote { ref forest, bits, bias } => {
+            EncodedHead::WeightedVote { ref forest, bits, bias } => {
                 walk(forest, terms, WeightedVote { bits, bias, scores });
             }
-            Combine::Sum { ref forest, number, width, values, bias } => {
+            EncodedHead::Sum { ref forest, number, width, values, bias } => {
                 walk(forest, terms, Sum { number, width: width.into(), values, bias, scores });
             }
-            Combine::Dot { weight, weights, bias, .. } => match terms {
+            EncodedHead::Dot { weight, weights, bias, .. } => match terms {
                 Terms::Float(terms) => dot::float(weights, bias, terms, scores),
                 Terms::Narrow(terms) => integer_dot(weight, weights, bias, terms, scores),
                 Terms::Row(_) if T::TYPE == InputType::F32 => {}

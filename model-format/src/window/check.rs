@@ -3,7 +3,7 @@
 //! Its kernels index nothing unchecked, but their twins in the C export do, and so does whatever
 //! names its features.
 
-use super::{Axis, MAX_LENGTH, PARTNERS, Pass, Statistic, Step, Window, max_bands};
+use super::{Axis, FeatureKind, FeatureRecord, MAX_LENGTH, PARTNERS, Statistic, Window, max_bands};
 use crate::record::NarrowKey;
 use crate::schema::{InputType, Parts};
 
@@ -23,7 +23,7 @@ impl Window<'_> {
             && ascends(self.kept)
             && self.row_suits()
             && self.scales_suit()
-            && self.steps_suit()
+            && self.records_suit()
     }
 
     /// Whether `list` holds axes, and no more than there are.
@@ -63,25 +63,29 @@ impl Window<'_> {
         self.scales.len() == self.axes as usize * Axis::BYTES
     }
 
-    const fn steps_suit(&self) -> bool {
-        let ((mut records, rest), mut passes) = (self.steps.as_chunks(), 0);
+    const fn records_suit(&self) -> bool {
+        let ((mut records, rest), mut kinds) = (self.records.as_chunks(), 0);
         let (kept, features) = (self.kept.len(), self.features as usize);
         while let [record, later @ ..] = records {
-            let step @ Step { pass, detail, ring, place } = Step::read(record);
-            let (ring, place) = (ring as usize, place as usize);
-            let fits = match pass {
-                Pass::Magnitude => ring < kept && place % 256 < kept && place / 256 < kept,
-                Pass::Level | Pass::Spread => place + Statistic::ALL.len() <= features,
-                Pass::Correlation => place < features && ring + (detail as usize) < kept,
-                Pass::Band => place < features && detail < self.bands,
+            let Some(FeatureRecord { kind, parameter, ring, place }) = FeatureRecord::read(record)
+            else {
+                return false;
             };
-            // An unknown pass reads as a band, and so is not written back the same.
-            if !fits || ring >= self.rings() || step.write()[0] != record[0] {
+            let (ring, place) = (ring as usize, place as usize);
+            let fits = match kind {
+                FeatureKind::Magnitude => ring < kept && place % 256 < kept && place / 256 < kept,
+                FeatureKind::Level | FeatureKind::Spread => {
+                    place + Statistic::ALL.len() <= features
+                }
+                FeatureKind::Correlation => place < features && ring + (parameter as usize) < kept,
+                FeatureKind::Band => place < features && parameter < self.bands,
+            };
+            if !fits || ring >= self.rings() {
                 return false;
             }
-            (records, passes) = (later, passes | pass.bit());
+            (records, kinds) = (later, kinds | kind.bit());
         }
-        rest.is_empty() && passes == self.passes
+        rest.is_empty() && kinds == self.kinds
     }
 }
 

@@ -7,8 +7,9 @@
 //! straight through a ring as if it were a circle, and then take back the seam between the newest
 //! sample and the oldest. No sum can overflow for up to [`MAX_LENGTH`](super::MAX_LENGTH) samples.
 
+use super::FeatureKind::{Band, Correlation, Level, Magnitude, Spread};
 use super::arithmetic::{Total, divide, logarithm, long_division, root, rough_root, settled};
-use super::{CORRELATION_BITS, Pass, Statistic, Step, Window};
+use super::{CORRELATION_BITS, FeatureRecord, Statistic, Window};
 
 /// The places in front of a ring's samples, for what one pass tells the next: the lifted mean, how
 /// far the sum exceeds that mean's multiple, and the deviation.
@@ -29,13 +30,14 @@ fn unsigned(lifted: i16) -> u32 {
 }
 
 impl Window<'_> {
-    /// Takes every step. The oldest sample of each ring follows the first `newer`, round the end.
+    /// Computes every record. The oldest sample of each ring follows the first `newer`, round the end.
     #[inline]
     pub(super) fn compute(&self, rings: &mut [i16], newer: usize, row: &mut [i16]) -> Option<()> {
         let stride = self.stride();
-        for Step { pass, detail, ring, place } in self.program() {
-            let is = |wanted| self.makes(wanted) && pass == wanted;
-            if is(Pass::Magnitude) {
+        for record in self.records.as_chunks().0 {
+            let FeatureRecord { kind, parameter, ring, place } = FeatureRecord::read(record)?;
+            // For a constant window, `has` leaves out the code of the kinds that it lacks.
+            if self.has(Magnitude) && kind == Magnitude {
                 let (axes, last) = rings.split_at_mut_checked(self.kept.len() * stride)?;
                 let axis = |ring: u8| axes.get(usize::from(ring) * stride + SUMMARY..);
                 let [y, z] = place.to_le_bytes();
@@ -44,16 +46,22 @@ impl Window<'_> {
             }
             let rings = rings.get_mut(usize::from(ring) * stride..)?;
             let places = row.get_mut(place.into()..)?;
-            if is(Pass::Level) {
-                level(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
-            } else if is(Pass::Spread) {
-                spread(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
-            } else if is(Pass::Correlation) {
-                let other = rings.get(usize::from(detail) * stride..)?;
-                *places.first_mut()? = correlation(rings.get(..stride)?, other)?;
-            } else if is(Pass::Band) {
-                let (newer, older) = rings.get(SUMMARY..stride)?.split_at_checked(newer)?;
-                *places.first_mut()? = band(&[older, newer], detail.into());
+            match kind {
+                Level if self.has(Level) => {
+                    level(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
+                }
+                Spread if self.has(Spread) => {
+                    spread(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
+                }
+                Correlation if self.has(Correlation) => {
+                    let other = rings.get(usize::from(parameter) * stride..)?;
+                    *places.first_mut()? = correlation(rings.get(..stride)?, other)?;
+                }
+                Band if self.has(Band) => {
+                    let (newer, older) = rings.get(SUMMARY..stride)?.split_at_checked(newer)?;
+                    *places.first_mut()? = band(&[older, newer], parameter.into());
+                }
+                Magnitude | Level | Spread | Correlation | Band => {}
             }
         }
         Some(())

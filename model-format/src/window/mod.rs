@@ -1,13 +1,13 @@
 //! From raw samples to a row of features, one sample at a time and all in integers.
 //!
 //! ```text
-//! sample ─▶ i16 ─▶ a ring for each axis ─(at each hop: steps)─▶ row of i16 features
+//! sample ─▶ i16 ─▶ a ring for each axis ─(at each hop)─▶ row of i16 features
 //! ```
 //!
 //! A *channel* is an axis or the magnitude of three axes. The row has a place for every feature
 //! that training could choose from: for each channel its [`Statistic`]s and then its bands, and
 //! after all channels, for each axis, its correlation with each of the next [`PARTNERS`] axes.
-//! The writer lists the [`Step`]s that fill the places which the model reads, and the axes that
+//! A window lists the [`FeatureRecord`]s that fill the places which the model reads, and the axes that
 //! these need. Nothing else is computed or kept.
 //!
 //! ```
@@ -60,7 +60,7 @@ use serde::{Deserialize, Serialize};
 pub use arithmetic::ROOTS;
 #[cfg(feature = "alloc")]
 pub use plan::{Feature, Plan, Tables};
-pub use record::{Axis, Pass, Statistic, Step};
+pub use record::{Axis, FeatureKind, FeatureRecord, Statistic};
 pub use stream::{Collector, restart};
 
 use crate::schema::InputType;
@@ -98,10 +98,10 @@ pub struct Window<'a> {
     pub triples: &'a [u8],
     /// The axis whose samples each ring keeps, ascending. Magnitudes share one more ring, the last.
     pub kept: &'a [u8],
-    /// The [`Step`]s that fill the row.
-    pub steps: &'a [u8],
-    /// The [`Pass::bit`] of every step. Where this is a constant, no other pass is linked.
-    pub passes: u8,
+    /// The [`FeatureRecord`]s that fill the row, in the order in which they are computed.
+    pub records: &'a [u8],
+    /// The [`FeatureKind::bit`] of every record. Where this is a constant, no other kind is linked.
+    pub kinds: u32,
     /// The places in the row.
     pub features: u16,
 }
@@ -112,21 +112,21 @@ pub const fn max_bands(length: u16) -> u8 {
 }
 
 impl Window<'_> {
-    /// Whether any step makes this pass.
+    /// Whether any record has this kind.
     #[inline(always)]
-    pub const fn makes(&self, pass: Pass) -> bool {
-        self.passes & pass.bit() != 0
+    pub const fn has(&self, kind: FeatureKind) -> bool {
+        self.kinds & kind.bit() != 0
     }
 
     /// The number of rings.
     #[inline(always)]
     pub const fn rings(&self) -> usize {
-        self.kept.len() + self.makes(Pass::Magnitude) as usize
+        self.kept.len() + self.has(FeatureKind::Magnitude) as usize
     }
 
-    /// The steps, in order.
+    /// The records, in order.
     #[inline(always)]
-    pub fn program(&self) -> impl Iterator<Item = Step> {
-        self.steps.as_chunks().0.iter().map(Step::read)
+    pub fn feature_records(&self) -> impl Iterator<Item = FeatureRecord> {
+        self.records.as_chunks().0.iter().filter_map(FeatureRecord::read)
     }
 }

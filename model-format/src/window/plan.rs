@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::max_bands;
 use super::program::Program;
-use super::{Axis, CORRELATION_BITS, LOG_BITS, PARTNERS, Statistic, Step, Window};
+use super::{Axis, CORRELATION_BITS, FeatureRecord, LOG_BITS, PARTNERS, Statistic, Window};
 use crate::{InputType, SpecError};
 
 /// How samples become rows, before it is known which features a model reads.
@@ -48,14 +48,14 @@ pub struct Tables {
     missing: Vec<u8>,
     triples: Vec<u8>,
     kept: Vec<u8>,
-    steps: Vec<u8>,
+    records: Vec<u8>,
 }
 
 impl Tables {
     /// The window.
     pub fn window(&self) -> Window<'_> {
-        let Self { frame, scales, missing, triples, kept, steps } = self;
-        Window { scales, missing, triples, kept, steps, ..*frame }
+        let Self { frame, scales, missing, triples, kept, records } = self;
+        Window { scales, missing, triples, kept, records, ..*frame }
     }
 }
 
@@ -101,7 +101,7 @@ impl Plan {
         if self.triples.as_flattened().iter().any(|&axis| axis >= axes) {
             return Err(SpecError("a magnitude names an axis that does not exist"));
         }
-        let Program { kept, steps } = Program::new(self, reads);
+        let Program { kept, records } = Program::new(self, reads);
         let unchanged = input == InputType::I16
             && self.missing.is_empty()
             && self.axes.iter().all(|axis| (axis.shift, axis.offset) == (0, 0));
@@ -118,15 +118,15 @@ impl Plan {
                 missing: &[],
                 triples: &[],
                 kept: &[],
-                steps: &[],
-                passes: steps.iter().fold(0, |passes, step| passes | step.pass.bit()),
+                records: &[],
+                kinds: records.iter().fold(0, |kinds, record| kinds | record.kind.bit()),
                 features: self.features().count() as u16,
             },
             scales: scaled.iter().flat_map(Axis::write).collect(),
             missing: crate::write::reserved_table(input, &self.missing)?,
             triples: self.triples.concat(),
             kept,
-            steps: steps.iter().flat_map(Step::write).collect(),
+            records: records.iter().flat_map(FeatureRecord::write).collect(),
         })
     }
 

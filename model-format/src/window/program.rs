@@ -1,14 +1,14 @@
-//! Works out which axes to keep and which steps to take, from the places that a model reads.
+//! Works out which axes to keep and which records to compute, from the places that a model reads.
 
 use alloc::{collections::BTreeSet, vec::Vec};
 
-use super::{Feature, Pass, Plan, Statistic, Step};
+use super::{Feature, FeatureKind, FeatureRecord, Plan, Statistic};
 
 /// The least work that fills some places in the row.
 pub(super) struct Program {
     /// The axis of each ring, ascending.
     pub(super) kept: Vec<u8>,
-    pub(super) steps: Vec<Step>,
+    pub(super) records: Vec<FeatureRecord>,
 }
 
 impl Program {
@@ -23,26 +23,36 @@ impl Program {
         // A channel that is no axis comes after them all, and so does the ring of magnitudes.
         let ring = |channel: usize| kept.partition_point(|&axis| usize::from(axis) < channel) as u8;
 
-        let (mut steps, mut magnitude) = (Vec::new(), None);
+        let (mut records, mut magnitude) = (Vec::new(), None);
         for (place, feature) in features().filter(|(_, feature)| needed.contains(feature)) {
             let triple = plan.triple(feature.channel());
             if let Some(triple) = triple.filter(|&triple| magnitude.replace(triple) != Some(triple))
             {
                 let [ring, y, z] = triple.map(|axis| ring(axis.into()));
                 let place = u16::from_le_bytes([y, z]);
-                steps.push(Step { pass: Pass::Magnitude, detail: 0, ring, place });
+                records.push(FeatureRecord {
+                    kind: FeatureKind::Magnitude,
+                    parameter: 0,
+                    ring,
+                    place,
+                });
             }
-            let (pass, detail, place) = match feature {
-                Feature::Statistic(_, Statistic::Deviation) => (Pass::Spread, 0, place - 1),
-                Feature::Statistic(..) => (Pass::Level, 0, place),
-                Feature::Band(_, octave) => (Pass::Band, octave, place),
+            let (kind, parameter, place) = match feature {
+                Feature::Statistic(_, Statistic::Deviation) => (FeatureKind::Spread, 0, place - 1),
+                Feature::Statistic(..) => (FeatureKind::Level, 0, place),
+                Feature::Band(_, octave) => (FeatureKind::Band, octave, place),
                 Feature::Correlation(first, other) => {
-                    (Pass::Correlation, ring(other) - ring(first), place)
+                    (FeatureKind::Correlation, ring(other) - ring(first), place)
                 }
             };
-            steps.push(Step { pass, detail, ring: ring(feature.channel()), place: place as u16 });
+            records.push(FeatureRecord {
+                kind,
+                parameter,
+                ring: ring(feature.channel()),
+                place: place as u16,
+            });
         }
-        Self { kept, steps }
+        Self { kept, records }
     }
 }
 
@@ -53,8 +63,8 @@ impl Feature {
         channel
     }
 
-    /// The features whose steps fill this one's place. The mean stands for [`Pass::Level`], and
-    /// the deviation for [`Pass::Spread`].
+    /// The features whose records fill this one's place. The mean stands for [`FeatureKind::Level`], and
+    /// the deviation for [`FeatureKind::Spread`].
     fn needs(self) -> Vec<Self> {
         let mean = |channel| Self::Statistic(channel, Statistic::Mean);
         let deviation = |channel| Self::Statistic(channel, Statistic::Deviation);

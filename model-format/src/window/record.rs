@@ -62,62 +62,63 @@ impl Statistic {
     ];
 }
 
-/// A run over the samples of one, two or three rings.
+/// What a [`FeatureRecord`] computes. The numbers are part of the format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pass {
+pub enum FeatureKind {
     /// Fills the last ring with the magnitudes of three others, less 32,768 so that they fit.
-    Magnitude,
+    Magnitude = 0,
     /// Gives all of a ring's [`Statistic`]s but deviation and crossings. The place is its mean's.
-    Level,
-    /// Gives those two, after [`Pass::Level`]. The place is again the mean's.
-    Spread,
-    /// Gives the correlation with the ring `detail` places on, after the spread of both.
-    Correlation,
-    /// Gives the band of blocks of `2^detail` samples.
-    Band,
+    Level = 1,
+    /// Gives those two, after [`FeatureKind::Level`]. The place is again the mean's.
+    Spread = 2,
+    /// Gives the correlation with the ring `parameter` places on, after the spread of both.
+    Correlation = 3,
+    /// Gives the band of blocks of `2^parameter` samples.
+    Band = 4,
 }
 
-impl Pass {
-    /// Its bit in [`Window::passes`](super::Window::passes).
+impl FeatureKind {
+    /// Its bit in a window's `kinds`.
     #[inline(always)]
-    pub const fn bit(self) -> u8 {
+    pub const fn bit(self) -> u32 {
         1 << self as u8
     }
 }
 
-/// One step of the work on a full window.
+/// One feature, or a few that are computed together, of a full window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
-    /// What it does.
-    pub pass: Pass,
-    /// A number below 32 whose meaning depends on the pass.
-    pub detail: u8,
-    /// The ring that it reads.
+pub struct FeatureRecord {
+    /// What it computes.
+    pub kind: FeatureKind,
+    /// A number below 32 whose meaning depends on the kind.
+    pub parameter: u8,
+    /// The ring that holds its channel.
     pub ring: u8,
     /// The place in the row that it fills. For a magnitude, its two bytes are the other rings.
     pub place: u16,
 }
 
-impl Step {
+impl FeatureRecord {
     /// The bytes in a record.
     pub const BYTES: usize = 4;
 
-    /// Reads a record.
+    /// Reads a record, unless this release does not know its kind.
     #[inline(always)]
-    pub const fn read(&[code, ring, p0, p1]: &[u8; Self::BYTES]) -> Self {
-        let pass = match code & 7 {
-            0 => Pass::Magnitude,
-            1 => Pass::Level,
-            2 => Pass::Spread,
-            3 => Pass::Correlation,
-            _ => Pass::Band,
+    pub const fn read(&[code, ring, p0, p1]: &[u8; Self::BYTES]) -> Option<Self> {
+        let kind = match code & 7 {
+            0 => FeatureKind::Magnitude,
+            1 => FeatureKind::Level,
+            2 => FeatureKind::Spread,
+            3 => FeatureKind::Correlation,
+            4 => FeatureKind::Band,
+            _ => return None,
         };
-        Self { pass, detail: code >> 3, ring, place: u16::from_le_bytes([p0, p1]) }
+        Some(Self { kind, parameter: code >> 3, ring, place: u16::from_le_bytes([p0, p1]) })
     }
 
     /// Writes a record.
     pub const fn write(&self) -> [u8; Self::BYTES] {
         let [p0, p1] = self.place.to_le_bytes();
-        [self.detail << 3 | self.pass as u8, self.ring, p0, p1]
+        [self.parameter << 3 | self.kind as u8, self.ring, p0, p1]
     }
 }

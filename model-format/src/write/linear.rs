@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{KeyTable, Result, outputs, require, require_no_overflow, table};
 use crate::SpecError;
 use crate::record::{KeyKind, NarrowKey, write_float_product};
-use crate::schema::{Combine, Weight};
+use crate::schema::{EncodedHead, Weight};
 use crate::spec::{IntegerLinear, Linear, Spec};
 
 pub(super) fn float(spec: &Spec, linear: &Linear) -> Result<Vec<u8>> {
@@ -14,14 +14,14 @@ pub(super) fn float(spec: &Spec, linear: &Linear) -> Result<Vec<u8>> {
     let key_numbers = keys.iter().flat_map(|key| [&key.centre, &key.scale, &key.missing]);
     let finite = weights.iter().chain(bias).chain(key_numbers).all(|number| number.is_finite());
     require(finite, "a weight or a scale is not a finite f32")?;
-    let combine = Combine::Dot {
+    let head = EncodedHead::Dot {
         products: &table(products, write_float_product),
         weight: Weight::F32,
         weights: &table(weights, f32::to_le_bytes),
         bias: &table(bias, f32::to_le_bytes),
     };
     let keys = KeyTable::Scaled(table(keys, |key| key.write()));
-    spec.seal(keys.scorer(combine, outputs(bias)?, 1.0), None)
+    spec.seal(keys.scorer(head, outputs(bias)?, 1.0), None)
 }
 
 pub(super) fn integer(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u8>> {
@@ -37,7 +37,7 @@ pub(super) fn integer(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u8>> {
     } else {
         (Weight::I16, table(weights, i16::to_le_bytes))
     };
-    let combine = Combine::Dot {
+    let head = EncodedHead::Dot {
         products: &table(products, |product| product.write()),
         weight,
         weights: &weights,
@@ -47,7 +47,7 @@ pub(super) fn integer(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u8>> {
         Some(keys) => KeyTable::Narrow(table(keys, |key| key.write()), *limit),
         None => KeyTable::InPlace,
     };
-    spec.seal(keys.scorer(combine, outputs(bias)?, *divisor), None)
+    spec.seal(keys.scorer(head, outputs(bias)?, *divisor), None)
 }
 
 /// The greatest magnitude of each term, over every input.

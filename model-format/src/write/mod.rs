@@ -12,7 +12,9 @@ use alloc::vec::Vec;
 use crate::Model;
 use crate::error::SpecError;
 use crate::record::MAX_COLUMNS;
-use crate::schema::{Answer, Combine, InputType, Keys, Number, Parts, Probability, Scorer};
+use crate::schema::{
+    EncodedHead, EncodedOutput, InputType, Keys, Number, Parts, Probability, Scorer,
+};
 use crate::spec::{Head, Output, Spec};
 use crate::window::Tables;
 
@@ -38,14 +40,14 @@ enum KeyTable {
 }
 
 impl KeyTable {
-    fn scorer<'a>(&'a self, combine: Combine<'a>, outputs: u16, divisor: f32) -> Scorer<'a> {
+    fn scorer<'a>(&'a self, head: EncodedHead<'a>, outputs: u16, divisor: f32) -> Scorer<'a> {
         let keys = match self {
             Self::InPlace => Keys::InPlace,
             Self::Narrow(table, limit) => Keys::Narrow { table, limit: *limit },
             Self::Exact(table) => Keys::Exact { table },
             Self::Scaled(table) => Keys::Scaled { table },
         };
-        Scorer { keys, combine, outputs, divisor }
+        Scorer { keys, head, outputs, divisor }
     }
 }
 
@@ -80,28 +82,28 @@ impl Spec {
         });
         let tables = tables.transpose()?;
         let window = tables.as_ref().map(Tables::window);
-        let (input, columns, answer) = (self.input, self.columns, self.answer(&scorer));
-        let parts = Parts { input, columns, missing, window, scorer, answer, frequencies };
+        let (input, columns, output) = (self.input, self.columns, self.encoded_output(&scorer));
+        let parts = Parts { input, columns, missing, window, scorer, output, frequencies };
         Model::new(parts).map_err(|error| SpecError(error.message()))?;
         parts.to_bytes()
     }
 
-    fn answer(&self, scorer: &Scorer<'_>) -> Answer {
+    fn encoded_output(&self, scorer: &Scorer<'_>) -> EncodedOutput {
         let Output::Class { classes, probability, cut, min_confidence } = self.output else {
-            return Answer::Value;
+            return EncodedOutput::Value;
         };
         // The least score that is not below the cut.
         let exact = cut * f64::from(scorer.divisor);
-        let cut = match scorer.combine.number() {
+        let cut = match scorer.head.number() {
             Number::Integer => libm::ceil(exact) as i32,
             Number::Float if f64::from(exact as f32) < exact => {
                 (exact as f32).next_up().to_bits() as i32
             }
             Number::Float => (exact as f32).to_bits() as i32,
         };
-        let votes = matches!(scorer.combine, Combine::Vote { .. });
+        let votes = matches!(scorer.head, EncodedHead::Vote { .. });
         let probability = if votes { Probability::Shares } else { probability };
-        Answer::Class { classes, probability, cut, min_confidence }
+        EncodedOutput::Class { classes, probability, cut, min_confidence }
     }
 }
 

@@ -8,7 +8,7 @@ use super::forest::ForestTables;
 use super::{Goal, Result, outputs, require, require_no_overflow, table};
 use crate::SpecError;
 use crate::kernel::answer::highest;
-use crate::schema::{Combine, Number, Scorer};
+use crate::schema::{EncodedHead, Number, Scorer};
 use crate::spec::{Link, Output, Spec, Sum, Tree};
 
 const NO_SUCH_LEAF: SpecError = SpecError("a leaf has no class or row of values");
@@ -30,8 +30,8 @@ fn plain(spec: &Spec, trees: &[Tree], leaves: u32, goal: Goal) -> Result<ForestT
 
 fn vote_scorer(tables: &ForestTables, quorum: u16) -> Scorer<'_> {
     let forest = tables.forest();
-    let combine = Combine::Vote { forest, quorum };
-    tables.keys.scorer(combine, forest.leaves as u16, forest.trees() as f32)
+    let head = EncodedHead::Vote { forest, quorum };
+    tables.keys.scorer(head, forest.leaves as u16, forest.trees() as f32)
 }
 
 pub(super) fn vote(spec: &Spec, trees: &[Tree], goal: Goal) -> Result<Vec<u8>> {
@@ -80,8 +80,8 @@ pub(super) fn weighted_vote(
     let used = trees.iter().flat_map(leaves_of).max().unwrap_or(0).saturating_add(1);
     let tables = plain(spec, trees, used.min(u32::from(outputs) << bits), goal)?;
     let bias = &table(bias, i32::to_le_bytes);
-    let combine = Combine::WeightedVote { forest: tables.forest(), bits, bias };
-    spec.seal(tables.keys.scorer(combine, outputs, divisor), None)
+    let head = EncodedHead::WeightedVote { forest: tables.forest(), bits, bias };
+    spec.seal(tables.keys.scorer(head, outputs, divisor), None)
 }
 
 pub(super) fn integer_sum(spec: &Spec, sum: &Sum<i32>, goal: Goal) -> Result<Vec<u8>> {
@@ -156,7 +156,7 @@ impl SumTables {
 
     fn scorer(&self, number: Number, divisor: f32) -> Scorer<'_> {
         let Self { trees, width, outputs, values, bias } = self;
-        let combine = Combine::Sum { forest: trees.forest(), number, width: *width, values, bias };
-        trees.keys.scorer(combine, *outputs, divisor)
+        let head = EncodedHead::Sum { forest: trees.forest(), number, width: *width, values, bias };
+        trees.keys.scorer(head, *outputs, divisor)
     }
 }

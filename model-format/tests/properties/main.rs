@@ -137,7 +137,7 @@ fn large_trees_keep_one_byte_links_with_few_relays() {
         assert_means(&bytes, &spec, &mut random);
         let model = Model::load(&bytes).unwrap();
         let kept = Head::decode(&model).unwrap().trees()[0].splits.len() as f64;
-        let table = model.parts().scorer.combine.forest().unwrap().nodes.len() as f64;
+        let table = model.parts().scorer.head.forest().unwrap().nodes.len() as f64;
         assert!(table <= 4.0 * kept * (1.0 + allowed), "{table} bytes for {kept} splits");
     }
 }

@@ -4,7 +4,9 @@
 use arbusto::ModelFile;
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::record::{KeyKind, NarrowKey, ScaledKey};
-use arbusto_model::schema::{Answer, Combine, Forest, Keys, Number, Parts, Scorer, Weight, Width};
+use arbusto_model::schema::{
+    EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Scorer, Weight, Width,
+};
 use arbusto_model::{InputType, Model, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -150,14 +152,14 @@ impl Layouts {
         let weights = outputs * (keys.count(columns) + extra);
         let weights = &self.numbers(weights, number)[..weights * weight.bytes()];
         let quorum = if self.rarely() { self.rng.random_range(1..=trees) as u16 } else { 0 };
-        let combine = match head {
-            0 => Combine::Vote { forest, quorum },
-            1 => Combine::WeightedVote { forest, bits, bias },
-            2 | 3 => Combine::Sum { forest, number, width: width as u16, values, bias },
-            _ => Combine::Dot { products, weight, weights, bias },
+        let encoded = match head {
+            0 => EncodedHead::Vote { forest, quorum },
+            1 => EncodedHead::WeightedVote { forest, bits, bias },
+            2 | 3 => EncodedHead::Sum { forest, number, width: width as u16, values, bias },
+            _ => EncodedHead::Dot { products, weight, weights, bias },
         };
         let divisor = self.pick(&[1.0, 64.0, 4096.0, 3.0, 123.456]);
-        let scorer = Scorer { keys, combine, outputs: outputs as u16, divisor };
+        let scorer = Scorer { keys, head: encoded, outputs: outputs as u16, divisor };
 
         let kinds = [Probability::Shares, Probability::Softmax, Probability::Sigmoids];
         let frequencies = head == 0 && trees == 1 && self.rng.random();
@@ -165,20 +167,25 @@ impl Layouts {
         let classes = (outputs.max(2) - usize::from(unknown)) as u16;
         let shares = &self.numbers(leaves * usize::from(classes), Number::Float);
         let bias = &vec![0; 4 * usize::from(classes)];
-        let combine =
-            Combine::Sum { forest, number: Number::Float, width: classes, values: shares, bias };
+        let encoded = EncodedHead::Sum {
+            forest,
+            number: Number::Float,
+            width: classes,
+            values: shares,
+            bias,
+        };
         let frequencies =
-            frequencies.then_some(Scorer { keys, combine, outputs: classes, divisor: 1.0 });
+            frequencies.then_some(Scorer { keys, head: encoded, outputs: classes, divisor: 1.0 });
         let any_cut = i32::from_le_bytes(*self.numbers(1, number).first_chunk()?);
-        let class = Answer::Class {
+        let class = EncodedOutput::Class {
             classes,
             probability: if head == 0 { kinds[0] } else { self.pick(&kinds) },
             cut: self.pick(&[0, any_cut]),
             min_confidence: if self.rarely() { self.pick(&[0.5, 0.9]) } else { 0.0 },
         };
-        let answer =
-            if outputs == 1 && self.rng.random_ratio(1, 3) { Answer::Value } else { class };
-        let parts = Parts { input, columns, missing, window: None, scorer, answer, frequencies };
+        let output =
+            if outputs == 1 && self.rng.random_ratio(1, 3) { EncodedOutput::Value } else { class };
+        let parts = Parts { input, columns, missing, window: None, scorer, output, frequencies };
         Model::new(parts).ok().map(|_| parts.to_bytes().unwrap())
     }
 }

@@ -229,10 +229,8 @@ fn no_linked_window_exceeds_the_bound() {
         let (model, linked) = (file.model(), Vec::from_iter(builds.iter().map(|sizes| sizes[at])));
         let (window, bound) = (model.window().unwrap(), Cost::of(&model).flash_bytes);
         let spare = bound as i64 - *linked.iter().max().unwrap() as i64;
-        let (input, passes, scaled) = (window.input, window.passes, !window.scales.is_empty());
-        println!(
-            "{spare} bytes to spare: {linked:?} {input:?} passes {passes:05b} scaled {scaled}"
-        );
+        let (input, kinds, scaled) = (window.input, window.kinds, !window.scales.is_empty());
+        println!("{spare} bytes to spare: {linked:?} {input:?} kinds {kinds:05b} scaled {scaled}");
         spare >= 0
     };
     assert_eq!(files.iter().enumerate().map(fits).filter(|fits| !fits).count(), 0);

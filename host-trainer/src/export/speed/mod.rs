@@ -15,7 +15,7 @@ mod vote;
 mod words;
 
 use arbusto_model::Model;
-use arbusto_model::schema::Combine;
+use arbusto_model::schema::EncodedHead;
 use arbusto_model::spec::{Head, Spec, Sum};
 
 use super::Language;
@@ -28,8 +28,8 @@ pub(super) fn code(model: &Model<'_>, language: Language) -> Result<String> {
     let parts = model.parts();
     let input = Input::new(parts);
     let mut source = Source::new(language, parts.input);
-    if let (Combine::Vote { quorum, .. }, Some(forest)) =
-        (parts.scorer.combine, parts.scorer.combine.forest())
+    if let (EncodedHead::Vote { quorum, .. }, Some(forest)) =
+        (parts.scorer.head, parts.scorer.head.forest())
     {
         let rule = vote::Rule {
             classes: parts.scorer.outputs.into(),

@@ -1,5 +1,5 @@
 {# The twin of arbusto_model::window, whose comments explain the arithmetic. #}
-{% set makes = window.makes %}
+{% set uses = window.uses %}
 {# The samples in one turn of a loop. #}
 {% set turn = 4 if window.length % 4 == 0 else 2 if window.length % 2 == 0 else 1 %}
 {% macro table(name) %}
@@ -14,7 +14,7 @@ static const uint8_t $_window_{{ name }}[] ARBUSTO_$$_FLASH = {
 #define ARBUSTO_$$_PASS static
 #endif
 
-{{ table("steps") }}
+{{ table("records") }}
 {% if window.kept < axes | length %}
 {{ table("kept") }}
 {% endif %}
@@ -24,7 +24,7 @@ static const uint8_t $_window_{{ name }}[] ARBUSTO_$$_FLASH = {
 {% with of = "sample_", input = window.input, reserved = window.reserved %}{% include "values.h" %}{% endwith %}
 {% endif %}
 {% endif %}
-{% if "magnitude" in makes %}
+{% if "magnitude" in uses %}
 
 {{ table("roots") }}
 
@@ -45,7 +45,7 @@ ARBUSTO_$$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16
     } while (--at >= 0);
 }
 {% endif %}
-{% if "level" in makes or "spread" in makes or "correlation" in makes %}
+{% if "level" in uses or "spread" in uses or "correlation" in uses %}
 
 /* The quotient in the low half, and the remainder in the high half. */
 ARBUSTO_$$_PASS uint32_t $_quotient(uint32_t dividend, uint32_t divisor) {
@@ -78,7 +78,7 @@ ARBUSTO_$$_INLINE uint32_t $_oldest(const struct $_ring *ring, uint32_t newer) {
     return ring->samples[newer < $$_WINDOW ? newer : 0];
 }
 {% endif %}
-{% if "level" in makes %}
+{% if "level" in uses %}
 
 ARBUSTO_$$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *places) {
     const uint16_t *at = ring->samples;
@@ -110,7 +110,7 @@ ARBUSTO_$$_PASS void $_level(struct $_ring *ring, uint32_t newer, int16_t *place
     ring->excess = (int16_t)((int32_t)(sum >> 16) - $$_WINDOW / 2);
 }
 {% endif %}
-{% if "spread" in makes %}
+{% if "spread" in uses %}
 
 ARBUSTO_$$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *places) {
     const uint16_t *at = ring->samples;
@@ -137,7 +137,7 @@ ARBUSTO_$$_PASS void $_spread(struct $_ring *ring, uint32_t newer, int16_t *plac
     ring->deviation = (uint16_t)root;
 }
 {% endif %}
-{% if "correlation" in makes %}
+{% if "correlation" in uses %}
 
 ARBUSTO_$$_PASS int16_t $_correlation(const struct $_ring *a, const struct $_ring *b) {
     const uint32_t crosses = a->mean * (uint32_t)b->excess + b->mean * (uint32_t)a->excess;
@@ -161,7 +161,7 @@ ARBUSTO_$$_PASS int16_t $_correlation(const struct $_ring *a, const struct $_rin
     return (int16_t)(wrapped >> 31 ? 0 - size : size);
 }
 {% endif %}
-{% if "band" in makes %}
+{% if "band" in uses %}
 
 ARBUSTO_$$_PASS int16_t $_band(const uint16_t *samples, uint32_t newer, uint32_t octave) {
     const uint16_t *const end = samples + $$_WINDOW, *at = samples + newer;
@@ -199,7 +199,7 @@ static inline void $_init($_state_t *state) {
 ARBUSTO_$$_INLINE int $_advance($_state_t *state, const $_sample_t *sample) {
     const uint32_t before = (uint16_t)state->filled, at = before < $$_WINDOW ? before : 0;
 {% if window.rings %}
-    const uint8_t *step = $_window_steps;
+    const uint8_t *record = $_window_records;
     uint32_t n;
     for (n = 0; n < {{ window.kept }}; n++) {
         const uint32_t axis = {{ "$_u8($_window_kept + n)" if window.kept < axes | length else "n" }};
@@ -226,26 +226,27 @@ ARBUSTO_$$_INLINE int $_advance($_state_t *state, const $_sample_t *sample) {
     if (++state->gathered < $$_WINDOW) return 0;
     state->gathered = $$_WINDOW - $$_HOP;
 {% if window.rings %}
-    for (; step != $_window_steps + {{ 4 * window.steps }}; step += 4) {
-        const uint32_t pass = $_u8(step) & 7;
-        struct $_ring *ring = &state->rings[$_u8(step + 1)];
-{% if "magnitude" in makes %}
-        if (pass == {{ makes.magnitude }}) {
+{# A kind that has no entry here is an undefined value, which stops the export. #}
+{% set calls = {
+    "level": "$_level(ring, at + 1, state->row + n)",
+    "spread": "$_spread(ring, at + 1, state->row + n)",
+    "correlation": "state->row[n] = $_correlation(ring, ring + ($_u8(record) >> 3))",
+    "band": "state->row[n] = $_band(ring->samples, at + 1, $_u8(record) >> 3)",
+} %}
+    for (; record != $_window_records + {{ 4 * window.records }}; record += 4) {
+        const uint32_t kind = $_u8(record) & 7;
+        struct $_ring *ring = &state->rings[$_u8(record + 1)];
+{% if "magnitude" in uses %}
+        if (kind == {{ uses.magnitude }}) {
             $_magnitudes(state->rings[{{ window.kept }}].samples, ring->samples,
-                state->rings[$_u8(step + 2)].samples, state->rings[$_u8(step + 3)].samples);
+                state->rings[$_u8(record + 2)].samples, state->rings[$_u8(record + 3)].samples);
             continue;
         }
 {% endif %}
-        n = $_u16(step + 2);
-{% for name in ["level", "spread"] if name in makes %}
-        if (pass == {{ makes[name] }}) $_{{ name }}(ring, at + 1, state->row + n);
+        n = $_u16(record + 2);
+{% for name in uses if name != "magnitude" %}
+        if (kind == {{ uses[name] }}) {{ calls[name] }};
 {% endfor %}
-{% if "correlation" in makes %}
-        if (pass == {{ makes.correlation }}) state->row[n] = $_correlation(ring, ring + ($_u8(step) >> 3));
-{% endif %}
-{% if "band" in makes %}
-        if (pass >= {{ makes.band }}) state->row[n] = $_band(ring->samples, at + 1, $_u8(step) >> 3);
-{% endif %}
     }
 {% endif %}
     return 1;
