@@ -1,6 +1,6 @@
 //! The calls into the evaluator that the meter times.
 //!
-//! Common kinds of model have a copy to themselves. Knowing the kind, the compiler leaves out the
+//! Each common kind of model has its own copy of the evaluator. Knowing the kind, the compiler leaves out the
 //! other kinds' code and stack, as it does for a model in a `const`.
 
 use arbusto_model::schema::{EncodedHead, Keys};
@@ -8,15 +8,15 @@ use arbusto_model::window::Collector;
 use arbusto_model::{InputType, Model, Prediction, Value};
 
 /// The arguments and the result of the call for a row.
-pub struct Row<'a, T> {
+pub struct RowCall<'a, T> {
     pub model: &'a Model<'a>,
     pub values: &'a [T],
     pub scratch: &'a mut [i32],
     pub result: Option<Prediction>,
 }
 
-/// The same for a sample of a window.
-pub struct Sample<'a, 's, T> {
+/// The arguments and the result of the call for a sample of a window.
+pub struct SampleCall<'a, 's, T> {
     pub values: &'a [T],
     pub collector: &'a mut Collector<'s, 's>,
     pub model: &'a Model<'a>,
@@ -34,13 +34,16 @@ fn kind(model: &Model<'_>) -> u8 {
     match (&scorer.head, &scorer.keys) {
         (EncodedHead::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
         (EncodedHead::Vote { .. }, _) => VOTE_ON_KEYS,
-        _ => OTHER,
+        (
+            EncodedHead::WeightedVote { .. } | EncodedHead::Sum { .. } | EncodedHead::Dot { .. },
+            _,
+        ) => OTHER,
     }
 }
 
 /// The call for the rows of `model`.
 #[inline(always)]
-pub fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Row<'_, T>) {
+pub fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut RowCall<'_, T>) {
     match kind(model) {
         VOTE_IN_PLACE => predict::<T, VOTE_IN_PLACE>,
         VOTE_ON_KEYS => predict::<T, VOTE_ON_KEYS>,
@@ -49,11 +52,12 @@ pub fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Row<'_, T>) 
 }
 
 #[inline(never)]
-extern "C" fn predict<T: Value, const KIND: u8>(job: &mut Row<'_, T>) {
-    job.result = predict_as::<T, KIND>(job.model, job.values, job.scratch);
+extern "C" fn predict<T: Value, const KIND: u8>(call: &mut RowCall<'_, T>) {
+    call.result = predict_as::<T, KIND>(call.model, call.values, call.scratch);
 }
 
-/// Only for arguments does the compiler know that writing `scratch` cannot change the model's kind.
+/// The model and `scratch` are separate arguments, so the compiler knows that they do not alias, and
+/// that the kind stays the same while scores are written.
 #[inline]
 fn predict_as<T: Value, const KIND: u8>(
     model: &Model<'_>,
@@ -65,7 +69,7 @@ fn predict_as<T: Value, const KIND: u8>(
 
 /// The call for the samples of `model`. It is `Model::push` without a copy of the evaluator for
 /// each type of sample.
-pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Sample<'_, '_, T>) {
+pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut SampleCall<'_, '_, T>) {
     match model.window().filter(|_| T::TYPE == InputType::I16) {
         Some(window) if window.takes_counts() => push_counts,
         Some(window) if window.scales.is_empty() => push_unscaled,
@@ -74,36 +78,38 @@ pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut Sample<'_, '_, 
 }
 
 #[inline(never)]
-extern "C" fn push_unscaled<T: Value>(job: &mut Sample<'_, '_, T>) {
-    if job.collector.store_unscaled(job.values) {
-        conclude(job);
+extern "C" fn push_unscaled<T: Value>(call: &mut SampleCall<'_, '_, T>) {
+    if call.collector.store_unscaled(call.values) {
+        predict_window(call);
     }
 }
 
 #[inline(never)]
-extern "C" fn push<T: Value>(job: &mut Sample<'_, '_, T>) {
-    if job.collector.store(job.values) {
-        conclude(job);
+extern "C" fn push<T: Value>(call: &mut SampleCall<'_, '_, T>) {
+    if call.collector.store(call.values) {
+        predict_window(call);
     }
 }
 
 #[inline(never)]
-extern "C" fn push_counts<T: Value>(job: &mut Sample<'_, '_, T>) {
-    if job.values.first_chunk().is_some_and(|counts| job.collector.store_counts(counts)) {
-        conclude(job);
+extern "C" fn push_counts<T: Value>(call: &mut SampleCall<'_, '_, T>) {
+    if call.values.first_chunk().is_some_and(|counts| call.collector.store_counts(counts)) {
+        predict_window(call);
     }
 }
 
 /// Predicts from a window that is complete.
 #[inline(never)]
-fn conclude<T>(Sample { collector, model, scratch, result, .. }: &mut Sample<'_, '_, T>) {
+fn predict_window<T>(
+    SampleCall { collector, model, scratch, result, .. }: &mut SampleCall<'_, '_, T>,
+) {
     collector.compute();
-    let mut row = Row { model, values: collector.row(), scratch, result: None };
+    let mut row = RowCall { model, values: collector.row(), scratch, result: None };
     predictor(model)(&mut row);
     *result = row.result;
 }
 
-/// The second call, which is not timed.
+/// Computes the probabilities in a second call, which is not timed.
 #[inline(never)]
 pub fn probabilities<T: Value>(model: &Model<'_>, row: &[T], scratch: &mut [i32], out: &mut [f32]) {
     // The timed call has just accepted the same row and memory.

@@ -1,4 +1,4 @@
-//! Time.
+//! The board's clock, and delays by it.
 
 use embedded_hal::delay::DelayNs;
 

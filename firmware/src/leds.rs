@@ -24,6 +24,7 @@ impl<P: OutputPin, const N: usize> Leds<P, N> {
     }
 
     fn show(&mut self, bits: u32) {
+        const { assert!(N <= 32) };
         for (index, pin) in self.pins.iter_mut().enumerate() {
             // A broken LED is no reason to stop classifying.
             let _ = pin.set_state(if bits >> index & 1 == 1 { self.lit } else { !self.lit });

@@ -28,7 +28,6 @@ mod calls;
 mod clock;
 mod flash;
 mod leds;
-mod link;
 #[allow(unsafe_code)]
 mod meter;
 #[cfg(all(feature = "runtime", target_os = "none"))]
@@ -36,6 +35,7 @@ mod meter;
 pub mod runtime;
 mod sampler;
 pub mod sensor;
+mod serial;
 mod server;
 mod session;
 mod slots;
@@ -43,6 +43,6 @@ mod slots;
 pub use clock::{Clock, Delay};
 pub use flash::{MappedFlash, RamFlash};
 pub use leds::Leds;
-pub use link::Serial;
+pub use serial::Serial;
 pub use server::Firmware;
 pub use slots::{Active, Slots};

@@ -7,7 +7,7 @@
 use core::hint::black_box;
 use core::ptr;
 
-use arbusto_protocol::message::Effort;
+use arbusto_protocol::message::CallCost;
 
 use crate::clock::Clock;
 
@@ -21,41 +21,45 @@ const LOOP_INSTRUCTIONS: u64 = 2 + 2 * (1 << 14);
 pub struct Meter {
     empty_ticks: u32,
     /// Ticks in 1000 instructions. In QEMU this is a whole number, so long calls stay exact.
-    pace: u64,
+    ticks_per_thousand: u64,
 }
 
 impl Meter {
     pub fn calibrate(clock: &mut impl Clock) -> Self {
         // SAFETY: neither function looks at its argument.
         let [empty_ticks, loop_ticks] = [core_specific::empty, core_specific::known_loop]
-            .map(|call| unsafe { bracket(clock, call, ptr::null_mut()).0 });
+            .map(|call| unsafe { timed_call(clock, call, ptr::null_mut()).0 });
         let ticks = u64::from(loop_ticks.saturating_sub(empty_ticks));
-        Self { empty_ticks, pace: nearest(ticks * 1000, LOOP_INSTRUCTIONS).max(1) }
+        Self {
+            empty_ticks,
+            ticks_per_thousand: divide_rounded(ticks * 1000, LOOP_INSTRUCTIONS).max(1),
+        }
     }
 
-    /// Runs `call` on `job`, and adds what it costs to `effort`.
+    /// Runs `call` on `arguments`, and adds what it costs to `cost`.
     pub fn measure<J>(
         &self,
         clock: &mut impl Clock,
         call: extern "C" fn(&mut J),
-        job: &mut J,
-        effort: &mut Effort,
+        arguments: &mut J,
+        cost: &mut CallCost,
     ) {
         // SAFETY: a reference to a sized type is passed like any pointer, and this one comes from
         // the `&mut J` that `call` expects.
         let (ticks, stack_bytes) = unsafe {
             let call = core::mem::transmute::<extern "C" fn(&mut J), Erased>(call);
-            bracket(clock, call, ptr::from_mut(job).cast())
+            timed_call(clock, call, ptr::from_mut(arguments).cast())
         };
-        let instructions = |ticks: u32| nearest(u64::from(ticks) * 1000, self.pace);
+        let instructions =
+            |ticks: u32| divide_rounded(u64::from(ticks) * 1000, self.ticks_per_thousand);
         let own = (instructions(ticks) + 1).saturating_sub(instructions(self.empty_ticks));
-        effort.instructions += own;
-        effort.ticks += u64::from(ticks.saturating_sub(self.empty_ticks));
-        effort.stack_bytes = effort.stack_bytes.max(stack_bytes);
+        cost.instructions += own;
+        cost.ticks += u64::from(ticks.saturating_sub(self.empty_ticks));
+        cost.stack_bytes = cost.stack_bytes.max(stack_bytes);
     }
 }
 
-fn nearest(dividend: u64, divisor: u64) -> u64 {
+fn divide_rounded(dividend: u64, divisor: u64) -> u64 {
     (dividend + divisor / 2) / divisor
 }
 
@@ -66,7 +70,7 @@ fn nearest(dividend: u64, divisor: u64) -> u64 {
 ///
 /// `call` must be safe to call with `argument`.
 #[inline(never)]
-unsafe fn bracket(clock: &mut impl Clock, call: Erased, argument: *mut ()) -> (u32, u32) {
+unsafe fn timed_call(clock: &mut impl Clock, call: Erased, argument: *mut ()) -> (u32, u32) {
     let call = black_box(call);
     let painted = core_specific::paint_stack();
     let start = clock.now();

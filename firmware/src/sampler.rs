@@ -8,8 +8,9 @@ use crate::sensor::Sensor;
 
 /// Gravity or the Earth's field alone gives a sensor's axes readings beyond this. A model whose range
 /// ends sooner has learned another unit, such as g or m/s².
-const COUNTS: f32 = 257.0;
+const LEAST_RANGE: f32 = 257.0;
 
+/// A sensor, and the schedule on which it is read.
 pub struct Sampler<X> {
     sensor: X,
     tick_hertz: u32,
@@ -24,8 +25,8 @@ pub struct Sampler<X> {
     next_index: u32,
 }
 
-/// One sample period.
-pub struct Sample {
+/// What the sensor gave in one sample period.
+pub struct Period {
     /// The periods before it.
     pub index: u32,
     /// How many periods just before it passed without a reading.
@@ -56,7 +57,7 @@ impl<X: Sensor> Sampler<X> {
     pub fn rate_for(&self, model: &Model<'_>) -> Result<u32, Refusal> {
         X::HIGHEST_MILLIHERTZ.ok_or(Refusal::NoSensor)?;
         let window = model.window().ok_or(Refusal::NoWindow)?;
-        let is_too_narrow = |axis| window.scale(axis).is_some_and(|it| it.lies_within(COUNTS));
+        let is_too_narrow = |axis| window.scale(axis).is_some_and(|it| it.lies_within(LEAST_RANGE));
         Err(match window.input {
             _ if window.axes != 3 => Refusal::Axes(window.axes),
             _ if window.triples.is_empty() => Refusal::AxisNames,
@@ -76,7 +77,7 @@ impl<X: Sensor> Sampler<X> {
     }
 
     /// Reads the sensor if a new period has begun.
-    pub fn poll(&mut self, clock: &mut impl Clock) -> Option<Sample> {
+    pub fn poll(&mut self, clock: &mut impl Clock) -> Option<Period> {
         let ticks = clock.since(self.last_poll);
         self.last_poll = self.last_poll.wrapping_add(ticks);
         self.phase += u64::from(ticks) * u64::from(self.millihertz);
@@ -91,7 +92,7 @@ impl<X: Sensor> Sampler<X> {
             // It may have lost power, and its settings with it.
             self.set_up(clock);
         }
-        Some(Sample { index, skipped, reading })
+        Some(Period { index, skipped, reading })
     }
 
     fn set_up(&mut self, clock: &mut impl Clock) {

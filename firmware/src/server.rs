@@ -16,15 +16,15 @@ use embedded_hal::digital::OutputPin;
 use crate::clock::Clock;
 use crate::flash::MappedFlash;
 use crate::leds::Leds;
-use crate::link::{Inbox, Serial, send};
 use crate::meter::Meter;
-use crate::sampler::{Sample, Sampler};
+use crate::sampler::{Period, Sampler};
 use crate::sensor::Sensor;
+use crate::serial::{Inbox, Serial, send};
 use crate::session::Session;
 use crate::slots::{Active, Slots};
 
 /// After this long without a request, the host is taken to have gone, and live work resumes.
-const PATIENCE_SECONDS: u32 = 5;
+const IDLE_SECONDS: u32 = 5;
 
 /// The parts of a board.
 pub struct Firmware<'a, S, C, F, X, P, const N: usize> {
@@ -67,7 +67,7 @@ impl<S: Serial, C: Clock, F: MappedFlash, X: Sensor, P: OutputPin, const N: usiz
             serial,
             clock,
             leds,
-            has_greeted: false,
+            has_announced: false,
         };
         while !server.serial.is_closed() {
             server.serve(&mut inbox, slots.active().as_ref(), memory);
@@ -84,28 +84,23 @@ struct Server<'a, S, C, X, P, const N: usize> {
     serial: S,
     clock: C,
     leds: Leds<P, N>,
-    has_greeted: bool,
+    has_announced: bool,
 }
 
 /// What the device does between requests.
 enum Activity {
-    /// Nothing, since this time: a busy device would miss the host's bytes.
-    Listening {
-        since: u32,
-    },
-    Recording {
-        tag: u16,
-    },
-    Classifying {
-        tag: u16,
-        dropped: u32,
-    },
+    /// It has done nothing else since this time, because a busy device would miss the host's bytes.
+    Listening { since: u32 },
+    /// It sends each reading, with the tag of the request.
+    Recording { tag: u16 },
+    /// It sends each prediction, with the tag of the request and the samples dropped so far.
+    Classifying { tag: u16, dropped: u32 },
 }
 
 type Loaded<'a> = Result<Session<'a>, Refusal>;
 
 impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S, C, X, P, N> {
-    /// Returns when the request in `inbox` is one for [`Self::store`].
+    /// Answers requests until the one in `inbox` is for [`Self::store`].
     #[inline(never)]
     fn serve(&mut self, inbox: &mut Inbox, active: Option<&Active<'_>>, memory: &mut [u32]) {
         let content = active.map_or(&[][..], |active| active.content);
@@ -117,7 +112,7 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
             limits: self.limits,
             model: Fingerprint::of(content),
         });
-        if !core::mem::replace(&mut self.has_greeted, true) {
+        if !core::mem::replace(&mut self.has_announced, true) {
             // This ends whatever the line carried while the board started.
             self.serial.write(END);
             send(&mut self.serial, UNASKED, &status);
@@ -163,7 +158,7 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
         }
     }
 
-    /// Returns when the model has changed, the host has gone or its request is for [`Self::serve`].
+    /// Writes an update until it ends, the host has gone or a request is for [`Self::serve`].
     #[inline(never)]
     fn store(&mut self, inbox: &mut Inbox, slots: &mut Slots<impl MappedFlash>) {
         let mut since = self.clock.now();
@@ -203,7 +198,7 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
             self.serial.wait();
             return false;
         }
-        self.clock.since(since) / PATIENCE_SECONDS > self.limits.tick_hertz
+        self.clock.since(since) / IDLE_SECONDS > self.limits.tick_hertz
     }
 
     fn feed(
@@ -247,7 +242,7 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
                 }
             }
             Activity::Recording { tag } => {
-                if let Some(Sample { index, reading, .. }) = self.sampler.poll(&mut self.clock) {
+                if let Some(Period { index, reading, .. }) = self.sampler.poll(&mut self.clock) {
                     send(&mut self.serial, tag, &Reply::Sample { index, reading });
                 }
             }
@@ -264,7 +259,7 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
     fn decide(
         &mut self,
         session: &mut Session<'_>,
-        Sample { index, skipped, reading }: Sample,
+        Period { index, skipped, reading }: Period,
         dropped: &mut u32,
     ) -> Option<Reply<'static>> {
         let missed = skipped + u32::from(reading.is_none());

@@ -3,13 +3,14 @@
 use arbusto_model::window::Collector;
 use arbusto_model::{InputType, Model, Prediction, Value};
 use arbusto_protocol::memory::{Layout, sample_bytes};
-use arbusto_protocol::message::{Effort, Outcome, Reading, Refusal};
+use arbusto_protocol::message::{CallCost, Outcome, Reading, Refusal};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::calls::{self, Row, Sample};
+use crate::calls::{self, RowCall, SampleCall};
 use crate::clock::Clock;
 use crate::meter::Meter;
 
+/// The state of one model between the requests or the readings that feed it.
 pub struct Session<'a> {
     model: &'a Model<'a>,
     meter: Meter,
@@ -22,7 +23,7 @@ pub struct Session<'a> {
     /// How many of them are in `sample`.
     filled: usize,
     /// The cost of the calls since the last outcome.
-    effort: Effort,
+    cost: CallCost,
 }
 
 impl<'a> Session<'a> {
@@ -45,7 +46,7 @@ impl<'a> Session<'a> {
             probabilities: cast_slice_mut(take(layout.probabilities)?),
             fed: 0,
             filled: 0,
-            effort: Effort::default(),
+            cost: CallCost::default(),
         };
         session.restart();
         Ok(session)
@@ -58,7 +59,7 @@ impl<'a> Session<'a> {
     /// Starts a new recording.
     pub fn restart(&mut self) {
         self.collector.iter_mut().for_each(Collector::restart);
-        (self.fed, self.filled, self.effort) = (0, 0, Effort::default());
+        (self.fed, self.filled, self.cost) = (0, 0, CallCost::default());
     }
 
     /// Takes the host's bytes, and reports each prediction.
@@ -101,7 +102,7 @@ impl<'a> Session<'a> {
         }
         match self.model.sample_type() {
             InputType::F32 => put(self.sample, reading.map(f32::from)),
-            _ => put(self.sample, reading),
+            InputType::U8 | InputType::I16 => put(self.sample, reading),
         }
         self.evaluate(clock)
     }
@@ -116,7 +117,7 @@ impl<'a> Session<'a> {
         Some(Outcome {
             index: 0,
             answer: prediction.into(),
-            effort: core::mem::take(&mut self.effort),
+            cost: core::mem::take(&mut self.cost),
             probabilities: cast_slice(self.probabilities),
             features: self.collector.as_ref().map_or(&[], |it| cast_slice(it.row())),
         })
@@ -125,17 +126,17 @@ impl<'a> Session<'a> {
     fn call<T: Value + Pod>(&mut self, clock: &mut impl Clock) -> Option<Prediction> {
         let model = self.model;
         let sample = cast_slice::<_, T>(self.sample).get(..model.sample_len())?;
-        let (meter, effort, scratch) = (self.meter, &mut self.effort, &mut *self.scratch);
+        let (meter, cost, scratch) = (self.meter, &mut self.cost, &mut *self.scratch);
         let Some(collector) = &mut self.collector else {
-            let mut job = Row { model, values: sample, scratch, result: None };
-            meter.measure(clock, calls::predictor(model), &mut job, effort);
-            let prediction = job.result?;
+            let mut arguments = RowCall { model, values: sample, scratch, result: None };
+            meter.measure(clock, calls::predictor(model), &mut arguments, cost);
+            let prediction = arguments.result?;
             calls::probabilities(model, sample, self.scratch, self.probabilities);
             return Some(prediction);
         };
-        let mut job = Sample { values: sample, collector, model, scratch, result: None };
-        meter.measure(clock, calls::pusher(model), &mut job, effort);
-        let prediction = job.result?;
+        let mut arguments = SampleCall { values: sample, collector, model, scratch, result: None };
+        meter.measure(clock, calls::pusher(model), &mut arguments, cost);
+        let prediction = arguments.result?;
         calls::probabilities(model, collector.row(), self.scratch, self.probabilities);
         Some(prediction)
     }

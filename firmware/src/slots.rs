@@ -117,7 +117,7 @@ impl<F: MappedFlash> Slots<F> {
         let Update { start, header, .. } =
             self.update.take_if(complete).ok_or(Refusal::OutOfOrder)?;
         let content = self.content(start, header).ok_or(Refusal::TooLarge)?;
-        accept(&Model::load(content).map_err(Refusal::Invalid)?)?;
+        accept(&Model::load(content).map_err(|error| Refusal::Invalid(error.kind()))?)?;
         self.program(start, &header.to_bytes())
     }
 

@@ -7,8 +7,10 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{LoadError, SpecError, load_error, require};
+use crate::file;
+use crate::model::Model;
 use crate::spec::Test;
-use crate::{LoadError, Model};
 
 /// Names, and what is known about a model's training.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -126,31 +128,91 @@ pub struct TradeOff {
 }
 
 impl About {
+    /// Writes the section that follows the device section in a file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
+        file::seal(Vec::new(), self)
+    }
+
+    /// Reads what follows the device section in a file.
+    ///
+    /// Releases add fields only at the end of [`About`], and only of types whose empty value is one
+    /// zero byte. So fields that this release does not know are skipped, and fields that the file
+    /// lacks are read from zeros.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+        const ABSENT_FIELDS: [u8; 16] = [0; 16];
+        let (payload, rest) = file::section(bytes, 0)?;
+        require!(
+            rest.is_empty(),
+            Length,
+            "expected the end of the file, found {} more bytes",
+            rest.len()
+        );
+        postcard::from_bytes(&[payload, &ABSENT_FIELDS].concat()).map_err(|_| {
+            load_error!(
+                Envelope,
+                "expected a description, found {} bytes that are none",
+                payload.len()
+            )
+        })
+    }
+
     /// Checks that this describes `model`, so that its indices can be used without further checks.
     pub fn check(&self, model: &Model<'_>) -> Result<(), LoadError> {
-        let (columns, found) = (self.columns.len(), &self.findings);
-        let features = model.columns();
-        let importances = [&found.impurity_importance, &found.permutation_importance];
-        let fits = columns == model.sample_len()
-            && self.classes.len() == model.classes()
-            && importances.iter().all(|list| list.is_empty() || list.len() == features)
-            && found.weights.iter().all(|row| row.len() == found.terms.len() + 1)
-            && rules_form_a_tree(&found.rules, features, model.classes().max(1));
-        if fits { Ok(()) } else { Err(LoadError::About) }
+        let (wanted, found) = (model.sample_len(), self.columns.len());
+        require!(found == wanted, About, "expected {} column names, found {}", wanted, found);
+        let (classes, found) = (model.classes(), self.classes.len());
+        require!(found == classes, About, "expected {} class names, found {}", classes, found);
+        let (columns, findings) = (model.columns(), &self.findings);
+        for found in [&findings.impurity_importance, &findings.permutation_importance].map(Vec::len)
+        {
+            require!(
+                found == 0 || found == columns,
+                About,
+                "expected {} importances, found {}",
+                columns,
+                found
+            );
+        }
+        let wanted = findings.terms.len() + 1;
+        for found in findings.weights.iter().map(Vec::len) {
+            require!(
+                found == wanted,
+                About,
+                "expected rows of {} weights, found {}",
+                wanted,
+                found
+            );
+        }
+        check_rules(&findings.rules, columns, classes.max(1))
     }
 }
 
-fn rules_form_a_tree(rules: &[Rule], features: usize, values: usize) -> bool {
+/// Checks that `rules` are empty or exactly one tree, on these numbers of columns and values.
+fn check_rules(rules: &[Rule], columns: usize, values: usize) -> Result<(), LoadError> {
     let mut open = usize::from(!rules.is_empty());
     for rule in rules {
-        if open == 0 || rule.values.iter().any(|&(index, _)| usize::from(index) >= values) {
-            return false;
+        require!(open > 0, About, "expected one tree of rules, found more");
+        for index in rule.values.iter().map(|&(index, _)| usize::from(index)) {
+            require!(
+                index < values,
+                About,
+                "expected a rule's class below {}, found {}",
+                values,
+                index
+            );
         }
-        match rule.split {
-            Some((column, _)) if usize::from(column) >= features => return false,
-            Some(_) => open += 1,
-            None => open -= 1,
+        if let Some((column, _)) = rule.split {
+            require!(
+                usize::from(column) < columns,
+                About,
+                "expected a rule's column below {}, found {}",
+                columns,
+                column
+            );
+            open += 2;
         }
+        open -= 1;
     }
-    open == 0
+    require!(open == 0, About, "expected {} more rules to complete the tree, found none", open);
+    Ok(())
 }

@@ -2,17 +2,20 @@
 
 use alloc::{vec, vec::Vec};
 
-use crate::record::{KeyKind, NarrowKey, Node, Product, ScaledKey, read_float_product, unordered};
+use crate::error::SpecError;
+use crate::model::Model;
+use crate::record::{
+    KeyKind, NarrowKey, Product, ScaledKey, read_float_product, read_missing, unordered,
+};
 use crate::schema::{
-    EncodedHead, EncodedOutput, Forest, InputType, Keys, Number, Scorer, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Scorer, Weight, Width,
 };
 use crate::spec::{Head, IntegerLinear, Linear, Link, Output, Spec, Split, Sum, Test, Tree};
 use crate::window::Plan;
-use crate::{Model, SpecError};
 
 type Result<T> = core::result::Result<T, SpecError>;
 
-const UNUSUAL: SpecError = SpecError("the model is valid, but was not written by Arbusto");
+const UNUSUAL: SpecError = SpecError::Invalid("the model is valid, but was not written by Arbusto");
 
 impl Spec {
     /// What a model computes, in the user's units. Each split is followed by its left subtree.
@@ -46,7 +49,7 @@ impl Spec {
             EncodedOutput::Value => Output::Value,
         };
         let (missing, window) =
-            (reserved(parts.input, parts.missing), model.window().map(Plan::of));
+            (read_missing(parts.input, parts.missing), model.window().map(Plan::of));
         Ok(Self { input: parts.input, columns: parts.columns, missing, window, head, output })
     }
 }
@@ -59,16 +62,6 @@ impl Head {
     pub fn decode(model: &Model<'_>) -> Result<Self> {
         head(model.input(), &model.parts().scorer)
     }
-}
-
-/// The values in a table of those that mean "missing".
-pub(crate) fn reserved(input: InputType, table: &[u8]) -> Vec<f32> {
-    let mut values = match input {
-        InputType::F32 => records(table, f32::from_le_bytes),
-        _ => records(table, |word| i32::from_le_bytes(word) as f32),
-    };
-    values.dedup();
-    values
 }
 
 fn records<T, const N: usize>(table: &[u8], read: impl Fn([u8; N]) -> T) -> Vec<T> {
@@ -113,11 +106,13 @@ fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
                 Keys::Narrow { table, limit } => {
                     (Some(records(table, |record| NarrowKey::read(&record))), limit)
                 }
-                _ => (None, i16::MAX),
+                Keys::InPlace => (None, i16::MAX),
+                Keys::Exact { .. } | Keys::Scaled { .. } => return Err(UNUSUAL),
             };
             let weights = match weight {
                 Weight::I8 => records(weights, |[byte]| (byte as i8).into()),
-                _ => records(weights, i16::from_le_bytes),
+                Weight::I16 => records(weights, i16::from_le_bytes),
+                Weight::F32 => return Err(UNUSUAL),
             };
             let products = records(products, |record| Product::read(&record));
             let bias = integers(bias);
@@ -145,7 +140,7 @@ fn trees(input: InputType, keys: &Keys<'_>, forest: &Forest<'_>) -> Result<Vec<T
                         open.push((parent, targets[0]));
                         continue;
                     }
-                    let (column, test) = question(input, keys, forest.threshold, node)?;
+                    let (column, test) = node_test(input, keys, forest.threshold, node)?;
                     if !matches!(test, Test::AtMost { .. }) {
                         targets.reverse();
                     }
@@ -167,19 +162,21 @@ fn trees(input: InputType, keys: &Keys<'_>, forest: &Forest<'_>) -> Result<Vec<T
 }
 
 /// The test that a node makes. It goes left on a threshold, and right on any other test.
-fn question(input: InputType, keys: &Keys<'_>, width: Width, node: Node) -> Result<(u16, Test)> {
+fn node_test(input: InputType, keys: &Keys<'_>, width: Width, node: Node) -> Result<(u16, Test)> {
     let as_stored = || match width {
         Width::Four => match (unordered(node.threshold), node.missing_left) {
             (threshold, _) if threshold.is_nan() || node.threshold == i32::MIN => Err(UNUSUAL),
             (f32::INFINITY, false) => Ok(Test::IsMissing),
             (threshold, missing_left) => Ok(Test::AtMost { threshold, missing_left }),
         },
-        _ => Ok(Test::AtMost { threshold: node.threshold as f32, missing_left: false }),
+        Width::One | Width::Two => {
+            Ok(Test::AtMost { threshold: node.threshold as f32, missing_left: false })
+        }
     };
     let table = match *keys {
         Keys::InPlace => return Ok((node.key as u16, as_stored()?)),
         Keys::Narrow { table, limit: i16::MAX } | Keys::Exact { table } => table,
-        _ => return Err(UNUSUAL),
+        Keys::Narrow { .. } | Keys::Scaled { .. } => return Err(UNUSUAL),
     };
     let NarrowKey { column, kind, shift, offset, missing } =
         NarrowKey::read(&table.as_chunks().0[node.key as usize]);

@@ -1,11 +1,24 @@
-//! What can go wrong.
+//! The errors of loading, calling and writing a model.
 
 use core::fmt;
 
-/// Why bytes are not a model. A board sends it to its host, so new reasons go at the end.
+/// Why bytes are not a model.
+///
+/// On a PC it also says what the failed check expected and found. A chip keeps only the
+/// [`LoadErrorKind`], so that the checks' texts and numbers take none of its flash.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoadError {
+    pub(crate) kind: LoadErrorKind,
+    /// A phrase, and a number for each `{}` in it.
+    #[cfg(not(target_os = "none"))]
+    pub(crate) detail: (&'static str, [f64; 3]),
+}
+
+/// The part of a model that was refused. A board sends it to its host, so new kinds go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum LoadError {
-    /// They do not start with the magic number.
+#[non_exhaustive]
+pub enum LoadErrorKind {
+    /// The bytes do not start with the magic number.
     Magic,
     /// They are in this format version, which this release does not know.
     Version(u16),
@@ -21,8 +34,8 @@ pub enum LoadError {
     Trees,
     /// A table of weights, products, leaf values or biases does not fit the rest.
     Tables,
-    /// The scores do not fit the kind of answer.
-    Answer,
+    /// The scores do not fit the kind of output.
+    Output,
     /// The section for people does not describe the device section.
     About,
     /// The window stage is malformed, or does not give the rows that the rest takes.
@@ -31,21 +44,62 @@ pub enum LoadError {
     Unsupported,
 }
 
+/// A [`LoadError`] from its kind, a phrase, and up to three numbers for the `{}` in the phrase.
+macro_rules! load_error {
+    ($kind:expr, $phrase:literal $(, $number:expr)*) => {
+        $crate::error::LoadError {
+            kind: {
+                use $crate::error::LoadErrorKind::*;
+                $kind
+            },
+            #[cfg(not(target_os = "none"))]
+            detail: ($phrase, *[$($number as f64,)* 0.0, 0.0, 0.0].first_chunk().unwrap()),
+        }
+    };
+}
+
+/// Returns a [`load_error!`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($error:tt)+) => {
+        if !$condition {
+            return Err($crate::error::load_error!($($error)+));
+        }
+    };
+}
+
+/// The `?` operator, which a `const fn` may not use.
+macro_rules! try_const {
+    ($result:expr) => {
+        if let Err(error) = $result {
+            return Err(error);
+        }
+    };
+}
+
+pub(crate) use {load_error, require, try_const};
+
 impl LoadError {
-    /// The cause, in words.
+    /// The part of the model that was refused.
+    pub const fn kind(&self) -> LoadErrorKind {
+        self.kind
+    }
+}
+
+impl LoadErrorKind {
+    /// The same in words.
     pub const fn message(self) -> &'static str {
         match self {
-            Self::Magic => "not an Arbusto model: it does not start with ARBU",
+            Self::Magic => "not an Arbusto model",
             Self::Version(_) => "the model has an unknown format version",
-            Self::Length => "the model is damaged: its length is not what its header says",
+            Self::Length => "the model is damaged: its length is wrong",
             Self::Checksum => "the model is damaged: its checksum does not match",
-            Self::Envelope => "the model is malformed: a section cannot be decoded",
-            Self::Keys => "the model is malformed: its keys do not fit its input",
-            Self::Trees => "the model is malformed: a link or an index leaves its tree",
-            Self::Tables => "the model is malformed: a table does not fit the rest",
-            Self::Answer => "the model is malformed: its scores do not fit its answer",
-            Self::About => "the model is malformed: its names do not fit its tables",
-            Self::Window => "the model is malformed: its window does not fit its rows",
+            Self::Envelope => "the model has a malformed section",
+            Self::Keys => "the model has malformed keys",
+            Self::Trees => "the model has malformed trees",
+            Self::Tables => "the model has malformed tables",
+            Self::Output => "the model has a malformed output",
+            Self::About => "the model has a malformed description",
+            Self::Window => "the model has a malformed window",
             Self::Unsupported => "the model needs a later release of Arbusto",
         }
     }
@@ -53,13 +107,16 @@ impl LoadError {
 
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.message())?;
-        match self {
-            Self::Version(found) => {
-                write!(f, ": found {found}, and this release reads 1 to {}", crate::file::VERSION)
-            }
-            _ => Ok(()),
+        f.write_str(self.kind.message())?;
+        #[cfg(not(target_os = "none"))]
+        {
+            let (phrase, numbers) = self.detail;
+            let mut texts = phrase.split("{}");
+            write!(f, " ({}", texts.next().unwrap_or_default())?;
+            texts.zip(numbers).try_for_each(|(text, number)| write!(f, "{number}{text}"))?;
+            f.write_str(")")?;
         }
+        Ok(())
     }
 }
 
@@ -67,6 +124,7 @@ impl core::error::Error for LoadError {}
 
 /// Why a call does not suit the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum CallError {
     /// The row has the wrong type or length.
     Row,
@@ -94,13 +152,22 @@ impl core::error::Error for CallError {}
 
 /// Why a [`Spec`](crate::spec::Spec) cannot be encoded, or a model not decoded into one.
 #[cfg(feature = "alloc")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SpecError(pub &'static str);
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SpecError {
+    /// It breaks the rule that this text states.
+    Invalid(&'static str),
+    /// A loader would refuse its encoding.
+    Refused(LoadError),
+}
 
 #[cfg(feature = "alloc")]
 impl fmt::Display for SpecError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
+        match self {
+            Self::Invalid(rule) => f.write_str(rule),
+            Self::Refused(error) => error.fmt(f),
+        }
     }
 }
 

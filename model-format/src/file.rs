@@ -6,7 +6,13 @@
 //!
 //! The first CRC covers everything before it, and the second everything after the first.
 
-use crate::error::LoadError;
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
+#[cfg(feature = "alloc")]
+use crate::error::SpecError;
+use crate::error::{LoadError, load_error, require};
+use crate::schema::Parts;
 
 /// The first four bytes of a model.
 pub const MAGIC: [u8; 4] = *b"ARBU";
@@ -32,23 +38,39 @@ pub fn checksum(bytes: &[u8]) -> u32 {
 }
 
 /// Splits off the section whose length stands at `at`. Returns its payload and what follows it.
-fn section(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8]), LoadError> {
+pub(crate) fn section(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8]), LoadError> {
+    let length = || Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
     let split = || {
-        let (length, body) = bytes.get(at..)?.split_first_chunk::<LENGTH_BYTES>()?;
-        let (payload, tail) = body.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        let (payload, tail) =
+            bytes.get(at + LENGTH_BYTES..)?.split_at_checked(length()? as usize)?;
         let (stored, rest) = tail.split_first_chunk::<CRC_BYTES>()?;
         Some((bytes.get(..bytes.len() - tail.len())?, u32::from_le_bytes(*stored), payload, rest))
     };
-    let (covered, stored, payload, rest) = split().ok_or(LoadError::Length)?;
-    if checksum(covered) == stored { Ok((payload, rest)) } else { Err(LoadError::Checksum) }
+    let Some((covered, stored, payload, rest)) = split() else {
+        return Err(load_error!(
+            Length,
+            "expected at least {} bytes for a section, found {}",
+            (at + LENGTH_BYTES + CRC_BYTES) as u64 + u64::from(length().unwrap_or(0)),
+            bytes.len()
+        ));
+    };
+    let found = checksum(covered);
+    require!(found == stored, Checksum, "expected the CRC {}, found {}", stored, found);
+    Ok((payload, rest))
 }
 
 /// Checks the framing of the device section. Returns its payload and whatever follows it.
 pub fn device_section(bytes: &[u8]) -> Result<(&[u8], &[u8]), LoadError> {
-    let after_magic = bytes.strip_prefix(&MAGIC).ok_or(LoadError::Magic)?;
-    let version = u16::from_le_bytes(*after_magic.first_chunk().ok_or(LoadError::Length)?);
-    if !matches!(version, 1..=VERSION) {
-        return Err(LoadError::Version(version));
+    require!(bytes.starts_with(&MAGIC), Magic, "expected ARBU at the start, found other bytes");
+    if let Some(&[.., low, high]) = bytes.first_chunk::<PREFIX_BYTES>() {
+        let found = u16::from_le_bytes([low, high]);
+        require!(
+            matches!(found, 1..=VERSION),
+            Version(found),
+            "expected 1 to {}, found {}",
+            VERSION,
+            found
+        );
     }
     section(bytes, PREFIX_BYTES)
 }
@@ -61,62 +83,58 @@ pub fn fingerprint(bytes: &[u8]) -> Option<(u32, u32)> {
 }
 
 /// Decodes the device section's payload.
-///
-/// Optional stages follow the parts, each starting with its number. This release knows none.
-pub(crate) fn decode<'a, T: serde::Deserialize<'a>>(payload: &'a [u8]) -> Result<T, LoadError> {
-    match postcard::take_from_bytes(payload) {
-        Ok((value, [])) => Ok(value),
+pub(crate) fn decode(payload: &[u8]) -> Result<Parts<'_>, LoadError> {
+    let mut reader = postcard::Deserializer::from_bytes(payload);
+    let parts = serde::Deserialize::deserialize(&mut reader);
+    let rest = reader.finalize().unwrap_or_default();
+    match parts {
+        Ok(parts) => {
+            // Optional stages follow the parts, each starting with its number.
+            require!(
+                rest.is_empty(),
+                Unsupported,
+                "expected no optional stage, found number {}",
+                rest[0]
+            );
+            Ok(parts)
+        }
         // Of the errors that serde itself raises, only that of an unknown variant can occur here.
-        Ok(_) | Err(postcard::Error::SerdeDeCustom) => Err(LoadError::Unsupported),
-        Err(_) => Err(LoadError::Envelope),
+        Err(postcard::Error::SerdeDeCustom) => Err(load_error!(
+            Unsupported,
+            "expected a known alternative at byte {} of the section, found {}",
+            payload.len() - rest.len() - 1,
+            payload[payload.len() - rest.len() - 1]
+        )),
+        Err(_) => Err(load_error!(
+            Envelope,
+            "expected a whole field, found none after {} of the section's {} bytes",
+            payload.len() - rest.len(),
+            payload.len()
+        )),
     }
 }
 
+/// Completes a section whose first bytes are `prefix`.
 #[cfg(feature = "alloc")]
-mod owned {
-    use alloc::vec::Vec;
+pub(crate) fn seal(
+    mut prefix: Vec<u8>,
+    payload: &impl serde::Serialize,
+) -> Result<Vec<u8>, SpecError> {
+    const TOO_LARGE: SpecError = SpecError::Invalid("a section of the model would exceed 4 GiB");
+    let at = prefix.len();
+    prefix.extend([0; LENGTH_BYTES]);
+    let mut bytes = postcard::to_extend(payload, prefix).map_err(|_| TOO_LARGE)?;
+    let length = u32::try_from(bytes.len() - at - LENGTH_BYTES).map_err(|_| TOO_LARGE)?;
+    bytes[at..at + LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
+    let crc = checksum(&bytes);
+    bytes.extend(crc.to_le_bytes());
+    Ok(bytes)
+}
 
-    use super::{LENGTH_BYTES, MAGIC, VERSION, checksum, section};
-    use crate::{LoadError, SpecError, about::About, schema::Parts};
-
-    /// Completes a section whose first bytes are `prefix`.
-    fn seal(mut prefix: Vec<u8>, payload: &impl serde::Serialize) -> Result<Vec<u8>, SpecError> {
-        const TOO_LARGE: SpecError = SpecError("a section of the model would exceed 4 GiB");
-        let at = prefix.len();
-        prefix.extend([0; LENGTH_BYTES]);
-        let mut bytes = postcard::to_extend(payload, prefix).map_err(|_| TOO_LARGE)?;
-        let length = u32::try_from(bytes.len() - at - LENGTH_BYTES).map_err(|_| TOO_LARGE)?;
-        bytes[at..at + LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
-        let crc = checksum(&bytes);
-        bytes.extend(crc.to_le_bytes());
-        Ok(bytes)
-    }
-
-    impl Parts<'_> {
-        /// Writes the magic number, the version and the device section.
-        pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
-            seal([&MAGIC[..], &VERSION.to_le_bytes()].concat(), self)
-        }
-    }
-
-    impl About {
-        /// Writes the section that follows the device section in a file.
-        pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
-            seal(Vec::new(), self)
-        }
-
-        /// Reads what follows the device section in a file.
-        ///
-        /// Releases add fields only at the end of [`About`], and only of types whose empty value
-        /// is one zero byte. So fields that this release does not know are skipped, and fields that
-        /// the file lacks are read from zeros.
-        pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-            const ABSENT_FIELDS: [u8; 16] = [0; 16];
-            match section(bytes, 0)? {
-                (payload, []) => postcard::from_bytes(&[payload, &ABSENT_FIELDS].concat())
-                    .map_err(|_| LoadError::Envelope),
-                _ => Err(LoadError::Length),
-            }
-        }
+#[cfg(feature = "alloc")]
+impl Parts<'_> {
+    /// Writes the magic number, the version and the device section.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
+        seal([&MAGIC[..], &VERSION.to_le_bytes()].concat(), self)
     }
 }

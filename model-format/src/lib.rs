@@ -4,6 +4,9 @@
 //! anywhere else. Every core gives the same bits. With the `alloc` feature the crate also writes
 //! models, from a [`spec::Spec`]. A model with a [`window`] takes raw samples.
 //!
+//! [`schema`] and [`record`] are the stored form, which exports spell out. They gain variants and
+//! fields with each new stage, so an export builds with the release that wrote it.
+//!
 //! ```
 //! use arbusto_model::spec::{Head, Link, Output, Spec, Split, Test, Tree};
 //! use arbusto_model::{Goal, InputType, Model, Prediction, Probability};
@@ -45,8 +48,12 @@ mod check;
 mod decode;
 mod error;
 pub mod file;
+mod input;
+#[doc(hidden)]
 pub mod kernel;
 mod model;
+#[allow(unsafe_code)]
+mod predict;
 pub mod record;
 pub mod schema;
 #[cfg(feature = "alloc")]
@@ -57,10 +64,10 @@ mod write;
 
 #[cfg(feature = "alloc")]
 pub use error::SpecError;
-pub use error::{CallError, LoadError};
-pub use kernel::Value;
+pub use error::{CallError, LoadError, LoadErrorKind};
+pub use input::{InputType, Value};
 pub use kernel::answer::{Prediction, Scores};
 pub use model::Model;
-pub use schema::{InputType, Probability};
+pub use schema::Probability;
 #[cfg(feature = "alloc")]
 pub use write::Goal;

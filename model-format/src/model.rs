@@ -1,10 +1,8 @@
-//! A checked model, and the calls that evaluate it.
+//! A checked model, and its sizes. The calls that evaluate it are in `predict`.
 
-use crate::error::{CallError, LoadError};
-use crate::kernel::Value;
-use crate::kernel::answer::{Prediction, Scores};
-use crate::kernel::scorer::Call;
-use crate::schema::{EncodedHead, EncodedOutput, InputType, Parts, Scorer};
+use crate::error::LoadError;
+use crate::schema::window::Window;
+use crate::schema::{EncodedOutput, InputType, Parts};
 use crate::{check, file};
 
 /// A model whose tables have been checked. It borrows them, and is safe on any input.
@@ -37,7 +35,7 @@ impl<'a> Model<'a> {
     pub const fn compiled(parts: Parts<'a>) -> Self {
         match Self::new(parts) {
             Ok(model) => model,
-            Err(error) => panic!("{}", error.message()),
+            Err(error) => panic!("{}", error.kind().message()),
         }
     }
 
@@ -74,77 +72,33 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// The class or regression value of a row.
+    /// The stage that turns samples into this model's rows, if it has one.
     #[inline(always)]
-    pub fn predict<T: Value>(
-        &self,
-        row: &[T],
-        scratch: &mut [i32],
-    ) -> Result<Prediction, CallError> {
-        let Parts { scorer, output, .. } = &self.parts;
-        let call = self.call(scorer, row, scratch)?;
-        Ok(match &scorer.head {
-            EncodedHead::Vote { forest, quorum } => match call.elect(forest, *quorum) {
-                Some(class)
-                    if usize::from(scorer.outputs) == self.classes() || class < self.classes() =>
-                {
-                    Prediction::Class(class as u16)
-                }
-                _ => Prediction::Unknown,
-            },
-            _ => scorer.scores(call.scores()).answer(output),
-        })
+    pub const fn window(&self) -> Option<&Window<'a>> {
+        self.parts().window.as_ref()
     }
 
-    /// The raw scores from which a row's probabilities or regression value come.
-    #[inline(always)]
-    pub fn scores<'s, T: Value>(
-        &'s self,
-        row: &'s [T],
-        scratch: &'s mut [i32],
-    ) -> Result<Scores<'s>, CallError> {
-        let scorer = match &self.parts.frequencies {
-            Some(frequencies) => frequencies,
-            None => &self.parts.scorer,
-        };
-        Ok(scorer.scores(self.call(scorer, row, scratch)?.scores()))
-    }
-
-    /// Gives each class its probability. `out` has [`Model::classes`] places.
-    #[inline(always)]
-    pub fn probabilities<T: Value>(
-        &self,
-        row: &[T],
-        scratch: &mut [i32],
-        out: &mut [f32],
-    ) -> Result<(), CallError> {
-        if out.len() != self.classes() {
-            return Err(CallError::Probabilities);
+    /// The type of the values that the user supplies: a sample's, or without a window a row's.
+    pub const fn sample_type(&self) -> InputType {
+        match self.window() {
+            Some(window) => window.input,
+            None => self.input(),
         }
-        if let EncodedOutput::Class { probability, .. } = self.parts.output {
-            self.scores(row, scratch)?.probabilities(probability, out);
-        }
-        Ok(())
     }
 
-    #[inline(always)]
-    fn call<'s, T: Value>(
-        &self,
-        scorer: &'s Scorer<'s>,
-        row: &'s [T],
-        scratch: &'s mut [i32],
-    ) -> Result<Call<'s, T>, CallError> {
-        if T::TYPE != self.parts.input || row.len() != self.columns() {
-            return Err(CallError::Row);
+    /// The number of values that the user supplies at a time.
+    pub const fn sample_len(&self) -> usize {
+        match self.window() {
+            Some(window) => window.axes as usize,
+            None => self.columns(),
         }
-        Call::new(&self.parts, scorer, row, scratch).ok_or(CallError::Scratch)
     }
-}
 
-impl Scorer<'_> {
-    /// Gives raw score words their meaning.
-    #[inline(always)]
-    pub const fn scores<'s>(&self, words: &'s [i32]) -> Scores<'s> {
-        Scores { words, number: self.head.number(), divisor: self.divisor }
+    /// The length of the state that [`Model::push`] needs; 0 without a window.
+    pub const fn state_len(&self) -> usize {
+        match self.window() {
+            Some(window) => window.state_len(),
+            None => 0,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A model as learners and importers describe it: in the user's units, with no thought of bytes.
+//! A model as learners and importers describe it: in the user's units, and independent of its encoding.
 //!
 //! [`Spec::encode`] finds an encoding that gives exactly the same answer on every input, and
 //! [`Spec::decode`] goes back.
@@ -144,7 +144,7 @@ pub struct Tree {
 pub struct Split {
     /// The column that is tested.
     pub column: u16,
-    /// The question.
+    /// The test that it makes.
     pub test: Test,
     /// Where to go if the test holds.
     pub left: Link,
@@ -161,7 +161,7 @@ pub enum Link {
     Leaf(u32),
 }
 
-/// A question about one value. It is part of the format, in the rules of the section for people.
+/// A test of one value. It is part of the format, in the rules of the section for people.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Test {
     /// `value <= threshold`.
@@ -245,7 +245,13 @@ impl Head {
                 let terms = weights.iter().zip((0..columns).cycle());
                 terms.filter(|&(&weight, _)| weight != 0).map(|(_, column)| column).collect()
             }
-            _ => self.trees().iter().flat_map(|tree| &tree.splits).map(|at| at.column).collect(),
+            Self::Vote { .. }
+            | Self::Frequencies { .. }
+            | Self::WeightedVote { .. }
+            | Self::IntegerSum(_)
+            | Self::FloatSum(_) => {
+                self.trees().iter().flat_map(|tree| &tree.splits).map(|at| at.column).collect()
+            }
         };
         let mut reads = alloc::vec![false; columns.into()];
         for column in read.into_iter().filter(|&column| column < columns) {

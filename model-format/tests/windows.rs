@@ -2,7 +2,7 @@
 
 use arbusto_model::spec::{Head, IntegerLinear, Output, Spec};
 use arbusto_model::window::{Axis, Feature, FeatureKind, MAX_LENGTH, Plan, Statistic, restart};
-use arbusto_model::{CallError, Goal, InputType, LoadError, Model, Value};
+use arbusto_model::{CallError, Goal, InputType, LoadErrorKind, Model, Value};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 fn plan(axes: usize, length: u16, hop: u16) -> Plan {
@@ -198,9 +198,9 @@ fn a_damaged_window_is_refused_or_runs_on_any_state_without_a_panic() {
         let at = rng.random_range(0..steps.len());
         steps[at] ^= 1 << rng.random_range(0..8);
         parts.window.as_mut().unwrap().records = &steps;
-        let Ok(model) =
-            Model::new(parts).inspect_err(|error| assert_eq!(*error, LoadError::Window))
-        else {
+        let Ok(model) = Model::new(parts).inspect_err(|error| {
+            assert!(matches!(error.kind(), LoadErrorKind::Window | LoadErrorKind::Unsupported))
+        }) else {
             refused += 1;
             continue;
         };

@@ -40,9 +40,9 @@ pub struct Sensor {
 /// A range of addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {
-    /// The first.
+    /// The first address.
     pub start: u32,
-    /// How many there are.
+    /// The number of addresses.
     pub bytes: u32,
 }
 
@@ -139,7 +139,7 @@ impl Board {
         BOARDS.iter().find(|board| board.name == name)
     }
 
-    /// What it has room and time for.
+    /// Its memory and timing, as the firmware reports them.
     pub const fn limits(&self) -> Limits {
         Limits {
             slot_bytes: self.slots.bytes / 2 - HEADER_BYTES as u32,

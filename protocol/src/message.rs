@@ -4,7 +4,7 @@
 //! the protocol. The host sends one request and waits for its last reply: a device cannot listen
 //! while it writes flash.
 
-use arbusto_model::{LoadError, Prediction};
+use arbusto_model::{LoadErrorKind, Prediction};
 use serde::{Deserialize, Serialize};
 
 /// The version of this protocol.
@@ -77,7 +77,7 @@ pub enum Reply<'a> {
     Status(#[serde(borrow)] Status<'a>),
     /// The request was carried out.
     Done,
-    /// It was not.
+    /// The request was not carried out.
     Refused(Refusal),
     /// Part of the active slot; empty past its end.
     Content(&'a [u8]),
@@ -106,13 +106,13 @@ pub struct Status<'a> {
     pub version: u8,
     /// The name of its board.
     pub board: &'a str,
-    /// What it has room and time for.
+    /// Its memory and timing.
     pub limits: Limits,
     /// The active model.
     pub model: Option<Fingerprint>,
 }
 
-/// What a board has room and time for.
+/// The memory and the timing of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// The most that can be pushed.
@@ -125,7 +125,7 @@ pub struct Limits {
     pub write_milliseconds: u32,
 }
 
-/// Tells one model from another.
+/// The length and the checksum that identify a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
     /// The length of its device section.
@@ -142,7 +142,7 @@ pub struct Outcome<'a> {
     /// The result of the timed call.
     pub answer: PredictionBits,
     /// The cost of that call and, for a window, of those since the previous outcome.
-    pub effort: Effort,
+    pub cost: CallCost,
     /// A little-endian `f32` for each class, from a second call.
     pub probabilities: &'a [u8],
     /// A little-endian `i16` for each feature of a window; empty for other models.
@@ -160,12 +160,12 @@ pub enum PredictionBits {
     Value(u32),
 }
 
-/// What calls cost.
+/// The time, instructions and stack that one or more calls of the evaluator took.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Effort {
+pub struct CallCost {
     /// Ticks of the board's clock.
     pub ticks: u64,
-    /// Instructions, if each takes the same time: so only in QEMU.
+    /// The instructions. The count is right only in QEMU, where each takes the same time.
     pub instructions: u64,
     /// The deepest that the stack was written.
     pub stack_bytes: u32,
@@ -198,7 +198,7 @@ pub enum Refusal {
     /// The flash reported an error, or does not hold what was written.
     Flash,
     /// What was written is not a model.
-    Invalid(LoadError),
+    Invalid(LoadErrorKind),
     /// The model needs more RAM than there is.
     Memory,
     /// The board has no sensor.

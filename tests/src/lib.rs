@@ -17,6 +17,18 @@ pub fn data(name: &str) -> PathBuf {
     root().join("data").join(name)
 }
 
+/// The path of each model in format version 1, and that of some rows for it.
+pub fn version_1_models() -> Vec<(PathBuf, PathBuf)> {
+    let paths = root().join("tests/format-1").read_dir().unwrap().map(|file| file.unwrap().path());
+    let with_rows = |model: PathBuf| {
+        let (rows, _) = model.file_name()?.to_str()?.strip_suffix(".arb")?.split_once('-')?;
+        Some((model.clone(), model.with_file_name(format!("{rows}.csv"))))
+    };
+    let models: Vec<_> = paths.filter_map(with_rows).collect();
+    assert!(!models.is_empty());
+    models
+}
+
 /// The numbers in `tests/reference/NAME.json`.
 pub fn reference(name: &str) -> serde_json::Value {
     let path = root().join(format!("tests/reference/{name}.json"));

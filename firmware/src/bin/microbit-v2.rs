@@ -30,7 +30,7 @@ impl Serial for Port {
 #[entry]
 fn main() -> ! {
     let board = &MICROBIT_V2;
-    let memory = runtime::start(board);
+    let memory = runtime::start();
     let Some(chip) = Peripherals::take() else { runtime::reset() };
     // The internal oscillator can be too far off for a UART.
     nrf52833_hal::Clocks::new(chip.CLOCK).enable_ext_hfosc();

@@ -36,7 +36,7 @@ impl Serial for Port {
 #[entry]
 fn main() -> ! {
     let board = &NETDUINO_PLUS_2;
-    let memory = runtime::start(board);
+    let memory = runtime::start();
     let Some(chip) = Peripherals::take() else { runtime::reset() };
     // The internal 16 MHz oscillator: QEMU has no PLL.
     let mut rcc = chip.RCC.freeze(Config::hsi());

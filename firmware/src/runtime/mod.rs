@@ -15,26 +15,23 @@ use cortex_m::peripheral::{NVIC, SCB};
 pub use cortex_m_rt::entry;
 
 unsafe extern "C" {
-    /// The first word after all static data, which `cortex-m-rt` defines.
-    static mut __sheap: u32;
+    /// The ends of the linker's region `WORK`, which `build.rs` keeps apart from all other RAM.
+    static mut __work_start: u32;
+    static mut __work_end: u32;
 }
-
-/// The room that static data may take from the stack's share of RAM.
-const STATIC_BYTES: usize = 64;
 
 /// Masks interrupts, and returns the working memory for models.
 ///
 /// # Panics
 ///
 /// If it is called twice.
-pub fn start(board: &Board) -> &'static mut [u32] {
+pub fn start() -> &'static mut [u32] {
     cortex_m::interrupt::disable();
-    let first = &raw mut __sheap;
-    let is_first_call = cortex_m::singleton!(: () = ()).is_some();
-    assert!(is_first_call && first.addr() - board.ram.start as usize <= STATIC_BYTES);
-    let words = board.limits().work_bytes as usize / size_of::<u32>();
-    // SAFETY: the table of boards keeps this RAM free, between static data and the stack, and it
-    // is handed out once. It is no Rust allocation, and whatever it holds at reset is a valid `u32`.
+    assert!(cortex_m::singleton!(: () = ()).is_some());
+    let (first, end) = (&raw mut __work_start, &raw mut __work_end);
+    let words = (end.addr() - first.addr()) / size_of::<u32>();
+    // SAFETY: the linker puts neither static data nor the stack there, and it is handed out once.
+    // It is no Rust allocation, and whatever it holds at reset is a valid `u32`.
     unsafe { core::slice::from_raw_parts_mut(first, words) }
 }
 
@@ -43,9 +40,11 @@ pub fn reset() -> ! {
     SCB::sys_reset()
 }
 
-/// Sleeps until the interrupt with this number is raised, unless `is_ready` already holds.
+/// Sleeps until the interrupt with this number is raised, unless `is_ready` already holds. It
+/// leaves interrupts masked.
 pub fn sleep(interrupt: u16, is_ready: impl FnOnce() -> bool) {
     let (word, bit) = (usize::from(interrupt / 32), 1 << (interrupt % 32));
+    cortex_m::interrupt::disable();
     // SAFETY: with interrupts masked, enabling one runs no handler.
     unsafe {
         (*NVIC::PTR).iser[word].write(bit);
@@ -86,7 +85,7 @@ impl Register {
     }
 }
 
-/// A board that has gone wrong restarts, and tells the host so with its greeting.
+/// A board that has gone wrong restarts, and tells the host so with the status that it sends at the start.
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     reset()

@@ -32,7 +32,7 @@ pub struct Map {
 /// `board` and `map` describe the machine that this runs on.
 #[inline(always)]
 pub unsafe fn run(board: &'static Board, map: Map) -> ! {
-    let memory = start(board);
+    let memory = start();
     // SAFETY: the table of boards keeps this RAM for the slots, and this function never returns.
     let slots = unsafe {
         core::slice::from_raw_parts_mut(board.slots.start as _, board.slots.bytes as usize)

@@ -1,7 +1,7 @@
 //! No power cut and no bad update loses the model.
 
 use arbusto_firmware::Slots;
-use arbusto_model::LoadError;
+use arbusto_model::LoadErrorKind;
 use arbusto_protocol::message::Refusal;
 use arbusto_protocol::slot::Header;
 
@@ -55,7 +55,7 @@ fn a_damaged_or_oversized_update_is_refused() {
     let mut damaged = model(6);
     damaged[12] ^= 1;
     let refusal = update(Flash::powered(&mut cells), &damaged);
-    assert_eq!(refusal, Err(Refusal::Invalid(LoadError::Checksum)));
+    assert_eq!(refusal, Err(Refusal::Invalid(LoadErrorKind::Checksum)));
     assert_eq!(update(Flash::powered(&mut cells), &[0; BYTES / 2]), Err(Refusal::TooLarge));
     assert_eq!(boot(&mut cells), Some(model(5)));
 }

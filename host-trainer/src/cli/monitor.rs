@@ -11,7 +11,7 @@ use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::terminal::{Terminal, printable};
-use crate::device::{Board, Device, Event, Stream};
+use crate::device::{Board, Device, Event, SensorStream};
 use crate::predict::unknown_label;
 use crate::{Error, Progress, Result};
 
@@ -63,7 +63,7 @@ impl Ending {
     /// Gives each sample or decision to `take`, and reports faults and gaps, until the end.
     pub fn follow(
         &self,
-        mut stream: Stream<'_>,
+        mut stream: SensorStream<'_>,
         terminal: &Terminal,
         mut take: impl FnMut(Event) -> Result<()>,
     ) -> Result<()> {

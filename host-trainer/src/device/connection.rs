@@ -6,22 +6,22 @@ use std::time::{Duration, Instant};
 use arbusto_protocol::frame::UNASKED;
 use arbusto_protocol::message::{Fingerprint, Limits, Reply, Request, VERSION};
 
-use super::link::Link;
 use super::refusal;
+use super::transport::Transport;
 use crate::{Error, ModelFile, Result};
 
 /// How often a request is sent before the device is given up.
 pub(super) const ATTEMPTS: u32 = 6;
 
 /// How long a reply may take, beyond the work that was asked for.
-pub(super) const PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A board that is starting, or busy with its sensor, can miss a greeting. So they come quickly.
-const GREETING_INTERVAL: Duration = Duration::from_millis(250);
+/// A board that is starting, or busy with its sensor, can miss a `Hello`, so it is repeated soon.
+const HELLO_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A board whose firmware has answered.
 pub struct Device {
-    pub(super) link: Link,
+    pub(super) transport: Transport,
     tag: u16,
     board: String,
     pub(super) limits: Limits,
@@ -35,42 +35,48 @@ impl Device {
         reader: impl Read + Send + 'static,
         writer: impl Write + Send + 'static,
     ) -> Result<Self> {
-        Self::greet(Link::new(name.to_owned(), reader, writer, None), PATIENCE * ATTEMPTS)
+        Self::handshake(Transport::new(name.to_owned(), reader, writer, None), TIMEOUT * ATTEMPTS)
     }
 
-    pub(super) fn greet(mut link: Link, patience: Duration) -> Result<Self> {
+    pub(super) fn handshake(mut transport: Transport, timeout: Duration) -> Result<Self> {
         // Replies to the last program that used the port may still be on their way.
         let tag = (std::process::id() as u16).wrapping_mul(0x9e37).max(1);
-        let give_up = Instant::now() + patience;
+        let give_up = Instant::now() + timeout;
         while Instant::now() < give_up {
-            link.send(tag, &Request::Hello)?;
-            let deadline = Instant::now() + GREETING_INTERVAL;
-            while let Some(frame) = link.receive(deadline)? {
+            transport.send(tag, &Request::Hello)?;
+            let deadline = Instant::now() + HELLO_INTERVAL;
+            while let Some(frame) = transport.receive(deadline)? {
                 match frame.reply() {
                     Some((_, Reply::Status(status))) if status.version != VERSION => {
                         return Err(Error::Device(format!(
                             "{} has the firmware of another release: run `arbusto flash` again",
-                            link.name
+                            transport.name
                         )));
                     }
                     Some((found, Reply::Status(status))) if found == tag => {
                         let (limits, model) = (status.limits, status.model);
-                        return Ok(Self { link, tag, board: status.board.into(), limits, model });
+                        return Ok(Self {
+                            transport,
+                            tag,
+                            board: status.board.into(),
+                            limits,
+                            model,
+                        });
                     }
-                    // It has just started, so it has not heard the greeting.
+                    // It has just started, so it has not heard the request.
                     Some((UNASKED, Reply::Status(_))) => break,
                     _ => {}
                 }
             }
         }
-        let advice = match link.is_emulated() {
+        let advice = match transport.is_emulated() {
             true => "Check that QEMU is version 7.2 or later",
             false => "Check the port, and put the firmware there with `arbusto flash`",
         };
         Err(Error::Device(format!(
             "the firmware did not answer: {} was silent for {} seconds. {advice}",
-            link.name,
-            patience.as_secs()
+            transport.name,
+            timeout.as_secs()
         )))
     }
 
@@ -91,7 +97,7 @@ impl Device {
 
     /// Asks again which model it has. Like any request, this ends a stream.
     pub(super) fn refresh(&mut self) -> Result<()> {
-        self.model = self.ask(&Request::Hello, PATIENCE, |reply| match reply {
+        self.model = self.ask(&Request::Hello, TIMEOUT, |reply| match reply {
             Reply::Status(status) => Some(status.model),
             _ => None,
         })?;
@@ -99,22 +105,22 @@ impl Device {
     }
 
     /// Makes a request whose reply is [`Reply::Done`].
-    pub(super) fn order(&mut self, request: &Request<'_>, patience: Duration) -> Result<()> {
-        self.ask(request, patience, |reply| (reply == Reply::Done).then_some(()))
+    pub(super) fn command(&mut self, request: &Request<'_>, timeout: Duration) -> Result<()> {
+        self.ask(request, timeout, |reply| (reply == Reply::Done).then_some(()))
     }
 
     /// Repeats a request until `accept` takes a reply to it. A refusal is an error.
     pub(super) fn ask<T>(
         &mut self,
         request: &Request<'_>,
-        patience: Duration,
+        timeout: Duration,
         mut accept: impl FnMut(Reply<'_>) -> Option<T>,
     ) -> Result<T> {
-        let (tag, name) = (self.next_tag(), self.link.name.clone());
+        let (tag, name) = (self.next_tag(), self.transport.name.clone());
         for _ in 0..ATTEMPTS {
-            self.link.send(tag, request)?;
-            let deadline = Instant::now() + patience;
-            while let Some(frame) = self.link.receive(deadline)? {
+            self.transport.send(tag, request)?;
+            let deadline = Instant::now() + timeout;
+            while let Some(frame) = self.transport.receive(deadline)? {
                 let Some((_, reply)) = frame.reply().filter(|(found, _)| *found == tag) else {
                     continue;
                 };
@@ -139,6 +145,6 @@ impl Device {
     }
 
     pub(super) fn silence(&self) -> Error {
-        Error::Device(format!("the firmware of {} has stopped answering", self.link.name))
+        Error::Device(format!("the firmware of {} has stopped answering", self.transport.name))
     }
 }

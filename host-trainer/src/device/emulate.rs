@@ -3,15 +3,15 @@
 use arbusto_protocol::board::Board;
 use rayon::prelude::*;
 
-use super::script::Take;
+use super::script::Sequence;
 use super::{Qemu, Replay, Script, image};
 use crate::{ModelFile, Progress, Result};
 
-/// The rows for one emulator, which take some times longer than its start.
-const PORTION_BYTES: usize = 128 * 1024;
+/// The bytes of rows for one emulator. Replaying them takes several times as long as its start.
+const SHARD_BYTES: usize = 128 * 1024;
 
-/// Where a model leaves less room than this, the rest of a portion goes through the UART.
-const LEAST_PORTION_BYTES: usize = 16 * 1024;
+/// Where a model leaves less room than this, the rest of a shard goes through the UART.
+const LEAST_SHARD_BYTES: usize = 16 * 1024;
 
 /// Replays `script`, which was read for `file`, on an emulated `board`.
 pub fn emulate(
@@ -25,33 +25,33 @@ pub fn emulate(
     let model = file.device_bytes();
     let room = board.model_bytes() as usize - model.len();
     // Each start checks the whole model.
-    let size = PORTION_BYTES.max(model.len()).min(room).max(LEAST_PORTION_BYTES);
+    let size = SHARD_BYTES.max(model.len()).min(room).max(LEAST_SHARD_BYTES);
 
     progress.start("Replaying", script.rows() as u64);
-    let replay = |takes: &Vec<Take>| {
-        let rows = takes.iter().flat_map(|take| &take.bytes).take(room);
+    let replay = |sequences: &Vec<Sequence>| {
+        let rows = sequences.iter().flat_map(|sequence| &sequence.bytes).take(room);
         let content: Vec<u8> = model.iter().chain(rows).copied().collect();
         let mut device = blank.clone().place(image::slot(board, &content)).connect()?;
-        device.replay_takes(takes, model.len(), content.len() - model.len(), progress)
+        device.replay_sequences(sequences, model.len(), content.len() - model.len(), progress)
     };
-    let found: Vec<_> = portions(script, size).par_iter().map(replay).collect::<Result<_>>()?;
+    let found: Vec<_> = shards(script, size).par_iter().map(replay).collect::<Result<_>>()?;
     let mut all = Replay::default();
     found.into_iter().for_each(|later| all.extend(later));
     Ok(all)
 }
 
-/// The takes of `script` in groups of at most `size` bytes, as far as they can be cut.
-fn portions(script: &Script, size: usize) -> Vec<Vec<Take>> {
-    let (mut portions, mut filled) = (Vec::<Vec<Take>>::new(), 0);
-    for take in script.takes.iter().flat_map(|take| take.cut(size)) {
-        filled += take.bytes.len();
-        match portions.last_mut() {
-            Some(portion) if filled <= size => portion.push(take),
+/// The sequences of `script` in groups of at most `size` bytes, as far as they can be cut.
+fn shards(script: &Script, size: usize) -> Vec<Vec<Sequence>> {
+    let (mut shards, mut filled) = (Vec::<Vec<Sequence>>::new(), 0);
+    for sequence in script.sequences.iter().flat_map(|sequence| sequence.cut(size)) {
+        filled += sequence.bytes.len();
+        match shards.last_mut() {
+            Some(shard) if filled <= size => shard.push(sequence),
             _ => {
-                filled = take.bytes.len();
-                portions.push(vec![take]);
+                filled = sequence.bytes.len();
+                shards.push(vec![sequence]);
             }
         }
     }
-    portions
+    shards
 }

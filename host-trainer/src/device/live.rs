@@ -7,7 +7,7 @@ use arbusto_model::about::About;
 use arbusto_protocol::frame::UNASKED;
 use arbusto_protocol::message::{Reading, Reply, Request};
 
-use super::connection::{ATTEMPTS, Device, PATIENCE};
+use super::connection::{ATTEMPTS, Device, TIMEOUT};
 use crate::{Error, Result};
 
 /// A sensor that fails for this long without a break is given up.
@@ -39,10 +39,10 @@ pub enum Event {
 }
 
 /// Samples or predictions that a device is sending.
-pub struct Stream<'a> {
+pub struct SensorStream<'a> {
     device: &'a mut Device,
     /// How long the device may send nothing before it is asked whether it is still there.
-    patience: Duration,
+    timeout: Duration,
     last_heard: Instant,
     /// When the sensor began to fail, and the index of its latest failure.
     failing: Option<(Instant, u32)>,
@@ -52,18 +52,18 @@ pub struct Stream<'a> {
 
 impl Device {
     /// Starts a stream of samples.
-    pub fn record(&mut self, millihertz: u32) -> Result<Stream<'_>> {
-        self.order(&Request::Record { millihertz }, PATIENCE)?;
-        Ok(Stream::new(self, Duration::from_secs(1000) / millihertz.max(1)))
+    pub fn record(&mut self, millihertz: u32) -> Result<SensorStream<'_>> {
+        self.command(&Request::Record { millihertz }, TIMEOUT)?;
+        Ok(SensorStream::new(self, Duration::from_secs(1000) / millihertz.max(1)))
     }
 
     /// Starts a stream of predictions.
-    pub fn monitor(&mut self) -> Result<Stream<'_>> {
-        let milliseconds = self.ask(&Request::Monitor, PATIENCE, |reply| match reply {
+    pub fn monitor(&mut self) -> Result<SensorStream<'_>> {
+        let milliseconds = self.ask(&Request::Monitor, TIMEOUT, |reply| match reply {
             Reply::Live { milliseconds } => Some(milliseconds),
             _ => None,
         })?;
-        Ok(Stream::new(self, Duration::from_millis(milliseconds.into())))
+        Ok(SensorStream::new(self, Duration::from_millis(milliseconds.into())))
     }
 
     /// Its model's labels and axes. They are missing if the slot had no room for them.
@@ -72,7 +72,7 @@ impl Device {
         let mut section = Vec::new();
         while section.len() < self.limits.slot_bytes as usize {
             let offset = model.length.saturating_add(section.len() as u32);
-            let chunk = self.ask(&Request::Read { offset }, PATIENCE, |reply| match reply {
+            let chunk = self.ask(&Request::Read { offset }, TIMEOUT, |reply| match reply {
                 Reply::Content(bytes) => Some(bytes.to_vec()),
                 _ => None,
             })?;
@@ -85,32 +85,28 @@ impl Device {
     }
 }
 
-impl<'a> Stream<'a> {
+impl<'a> SensorStream<'a> {
     fn new(device: &'a mut Device, interval: Duration) -> Self {
-        let (patience, last_heard) = (2 * interval + PATIENCE * ATTEMPTS, Instant::now());
-        Self { device, patience, last_heard, failing: None, next_index: 0, dropped: 0 }
+        let (timeout, last_heard) = (2 * interval + TIMEOUT * ATTEMPTS, Instant::now());
+        Self { device, timeout, last_heard, failing: None, next_index: 0, dropped: 0 }
     }
 
     /// The next event, or `None` if there is none within `time`.
     pub fn next(&mut self, time: Duration) -> Result<Option<Event>> {
         let deadline = Instant::now() + time;
-        while let Some(frame) = self.device.link.receive(deadline)? {
+        while let Some(frame) = self.device.transport.receive(deadline)? {
             let event = match frame.reply() {
                 Some((UNASKED, Reply::Status(_))) => {
-                    return Err(Error::Device(format!("{} was reset", self.device.link.name)));
+                    return Err(Error::Device(format!("{} was reset", self.device.transport.name)));
                 }
-                Some((tag, reply)) if tag == self.device.tag() => self.take(reply)?,
+                Some((tag, reply)) if tag == self.device.tag() => self.handle(reply)?,
                 _ => None,
             };
             if event.is_some() {
                 return Ok(event);
             }
         }
-        if self.last_heard.elapsed() > self.patience {
-            Err(self.device.silence())
-        } else {
-            Ok(None)
-        }
+        if self.last_heard.elapsed() > self.timeout { Err(self.device.silence()) } else { Ok(None) }
     }
 
     /// Ends the stream. After a while the board goes back to classifying on its own.
@@ -118,7 +114,7 @@ impl<'a> Stream<'a> {
         self.device.refresh()
     }
 
-    fn take(&mut self, reply: Reply<'_>) -> Result<Option<Event>> {
+    fn handle(&mut self, reply: Reply<'_>) -> Result<Option<Event>> {
         self.last_heard = Instant::now();
         let event = match reply {
             Reply::Sample { index, reading: None } => return self.fail(index),
@@ -158,7 +154,7 @@ impl<'a> Stream<'a> {
         }
         Err(Error::Device(format!(
             "the sensor of {} has not answered for {} seconds: check its wiring",
-            self.device.link.name,
+            self.device.transport.name,
             LONGEST_FAULT.as_secs()
         )))
     }

@@ -17,8 +17,8 @@
 
 mod connection;
 mod emulate;
+mod emulator;
 mod image;
-mod link;
 mod live;
 #[cfg(feature = "serial")]
 mod port;
@@ -28,13 +28,15 @@ mod recording;
 mod refusal;
 mod replay;
 mod script;
+mod transport;
 
 pub use arbusto_protocol::board::{BOARDS, Board};
 pub use connection::Device;
 pub use emulate::emulate;
+pub use emulator::Emulator;
 pub use image::{Segment, firmware, segments};
-pub use live::{Event, Stream};
-pub use qemu::{Emulator, Qemu};
+pub use live::{Event, SensorStream};
+pub use qemu::Qemu;
 pub use recording::Recording;
 pub use replay::{Mismatch, Replay};
 pub use script::Script;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use arbusto_protocol::message::{CHUNK_BYTES, Refusal, Reply, Request};
 
-use super::connection::{Device, PATIENCE};
+use super::connection::{Device, TIMEOUT};
 use super::image;
 use crate::{Error, ModelFile, Progress, Result};
 
@@ -14,12 +14,12 @@ impl Device {
         image::check_slot(self.board(), file, self.limits.slot_bytes)?;
         image::check_ram(self.board(), file, self.limits.work_bytes)?;
         let content = image::content(file, self.limits.slot_bytes)?;
-        let writing = PATIENCE + Duration::from_millis(self.limits.write_milliseconds.into());
+        let writing = TIMEOUT + Duration::from_millis(self.limits.write_milliseconds.into());
 
         progress.start("Pushing", content.len() as u64);
-        self.order(&Request::Begin { length: content.len() as u32 }, writing)?;
+        self.command(&Request::Begin { length: content.len() as u32 }, writing)?;
         for (offset, bytes) in (0..).step_by(CHUNK_BYTES).zip(content.chunks(CHUNK_BYTES)) {
-            self.order(&Request::Write { offset, bytes }, writing)?;
+            self.command(&Request::Write { offset, bytes }, writing)?;
             progress.advance(bytes.len() as u64);
         }
         // If only the reply was lost, the repeated request is out of order. The status tells.
@@ -31,6 +31,9 @@ impl Device {
         if self.holds(file) {
             return Ok(());
         }
-        Err(Error::Device(format!("{} did not switch to the model: try again", self.link.name)))
+        Err(Error::Device(format!(
+            "{} did not switch to the model: try again",
+            self.transport.name
+        )))
     }
 }

@@ -13,7 +13,7 @@ const HEADER: &str = "x,y,z,label";
 /// One more recording at the end of a file.
 ///
 /// What the file holds is never changed, and each sample is written as it comes, so nothing is
-/// lost however the recording ends. A blank line parts recordings, and marks each gap in one, so
+/// lost however the recording ends. A blank line separates recordings, and marks each gap in one, so
 /// that no window spans it.
 #[derive(Debug)]
 pub struct Recording {
@@ -40,7 +40,7 @@ impl Recording {
         output::refuse_standard_output(path)?;
         output::check(path, [""; 0])?;
         let prefix = match path.metadata() {
-            Ok(file) if file.len() > 0 => parting(path)?.to_owned(),
+            Ok(file) if file.len() > 0 => separator(path)?.to_owned(),
             _ => format!("{HEADER}\n"),
         };
         let label = output::csv_cell(label).into_owned();
@@ -70,8 +70,8 @@ impl Recording {
     }
 }
 
-/// What leaves a blank line after the recordings that a file holds.
-fn parting(path: &Path) -> Result<&'static str> {
+/// The text that leaves a blank line after the recordings that a file holds.
+fn separator(path: &Path) -> Result<&'static str> {
     let read = || {
         let (mut file, mut header, mut last) = (File::open(path)?, Vec::new(), [0]);
         BufReader::new((&file).take(64)).read_until(b'\n', &mut header)?;

@@ -1,6 +1,6 @@
 //! A device's refusals, in words.
 
-use arbusto_model::LoadError;
+use arbusto_model::LoadErrorKind;
 use arbusto_protocol::message::{LOWEST_MILLIHERTZ, Refusal};
 
 use crate::Error;
@@ -18,10 +18,12 @@ pub fn explain(name: &str, refusal: Refusal) -> Error {
         }
         Refusal::Flash => "cannot write its flash; it keeps the model that it had".to_owned(),
         // The host has checked the model, so it is the firmware that is out of date.
-        Refusal::Invalid(LoadError::Version(_) | LoadError::Unsupported) => {
+        Refusal::Invalid(LoadErrorKind::Version(_) | LoadErrorKind::Unsupported) => {
             "has firmware that is too old for this model: run `arbusto flash` again".to_owned()
         }
-        Refusal::Invalid(error) => format!("keeps the model that it had, as it found: {error}"),
+        Refusal::Invalid(kind) => {
+            format!("keeps the model that it had, as it found: {}", kind.message())
+        }
         Refusal::Memory => "has too little RAM for the model: train it with --ram".to_owned(),
         Refusal::NoSensor => "has no sensor; `arbusto boards` shows which boards do".to_owned(),
         Refusal::NoWindow => not_live("it takes rows, not samples. Train it with --window"),

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use arbusto_model::Prediction;
 use arbusto_protocol::message::{CHUNK_BYTES, Outcome, Refusal, Reply, Request};
 
-use super::connection::{ATTEMPTS, Device, PATIENCE};
-use super::link::Frame;
+use super::connection::{ATTEMPTS, Device, TIMEOUT};
 use super::refusal;
-use super::script::{Case, Script, Take};
+use super::script::{Case, Script, Sequence};
+use super::transport::Frame;
 use crate::score::Tally;
 use crate::{Progress, Result};
 
@@ -55,52 +55,52 @@ impl Device {
     /// Replays `script`, which was read for the model that the device [holds](Self::holds).
     pub fn replay(&mut self, script: &Script, progress: &dyn Progress) -> Result<Replay> {
         progress.start("Replaying", script.rows() as u64);
-        self.replay_takes(&script.takes, script.model_bytes, 0, progress)
+        self.replay_sequences(&script.sequences, script.model_bytes, 0, progress)
     }
 
-    /// Replays `takes`. The first `stored` of their bytes lie in the slot, behind the model's.
-    pub(super) fn replay_takes(
+    /// Replays `sequences`. The first `stored` of their bytes lie in the slot, behind the model's.
+    pub(super) fn replay_sequences(
         &mut self,
-        takes: &[Take],
+        sequences: &[Sequence],
         model_bytes: usize,
         stored: usize,
         progress: &dyn Progress,
     ) -> Result<Replay> {
         let (mut replay, mut place) = (Replay::default(), model_bytes..model_bytes + stored);
-        let tick_hertz = (!self.link.is_emulated()).then_some(self.limits.tick_hertz.max(1));
-        let patience = PATIENCE + TIME_FOR_A_BYTE * model_bytes as u32;
-        for take in takes {
-            self.replay_take(take, place.clone(), patience, |case, outcome| {
+        let tick_hertz = (!self.transport.is_emulated()).then_some(self.limits.tick_hertz.max(1));
+        let timeout = TIMEOUT + TIME_FOR_A_BYTE * model_bytes as u32;
+        for sequence in sequences {
+            self.replay_sequence(sequence, place.clone(), timeout, |case, outcome| {
                 replay.add(case, outcome, tick_hertz);
                 progress.advance(1);
             })?;
-            place.start += take.bytes.len();
+            place.start += sequence.bytes.len();
         }
         Ok(replay)
     }
 
-    /// `place` is the part of the slot that holds the take's bytes, or the first of them.
-    fn replay_take(
+    /// `place` is the part of the slot that holds the sequence's bytes, or the first of them.
+    fn replay_sequence(
         &mut self,
-        take: &Take,
+        sequence: &Sequence,
         place: Range<usize>,
-        patience: Duration,
+        timeout: Duration,
         mut report: impl FnMut(&Case, &Outcome<'_>),
     ) -> Result<()> {
         // QEMU loses no bytes, but a busy computer can hold it up: it gets one long wait.
-        let (attempts, patience) = match self.link.is_emulated() {
-            true => (1, patience * 2 * ATTEMPTS),
-            false => (ATTEMPTS, patience),
+        let (attempts, timeout) = match self.transport.is_emulated() {
+            true => (1, timeout * 2 * ATTEMPTS),
+            false => (ATTEMPTS, timeout),
         };
-        let (mut reported, mut failures) = (take.run_up, 0);
-        'restart: while let Some(last) = take.cases[reported..].last() {
+        let (mut reported, mut failures) = (sequence.warm_up, 0);
+        'restart: while let Some(last) = sequence.cases[reported..].last() {
             // The device may have taken a chunk whose replies were lost, so it starts afresh.
-            let restart = |index: usize| Some((index, take.cases[index].restart?));
+            let restart = |index: usize| Some((index, sequence.cases[index].restart?));
             let (mut next, start) =
-                (take.run_up + 1..=reported).rev().find_map(restart).unwrap_or((0, 0));
+                (sequence.warm_up + 1..=reported).rev().find_map(restart).unwrap_or((0, 0));
             let mut fed = start;
             while fed < last.end {
-                let (offset, rest) = ((fed - start) as u32, &take.bytes[fed..last.end]);
+                let (offset, rest) = ((fed - start) as u32, &sequence.bytes[fed..last.end]);
                 let stored =
                     place.len().saturating_sub(fed).min(rest.len()).min(STORED_CHUNK_BYTES);
                 let bytes = &rest[..if stored > 0 { stored } else { rest.len().min(CHUNK_BYTES) }];
@@ -111,8 +111,8 @@ impl Device {
                     _ => Request::Feed { offset, bytes },
                 };
                 fed += bytes.len();
-                let expected = take.cases[next..].partition_point(|case| case.end <= fed);
-                let Some(frames) = self.feed(&request, expected, patience * (1 + failures))? else {
+                let expected = sequence.cases[next..].partition_point(|case| case.end <= fed);
+                let Some(frames) = self.feed(&request, expected, timeout * (1 + failures))? else {
                     failures += 1;
                     if failures == attempts {
                         return Err(self.silence());
@@ -122,7 +122,7 @@ impl Device {
                 for frame in frames {
                     if let (true, Some((_, Reply::Outcome(it)))) = (next == reported, frame.reply())
                     {
-                        report(&take.cases[next], &it);
+                        report(&sequence.cases[next], &it);
                         (reported, failures) = (reported + 1, 0);
                     }
                     next += 1;
@@ -137,20 +137,22 @@ impl Device {
         &mut self,
         request: &Request<'_>,
         expected: usize,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Option<Vec<Frame>>> {
         let tag = self.next_tag();
-        self.link.send(tag, request)?;
-        let (mut outcomes, mut deadline) = (Vec::new(), Instant::now() + patience);
-        while let Some(frame) = self.link.receive(deadline)? {
+        self.transport.send(tag, request)?;
+        let (mut outcomes, mut deadline) = (Vec::new(), Instant::now() + timeout);
+        while let Some(frame) = self.transport.receive(deadline)? {
             match frame.reply().filter(|(found, _)| *found == tag).map(|(_, reply)| reply) {
                 Some(Reply::Outcome(outcome)) if usize::from(outcome.index) == outcomes.len() => {
                     outcomes.push(frame);
-                    deadline = Instant::now() + patience;
+                    deadline = Instant::now() + timeout;
                 }
                 Some(Reply::Done) => return Ok((outcomes.len() == expected).then_some(outcomes)),
                 Some(Reply::Refused(Refusal::OutOfOrder)) => break,
-                Some(Reply::Refused(why)) => return Err(refusal::explain(&self.link.name, why)),
+                Some(Reply::Refused(why)) => {
+                    return Err(refusal::explain(&self.transport.name, why));
+                }
                 _ => {}
             }
         }
@@ -186,9 +188,9 @@ impl Replay {
             self.tally.add(truth, device);
         }
         match tick_hertz {
-            Some(hertz) => self.times.push(Duration::from_secs(outcome.effort.ticks) / hertz),
-            None => self.instructions.push(outcome.effort.instructions),
+            Some(hertz) => self.times.push(Duration::from_secs(outcome.cost.ticks) / hertz),
+            None => self.instructions.push(outcome.cost.instructions),
         }
-        self.stack_bytes = self.stack_bytes.max(outcome.effort.stack_bytes);
+        self.stack_bytes = self.stack_bytes.max(outcome.cost.stack_bytes);
     }
 }

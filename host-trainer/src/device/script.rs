@@ -9,17 +9,17 @@ use crate::{Error, Evaluator, ModelFile, Result};
 
 /// What to replay. It is read whole beforehand, so that a bad row is reported at once.
 pub struct Script {
-    pub(super) takes: Vec<Take>,
+    pub(super) sequences: Vec<Sequence>,
     pub(super) model_bytes: usize,
 }
 
-/// Bytes that the device takes without a restart. Rows of features are all one take.
+/// Bytes that the device takes without a restart. Rows of features are all one sequence.
 #[derive(Default)]
-pub(super) struct Take {
+pub(super) struct Sequence {
     pub bytes: Vec<u8>,
     pub cases: Vec<Case>,
-    /// How many of the cases are only a run-up, and are reported by another take.
-    pub run_up: usize,
+    /// How many of the cases are only a warm-up, and are reported by another sequence.
+    pub warm_up: usize,
 }
 
 /// One prediction.
@@ -47,36 +47,36 @@ impl Script {
     /// [`Script::read`] for no more than the first `count` predictions.
     pub fn read_first(file: &ModelFile, rows: &mut Rows<'_>, count: usize) -> Result<Self> {
         let mut evaluator = Evaluator::new(file.model());
-        let mut takes = match Stream::new(file) {
+        let mut sequences = match Stream::new(file) {
             Some(stream) => read_samples(file, stream, &mut evaluator, rows, count)?,
             None => vec![read_rows(&mut evaluator, rows, count)?],
         };
-        takes.retain(|take| !take.cases.is_empty());
-        if takes.is_empty() {
+        sequences.retain(|sequence| !sequence.cases.is_empty());
+        if sequences.is_empty() {
             return Err(Error::Data("no recording is as long as the model's window".to_owned()));
         }
-        Ok(Self { takes, model_bytes: file.device_bytes().len() })
+        Ok(Self { sequences, model_bytes: file.device_bytes().len() })
     }
 
     /// The number of predictions: rows or, for samples, windows.
     pub fn rows(&self) -> usize {
-        self.takes.iter().map(|take| take.cases.len()).sum()
+        self.sequences.iter().map(|sequence| sequence.cases.len()).sum()
     }
 }
 
-fn read_rows(evaluator: &mut Evaluator<'_>, rows: &mut Rows<'_>, count: usize) -> Result<Take> {
-    let mut take = Take::default();
-    while take.cases.len() < count
+fn read_rows(evaluator: &mut Evaluator<'_>, rows: &mut Rows<'_>, count: usize) -> Result<Sequence> {
+    let mut sequence = Sequence::default();
+    while sequence.cases.len() < count
         && let Some(batch) = rows.next_batch()?
     {
         let labelled = batch.rows().zip(&batch.truths).zip(&batch.lines);
-        for ((row, &truth), &line) in labelled.take(count - take.cases.len()) {
-            let start = take.bytes.len();
-            take.bytes.extend(evaluator.load(row.iter().copied())?.row_bytes());
-            take.add_case(evaluator, Some(start), line, truth)?;
+        for ((row, &truth), &line) in labelled.take(count - sequence.cases.len()) {
+            let start = sequence.bytes.len();
+            sequence.bytes.extend(evaluator.load(row.iter().copied())?.row_bytes());
+            sequence.add_case(evaluator, Some(start), line, truth)?;
         }
     }
-    Ok(take)
+    Ok(sequence)
 }
 
 fn read_samples(
@@ -85,10 +85,10 @@ fn read_samples(
     evaluator: &mut Evaluator<'_>,
     rows: &mut Rows<'_>,
     mut count: usize,
-) -> Result<Vec<Take>> {
+) -> Result<Vec<Sequence>> {
     let length = file.model().window().map_or(1, |window| usize::from(window.length));
-    let (mut takes, mut take) = (Vec::new(), Take::default());
-    // For each sample of `take`, its offset, unless it has a missing value.
+    let (mut sequences, mut sequence) = (Vec::new(), Sequence::default());
+    // For each sample of `sequence`, its offset, unless it has a missing value.
     let mut restarts = Vec::new();
     while count > 0
         && let Some(batch) = rows.next_samples()?
@@ -97,17 +97,22 @@ fn read_samples(
         for (index, sample) in batch.rows().enumerate() {
             if starts.next_if_eq(&&index).is_some() {
                 stream.restart();
-                takes.push(std::mem::take(&mut take));
+                sequences.push(std::mem::take(&mut sequence));
                 restarts.clear();
             }
-            restarts.push((!sample.iter().any(|value| value.is_nan())).then_some(take.bytes.len()));
+            restarts
+                .push((!sample.iter().any(|value| value.is_nan())).then_some(sequence.bytes.len()));
             let features = stream.push(sample)?.map(<[i16]>::to_vec);
-            take.bytes.extend(stream.sample_bytes());
+            sequence.bytes.extend(stream.sample_bytes());
             if let Some(features) = features {
                 evaluator.load(features.into_iter().map(f32::from))?;
                 let restart = restarts[restarts.len() - length];
-                let case =
-                    take.add_case(evaluator, restart, batch.lines[index], batch.truths[index])?;
+                let case = sequence.add_case(
+                    evaluator,
+                    restart,
+                    batch.lines[index],
+                    batch.truths[index],
+                )?;
                 case.features = evaluator.row_bytes();
                 count -= 1;
                 if count == 0 {
@@ -116,18 +121,18 @@ fn read_samples(
             }
         }
     }
-    takes.push(take);
-    Ok(takes)
+    sequences.push(sequence);
+    Ok(sequences)
 }
 
-impl Take {
-    /// The same cases in takes of at most `room` bytes, as far as restarts allow. Each later take
+impl Sequence {
+    /// The same cases in sequences of at most `room` bytes, as far as restarts allow. Each later sequence
     /// starts with the case before its own, so that a window counts the same pushes as ever.
     pub(super) fn cut(&self, room: usize) -> Vec<Self> {
         let Some(last) = self.cases.last() else { return Vec::new() };
-        let (mut takes, mut first, mut start) = (Vec::new(), 0, 0);
+        let (mut sequences, mut first, mut start) = (Vec::new(), 0, 0);
         loop {
-            let run_up = usize::from(!takes.is_empty());
+            let warm_up = usize::from(!sequences.is_empty());
             let fitting = self.cases.partition_point(|case| case.end <= start + room);
             let restart = |at: usize| Some((at, self.cases[at].restart?));
             // A case or a stretch without a restart may be longer than the room.
@@ -141,10 +146,10 @@ impl Take {
                 ..case.clone()
             };
             let bytes = self.bytes[start..cases[cases.len() - 1].end].to_vec();
-            takes.push(Self { bytes, cases: cases.iter().map(moved).collect(), run_up });
+            sequences.push(Self { bytes, cases: cases.iter().map(moved).collect(), warm_up });
             match next.filter(|&(at, _)| at + 1 < self.cases.len()) {
                 Some(next) => (first, start) = next,
-                None => return takes,
+                None => return sequences,
             }
         }
     }

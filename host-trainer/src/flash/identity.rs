@@ -4,6 +4,7 @@
 
 use probe_rs::{Core, CoreType, MemoryInterface};
 
+use super::errors::no_answer;
 use super::plan::Plan;
 use crate::device::BOARDS;
 use crate::{Error, Progress, Result};
@@ -48,7 +49,7 @@ impl Family {
         }
     }
 
-    /// Another chip may have nothing at these addresses, so a failed read is a no.
+    /// Another chip may have nothing at these addresses, so a failed read means that it is not this one.
     fn is_at(self, core: &mut Core<'_>) -> bool {
         let mut read = |address| core.read_word_32(address).ok();
         match self {
@@ -85,7 +86,7 @@ impl Family {
 /// Checks the chip by reading alone.
 pub fn check(plan: &Plan, core: &mut Core<'_>, progress: &dyn Progress) -> Result<()> {
     let chip = plan.chip();
-    let lost = |error| super::write::no_answer(chip, &error);
+    let lost = |error| no_answer(chip, &error);
     let Some(family) = Family::of(chip) else {
         if core.core_type().is_cortex_m() {
             let part = core.read_word_32(CPUID).map_err(lost)? >> 4 & 0xfff;

@@ -10,6 +10,7 @@
 //! # Ok::<(), arbusto::Error>(())
 //! ```
 
+mod errors;
 mod identity;
 mod plan;
 mod probes;
@@ -20,10 +21,3 @@ pub use plan::Plan;
 pub use probe_rs;
 pub use probes::open_probe;
 pub use write::Unlock;
-
-/// An error of probe-rs with its causes, since the outermost alone says little.
-fn causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    let texts = chain.map(|error| error.to_string().trim().trim_end_matches('.').to_owned());
-    texts.collect::<Vec<_>>().join(": ")
-}

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use probe_rs::probe::list::{Accessibility, Lister, ProbeListItem};
 use probe_rs::probe::{DebugProbeSelector, Probe};
 
-use super::causes;
+use super::errors::causes;
 use crate::{Error, Result};
 
 /// Opens the only probe, or the one that `choice` names: by its serial number, by `VID:PID` or by

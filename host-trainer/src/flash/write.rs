@@ -5,8 +5,9 @@ use probe_rs::flashing::{DownloadOptions, FlashProgress, ProgressEvent, Progress
 use probe_rs::probe::Probe;
 use probe_rs::{Permissions, Session};
 
+use super::errors::{causes, no_answer};
+use super::identity;
 use super::plan::Plan;
-use super::{causes, identity};
 use crate::{Error, Progress, Result};
 
 /// What may be done to a chip that is locked against debugging.
@@ -70,15 +71,6 @@ impl Plan {
             error => no_answer(self.chip(), &error),
         })
     }
-}
-
-/// The error for a chip that cannot be reached, before anything was written.
-pub(super) fn no_answer(chip: &str, error: &probe_rs::Error) -> Error {
-    Error::Device(format!(
-        "no {chip} answers the probe: {}. Check that it is that chip, that it has power, and the \
-         SWD wiring",
-        causes(error)
-    ))
 }
 
 /// probe-rs announces every stage's total first, and starts the stages later.

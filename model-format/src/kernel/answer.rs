@@ -20,7 +20,7 @@ impl Prediction {
     pub const fn class(self) -> Option<u16> {
         match self {
             Self::Class(class) => Some(class),
-            _ => None,
+            Self::Unknown | Self::Value(_) => None,
         }
     }
 
@@ -29,7 +29,7 @@ impl Prediction {
     pub const fn value(self) -> Option<f32> {
         match self {
             Self::Value(value) => Some(value),
-            _ => None,
+            Self::Class(_) | Self::Unknown => None,
         }
     }
 
@@ -57,7 +57,7 @@ pub struct Scores<'a> {
 
 /// The index of the highest score; of equals, the first.
 #[inline(always)]
-pub fn highest(number: Number, scores: &[i32]) -> usize {
+pub(crate) fn highest(number: Number, scores: &[i32]) -> usize {
     let (mut best, mut best_rank) = (0, i32::MIN);
     for (index, &score) in scores.iter().enumerate() {
         if number.rank(score) > best_rank {
@@ -72,16 +72,19 @@ impl Scores<'_> {
     /// The class or value that the scores stand for.
     #[inline(always)]
     pub fn answer(&self, output: &EncodedOutput) -> Prediction {
-        let EncodedOutput::Class { classes, probability, cut, min_confidence } = *output else {
-            return Prediction::Value(self.value());
+        let (classes, probability, cut, min_confidence) = match *output {
+            EncodedOutput::Class { classes, probability, cut, min_confidence } => {
+                (classes, probability, cut, min_confidence)
+            }
+            EncodedOutput::Value => return Prediction::Value(self.value()),
         };
         let class = match *self.words {
             [score] if classes == 2 => (self.number.rank(score) >= self.number.rank(cut)).into(),
             _ => highest(self.number, self.words),
         };
         if word(min_confidence) != 0 {
-            let odds = Odds::new(self, classes.into(), probability);
-            if Number::Float.rank(word(odds.probability(class))) < word(min_confidence) {
+            let distribution = Distribution::new(self, classes.into(), probability);
+            if Number::Float.rank(word(distribution.probability(class))) < word(min_confidence) {
                 return Prediction::Unknown;
             }
         }
@@ -91,9 +94,9 @@ impl Scores<'_> {
     /// Gives each class its probability.
     #[inline]
     pub fn probabilities(&self, probability: Probability, out: &mut [f32]) {
-        let odds = Odds::new(self, out.len(), probability);
+        let distribution = Distribution::new(self, out.len(), probability);
         for (class, out) in out.iter_mut().enumerate() {
-            *out = odds.probability(class);
+            *out = distribution.probability(class);
         }
     }
 
@@ -116,8 +119,8 @@ impl Scores<'_> {
     }
 }
 
-/// Probabilities one class at a time, so that they need no memory.
-struct Odds<'a> {
+/// Computes the probabilities one class at a time, so that they need no memory.
+struct Distribution<'a> {
     scores: &'a Scores<'a>,
     /// Two classes share one score.
     shared: bool,
@@ -127,18 +130,18 @@ struct Odds<'a> {
     total: f32,
 }
 
-impl<'a> Odds<'a> {
+impl<'a> Distribution<'a> {
     #[inline(always)]
     fn new(scores: &'a Scores<'a>, classes: usize, kind: Probability) -> Self {
         let shared = scores.words.len() < classes;
         let top = scores.words.get(highest(scores.number, scores.words)).copied().unwrap_or(0);
-        let mut odds = Self { scores, shared, kind, top, total: 0.0 };
+        let mut distribution = Self { scores, shared, kind, top, total: 0.0 };
         if !shared && kind != Probability::Shares {
             for &score in scores.words {
-                odds.total += odds.weight(score);
+                distribution.total += distribution.weight(score);
             }
         }
-        odds
+        distribution
     }
 
     #[inline(always)]

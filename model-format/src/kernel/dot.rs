@@ -3,12 +3,12 @@
 use super::keys::saturate;
 use super::number::word;
 use super::pairs;
-use super::value::Value;
+use crate::input::Value;
 use crate::record::{Product, read_float_product};
 
 /// Appends the products to the first `keys` terms.
 #[inline]
-pub(super) fn integer_products(table: &[u8], keys: usize, terms: &mut [i16]) {
+pub(crate) fn integer_products(table: &[u8], keys: usize, terms: &mut [i16]) {
     for (index, record) in table.as_chunks().0.iter().enumerate() {
         let Product { first, second, shift } = Product::read(record);
         let factor = |index: u8| terms.get(usize::from(index)).map_or(0, |&term| i32::from(term));
@@ -21,7 +21,7 @@ pub(super) fn integer_products(table: &[u8], keys: usize, terms: &mut [i16]) {
 
 /// Appends the products to the first `keys` terms.
 #[inline]
-pub(super) fn float_products(table: &[u8], keys: usize, terms: &mut [f32]) {
+pub(crate) fn float_products(table: &[u8], keys: usize, terms: &mut [f32]) {
     for (index, record) in table.as_chunks().0.iter().enumerate() {
         let [first, second] = read_float_product(record);
         let factor = |index: u16| terms.get(usize::from(index)).copied().unwrap_or(0.0);
@@ -51,7 +51,7 @@ fn each_row<const BYTES: usize>(
 
 /// Scores from weights of `BYTES` bytes: `i8` or `i16`.
 #[inline]
-pub(super) fn integer<K: Value, const BYTES: usize>(
+pub(crate) fn integer<K: Value, const BYTES: usize>(
     weights: &[u8],
     bias: &[u8],
     terms: &[K],
@@ -70,7 +70,7 @@ pub(super) fn integer<K: Value, const BYTES: usize>(
 
 /// Scores from `f32` weights. Each product is rounded and then added, in order, on every core.
 #[inline]
-pub(super) fn float(weights: &[u8], bias: &[u8], terms: &[f32], scores: &mut [i32]) {
+pub(crate) fn float(weights: &[u8], bias: &[u8], terms: &[f32], scores: &mut [i32]) {
     each_row(weights, terms.len(), bias, scores, |bias, row| {
         word(pairs::fold(row, terms, f32::from_le_bytes(bias), |sum, &weight, term| {
             sum + f32::from_le_bytes(weight) * term

@@ -2,9 +2,8 @@
 
 use super::number::{float, word};
 use super::pairs;
-use super::value::{Value, is_nan};
+use crate::input::{InputType, Value, is_nan};
 use crate::record::{KeyKind, NarrowKey, ScaledKey};
-use crate::schema::InputType;
 
 /// Float terms saturate at ±2⁶⁰, so that an infinite or huge input still ranks the classes by
 /// their weights, where it would otherwise tie them all at infinity.
@@ -79,7 +78,13 @@ pub fn saturate(term: f32) -> f32 {
 
 /// Fills `keys` from a table of [`NarrowKey`]s.
 #[inline]
-pub fn narrow<T: Value>(table: &[u8], limit: i16, missing: &[u8], row: &[T], keys: &mut [i16]) {
+pub(crate) fn narrow<T: Value>(
+    table: &[u8],
+    limit: i16,
+    missing: &[u8],
+    row: &[T],
+    keys: &mut [i16],
+) {
     pairs::fill(keys, table.as_chunks().0, |key, record| {
         let record = NarrowKey::read(record);
         *key = match present(row, record.column, missing) {
@@ -91,7 +96,7 @@ pub fn narrow<T: Value>(table: &[u8], limit: i16, missing: &[u8], row: &[T], key
 
 /// Fills `keys` with columns as they are, NaN for a missing value, and 0 or 1 for a test.
 #[inline]
-pub fn exact<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]) {
+pub(crate) fn exact<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]) {
     pairs::fill(keys, table.as_chunks().0, |key, record| {
         let record = NarrowKey::read(record);
         let truth = |key: i16| float(if key == 0 { 0 } else { word(1.0) });
@@ -106,7 +111,7 @@ pub fn exact<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]
 
 /// Fills `keys` from a table of [`ScaledKey`]s.
 #[inline]
-pub fn scaled<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]) {
+pub(crate) fn scaled<T: Value>(table: &[u8], missing: &[u8], row: &[T], keys: &mut [f32]) {
     pairs::fill(keys, table.as_chunks().0, |key, record| {
         let record = ScaledKey::read(record);
         *key = match present(row, record.column, missing) {

@@ -6,18 +6,19 @@
 //!
 //! [`Model`](crate::Model) chooses among them by matching on its parts. For a model that is a
 //! constant the compiler does that matching, and only the chosen kernels are linked.
+//!
+//! What is public here serves the exports and the trainer of the same release.
 
-pub mod answer;
-mod dot;
+pub(crate) mod answer;
+pub(crate) mod dot;
 pub mod keys;
-mod leaves;
+pub(crate) mod leaves;
 mod number;
 mod pairs;
 #[allow(unsafe_code)]
-mod raw;
-pub(crate) mod scorer;
-mod value;
+pub(crate) mod raw;
+#[allow(unsafe_code)]
+pub(crate) mod walk;
 
 pub(crate) use raw::opaque;
 pub use raw::{read, read_word, with_zeros};
-pub use value::Value;

@@ -1,6 +1,6 @@
 //! The two types of score. In memory both are 32-bit words.
 
-use super::value::is_nan;
+use crate::input::is_nan;
 use crate::record::ordered;
 use crate::schema::Number;
 

@@ -3,8 +3,8 @@
 //! A Cortex-M0 has no more than these, and the compiler's helpers for the rest are larger than all
 //! the window's kernels together.
 
-use super::LOG_BITS;
 use crate::kernel::opaque;
+use crate::schema::window::LOG_BITS;
 
 /// `sqrt(n << 26)` for `n` from 0 to 64, rounded down and limited to 16 bits.
 pub const ROOTS: [u16; 65] = {
@@ -41,32 +41,32 @@ pub(super) fn long_division(mut dividend: u32, divisor: u32) -> u32 {
     dividend
 }
 
-/// `value`, worked out here and now. The compiler would otherwise regroup the sums of an unrolled
+/// Makes the compiler compute `value` at this point. It would otherwise regroup the sums of an unrolled
 /// loop, for which a Cortex-M0 has too few registers.
 #[inline(always)]
-pub(super) fn settled(value: u32) -> u32 {
+pub(super) fn opaque_u32(value: u32) -> u32 {
     opaque(value as usize) as u32
 }
 
 /// A sum of up to 2¹⁵ numbers of 32 bits, without the carries that would cost a register.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Total {
+pub(super) struct WideSum {
     /// The sum's low 32 bits.
     wrapped: u32,
     /// The sum of the numbers' high halves.
     highs: u32,
 }
 
-impl Total {
+impl WideSum {
     #[inline(always)]
     pub(super) fn add(&mut self, value: u32) {
-        self.wrapped = settled(self.wrapped.wrapping_add(value));
-        self.highs = settled(self.highs + (value >> 16));
+        self.wrapped = opaque_u32(self.wrapped.wrapping_add(value));
+        self.highs = opaque_u32(self.highs + (value >> 16));
     }
 
-    /// The sum over `count`, rounded down, which must fit 32 bits.
+    /// The sum divided by `count`, rounded down, which must fit 32 bits.
     #[inline(never)]
-    pub(super) fn over(self, count: u32) -> u32 {
+    pub(super) fn mean(self, count: u32) -> u32 {
         let lows = self.wrapped.wrapping_sub(self.highs << 16);
         let high = divide(self.highs + (lows >> 16), count);
         high << 16 | divide(high & 0xffff_0000 | lows & 0xffff, count) & 0xffff
@@ -89,11 +89,11 @@ pub(super) fn root(square: u32) -> i16 {
 /// The square root of at most `3 << 30`, to within two steps and one part in 8,000, by a straight
 /// line between two [`ROOTS`]. It runs for every sample, where [`root`] would take five times as long.
 #[inline(always)]
-pub(super) fn rough_root(square: u32) -> u16 {
+pub(super) fn approximate_root(square: u32) -> u16 {
     let (mut square, mut weight) = (square.wrapping_add(1), 1 << 16);
-    // Sensors of 12 bits are common, and would take five turns of the loop.
+    // Sensors of 12 bits are common, and would take five iterations.
     if square >> 22 == 0 {
-        (square, weight) = (settled(square << 10), weight >> 5);
+        (square, weight) = (opaque_u32(square << 10), weight >> 5);
     }
     while square < 1 << 30 {
         (square, weight) = (square << 2, weight >> 1);
@@ -142,9 +142,9 @@ mod tests {
 
     #[test]
     fn a_total_of_the_largest_numbers_does_not_overflow() {
-        let mut total = Total::default();
+        let mut total = WideSum::default();
         (0..1 << 15).for_each(|_| total.add(u32::MAX));
-        assert_eq!(total.over(1 << 15), u32::MAX);
+        assert_eq!(total.mean(1 << 15), u32::MAX);
     }
 
     #[test]
@@ -153,7 +153,7 @@ mod tests {
             assert_eq!(root(square) as u32, square.isqrt().min(32767));
             let square = square.min(3 << 30);
             let exact = f64::from(square).sqrt();
-            assert!((f64::from(rough_root(square)) - exact).abs() <= 2.0 + exact / 8000.0);
+            assert!((f64::from(approximate_root(square)) - exact).abs() <= 2.0 + exact / 8000.0);
         }
     }
 

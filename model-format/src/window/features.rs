@@ -7,11 +7,14 @@
 //! straight through a ring as if it were a circle, and then take back the seam between the newest
 //! sample and the oldest. No sum can overflow for up to [`MAX_LENGTH`](super::MAX_LENGTH) samples.
 
-use super::FeatureKind::{Band, Correlation, Level, Magnitude, Spread};
-use super::arithmetic::{Total, divide, logarithm, long_division, root, rough_root, settled};
-use super::{CORRELATION_BITS, FeatureRecord, Statistic, Window};
+use super::arithmetic::{
+    WideSum, approximate_root, divide, logarithm, long_division, opaque_u32, root,
+};
+use crate::record::window::FeatureKind::{Band, Correlation, Level, Magnitude, Spread};
+use crate::record::window::{FeatureRecord, Statistic};
+use crate::schema::window::{CORRELATION_BITS, Window};
 
-/// The places in front of a ring's samples, for what one pass tells the next: the lifted mean, how
+/// The places in front of a ring's samples, for what one kind of feature leaves for the next: the lifted mean, how
 /// far the sum exceeds that mean's multiple, and the deviation.
 pub(super) const SUMMARY: usize = 3;
 
@@ -36,30 +39,29 @@ impl Window<'_> {
         let stride = self.stride();
         for record in self.records.as_chunks().0 {
             let FeatureRecord { kind, parameter, ring, place } = FeatureRecord::read(record)?;
-            // For a constant window, `has` leaves out the code of the kinds that it lacks.
-            if self.has(Magnitude) && kind == Magnitude {
-                let (axes, last) = rings.split_at_mut_checked(self.kept.len() * stride)?;
-                let axis = |ring: u8| axes.get(usize::from(ring) * stride + SUMMARY..);
-                let [y, z] = place.to_le_bytes();
-                magnitudes(last.get_mut(SUMMARY..stride)?, axis(ring)?, axis(y)?, axis(z)?);
-                continue;
-            }
-            let rings = rings.get_mut(usize::from(ring) * stride..)?;
-            let places = row.get_mut(place.into()..)?;
+            let (_, later) = rings.split_at_mut_checked(usize::from(ring) * stride)?;
+            let own = later.get_mut(..stride)?;
+            // For a constant window, the guards leave out the code of the kinds that it lacks.
             match kind {
+                Magnitude if self.has(Magnitude) => {
+                    let (axes, last) = rings.split_at_mut_checked(self.kept.len() * stride)?;
+                    let axis = |ring: u8| axes.get(usize::from(ring) * stride + SUMMARY..);
+                    let [y, z] = place.to_le_bytes();
+                    magnitudes(last.get_mut(SUMMARY..stride)?, axis(ring)?, axis(y)?, axis(z)?);
+                }
                 Level if self.has(Level) => {
-                    level(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
+                    level(own, newer, row.get_mut(place.into()..)?.first_chunk_mut()?);
                 }
                 Spread if self.has(Spread) => {
-                    spread(rings.get_mut(..stride)?, newer, places.first_chunk_mut()?);
+                    spread(own, newer, row.get_mut(place.into()..)?.first_chunk_mut()?);
                 }
                 Correlation if self.has(Correlation) => {
-                    let other = rings.get(usize::from(parameter) * stride..)?;
-                    *places.first_mut()? = correlation(rings.get(..stride)?, other)?;
+                    let other = later.get(usize::from(parameter) * stride..)?;
+                    *row.get_mut(usize::from(place))? = correlation(later.get(..stride)?, other)?;
                 }
                 Band if self.has(Band) => {
-                    let (newer, older) = rings.get(SUMMARY..stride)?.split_at_checked(newer)?;
-                    *places.first_mut()? = band(&[older, newer], parameter.into());
+                    let (newer, older) = own.get(SUMMARY..)?.split_at_checked(newer)?;
+                    *row.get_mut(usize::from(place))? = band(&[older, newer], parameter.into());
                 }
                 Magnitude | Level | Spread | Correlation | Band => {}
             }
@@ -68,9 +70,9 @@ impl Window<'_> {
     }
 }
 
-/// Visits each sample, four to a turn of the loop, whose own instructions are a third of a pass.
+/// Visits each sample, four in each iteration, since the loop would take a third of the time.
 #[inline(always)]
-fn each(samples: &[i16], mut visit: impl FnMut(u32)) {
+fn for_each_unrolled(samples: &[i16], mut visit: impl FnMut(u32)) {
     let (fours, rest) = samples.as_chunks();
     for [a, b, c, d] in fours {
         visit(unsigned(*a));
@@ -94,7 +96,7 @@ fn magnitudes(out: &mut [i16], x: &[i16], y: &[i16], z: &[i16]) -> Option<()> {
     let (x, y, z) = (x.get(..out.len())?, y.get(..out.len())?, z.get(..out.len())?);
     // Counting down leaves a register free.
     for at in (0..out.len()).rev() {
-        out[at] = rough_root(square(x[at]) + square(y[at]) + square(z[at])) as i16;
+        out[at] = approximate_root(square(x[at]) + square(y[at]) + square(z[at])) as i16;
     }
     Some(())
 }
@@ -104,7 +106,7 @@ fn level(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> 
     let ([lifted_mean, excess, _], samples) = ring.split_first_chunk_mut::<SUMMARY>()?;
     let (length, last) = (samples.len() as u32, unsigned(*samples.last()?));
     let mut extremes = (last, last as u16);
-    let (sum, rises) = climb(samples, last, &mut extremes);
+    let (sum, rises) = sum_and_rises(samples, last, &mut extremes);
     let [mean, _, minimum, maximum, difference, _] = places;
     (*minimum, *maximum) = (lift(extremes.0 as i32), lift(extremes.1.into()));
     let divided = divide(sum + length / 2, length);
@@ -121,9 +123,13 @@ fn level(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> 
 /// The extremes stay in memory, for want of registers. Their types differ so that the compiler
 /// cannot merge the two stores, which costs two instructions for every sample.
 #[inline(never)]
-fn climb(samples: &[i16], mut previous: u32, (least, greatest): &mut (u32, u16)) -> (u32, u32) {
+fn sum_and_rises(
+    samples: &[i16],
+    mut previous: u32,
+    (least, greatest): &mut (u32, u16),
+) -> (u32, u32) {
     let (mut sum, mut rises) = (0, 0);
-    each(samples, |value| {
+    for_each_unrolled(samples, |value| {
         sum += value;
         if value > previous {
             rises += value - previous;
@@ -144,18 +150,19 @@ fn spread(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()>
     let centred = |value: u32| value.wrapping_sub(unsigned(*mean));
     // The count's top bit says whether the last sample was below the mean, which saves a register.
     const BELOW: u32 = 1 << 31;
-    let (mut count, mut squares) = (centred(unsigned(*samples.last()?)) & BELOW, Total::default());
-    each(samples, |value| {
+    let (mut count, mut squares) =
+        (centred(unsigned(*samples.last()?)) & BELOW, WideSum::default());
+    for_each_unrolled(samples, |value| {
         let value = centred(value);
         if (value ^ count) & BELOW != 0 {
-            count = settled(count.wrapping_add(BELOW + 1));
+            count = opaque_u32(count.wrapping_add(BELOW + 1));
         }
         squares.add(value.wrapping_mul(value));
     });
     let [_, deviation, .., crossings] = places;
     let [newest, oldest] = seam(samples, newer)?;
     *crossings = count.wrapping_sub((centred(newest) ^ centred(oldest)) >> 31) as i16;
-    *deviation = root(squares.over(samples.len() as u32));
+    *deviation = root(squares.mean(samples.len() as u32));
     *kept = *deviation;
     Some(())
 }
@@ -174,7 +181,7 @@ fn correlation(first: &[i16], second: &[i16]) -> Option<i16> {
     let mut total = products(first, second.get(..first.len())?);
     total.add((length << 16).wrapping_sub(crosses));
     let means = unsigned(mean) * unsigned(other_mean) + (1 << 16);
-    let covariance = total.over(length).wrapping_sub(means) as i32;
+    let covariance = total.mean(length).wrapping_sub(means) as i32;
 
     let mut size = covariance.unsigned_abs();
     let mut most = (unsigned(deviation) + 1).wrapping_mul(unsigned(other_deviation) + 1);
@@ -186,8 +193,8 @@ fn correlation(first: &[i16], second: &[i16]) -> Option<i16> {
 }
 
 #[inline(never)]
-fn products(first: &[i16], second: &[i16]) -> Total {
-    let mut total = Total::default();
+fn products(first: &[i16], second: &[i16]) -> WideSum {
+    let mut total = WideSum::default();
     let mut add = |first: &i16, second: &i16| total.add(unsigned(*first) * unsigned(*second));
     let ((fours, rest), (others, other_rest)) = (first.as_chunks(), second.as_chunks());
     for ([a, b, c, d], [e, f, g, h]) in fours.iter().zip(others) {

@@ -2,10 +2,10 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::max_bands;
-use super::program::Program;
-use super::{Axis, CORRELATION_BITS, FeatureRecord, LOG_BITS, PARTNERS, Statistic, Window};
-use crate::{InputType, SpecError};
+use crate::input::InputType;
+use crate::record::read_missing;
+use crate::record::window::{Axis, Statistic};
+use crate::schema::window::{CORRELATION_BITS, LOG_BITS, PARTNERS, Window, max_bands};
 
 /// How samples become rows, before it is known which features a model reads.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,26 +39,6 @@ pub enum Feature {
     Correlation(usize, usize),
 }
 
-/// The tables that a [`Window`] borrows.
-#[derive(Clone, Debug)]
-pub struct Tables {
-    /// The window without its tables.
-    frame: Window<'static>,
-    scales: Vec<u8>,
-    missing: Vec<u8>,
-    triples: Vec<u8>,
-    kept: Vec<u8>,
-    records: Vec<u8>,
-}
-
-impl Tables {
-    /// The window.
-    pub fn window(&self) -> Window<'_> {
-        let Self { frame, scales, missing, triples, kept, records } = self;
-        Window { scales, missing, triples, kept, records, ..*frame }
-    }
-}
-
 impl Plan {
     /// A plan with every band, and no magnitudes, reserved values or rate.
     pub fn new(input: InputType, axes: Vec<Axis>, length: u16, hop: u16) -> Self {
@@ -71,7 +51,7 @@ impl Plan {
         let Window { input, length, hop, millihertz, bands, .. } = *window;
         let mut axes: Vec<_> = window.scales.as_chunks().0.iter().map(Axis::read).collect();
         axes.resize(window.axes.into(), Axis::UNCHANGED);
-        let missing = crate::decode::reserved(input, window.missing);
+        let missing = read_missing(input, window.missing);
         let triples = window.triples.as_chunks().0.to_vec();
         Self { input, axes, missing, triples, length, hop, millihertz, bands }
     }
@@ -86,48 +66,6 @@ impl Plan {
         channels.chain((0..axes).flat_map(move |first| {
             (first + 1..axes).take(PARTNERS).map(move |second| Feature::Correlation(first, second))
         }))
-    }
-
-    /// The tables of a window that fills the places in the row for which `reads` holds.
-    pub fn tables(&self, reads: impl Fn(usize) -> bool) -> Result<Tables, SpecError> {
-        let Self { input, length, hop, millihertz, bands, .. } = *self;
-        let axes = u8::try_from(self.axes.len()).map_err(|_| SpecError("it has over 255 axes"))?;
-        if bands > max_bands(length) {
-            return Err(SpecError("its window is too short for its bands"));
-        }
-        if !self.axes.iter().all(|axis| Axis::OFFSETS.contains(&axis.offset)) {
-            return Err(SpecError("the offset of an axis is out of range"));
-        }
-        if self.triples.as_flattened().iter().any(|&axis| axis >= axes) {
-            return Err(SpecError("a magnitude names an axis that does not exist"));
-        }
-        let Program { kept, records } = Program::new(self, reads);
-        let unchanged = input == InputType::I16
-            && self.missing.is_empty()
-            && self.axes.iter().all(|axis| (axis.shift, axis.offset) == (0, 0));
-        let scaled = if unchanged { &[] } else { &self.axes[..] };
-        Ok(Tables {
-            frame: Window {
-                input,
-                axes,
-                length,
-                hop,
-                millihertz,
-                bands,
-                scales: &[],
-                missing: &[],
-                triples: &[],
-                kept: &[],
-                records: &[],
-                kinds: records.iter().fold(0, |kinds, record| kinds | record.kind.bit()),
-                features: self.features().count() as u16,
-            },
-            scales: scaled.iter().flat_map(Axis::write).collect(),
-            missing: crate::write::reserved_table(input, &self.missing)?,
-            triples: self.triples.concat(),
-            kept,
-            records: records.iter().flat_map(FeatureRecord::write).collect(),
-        })
     }
 
     /// The name of each feature, such as `ax_std`, from the names of the axes.
@@ -163,7 +101,9 @@ impl Plan {
                     Statistic::Crossings => (1.0, 0.0),
                     Statistic::Deviation => (step, 0.0),
                     Statistic::Difference => (step, 32768.0 * step),
-                    _ => (step, f64::from(offset) * step),
+                    Statistic::Mean | Statistic::Minimum | Statistic::Maximum => {
+                        (step, f64::from(offset) * step)
+                    }
                 }
             }
             Feature::Band(channel, octave) => {

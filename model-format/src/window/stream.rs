@@ -3,9 +3,11 @@
 //! The state is a header, the row and the rings. Whatever it holds, no call panics or leaves it.
 
 use super::features::{SUMMARY, lift};
-use super::{Axis, Window};
+use crate::error::CallError;
+use crate::input::{InputType, Value};
 use crate::kernel::keys::{present, step};
-use crate::{CallError, InputType, Model, Prediction, Value};
+use crate::record::window::Axis;
+use crate::schema::window::Window;
 
 /// How far into the rings the newest sample ends (0 before the first), and the samples gathered
 /// towards the next window (negative while a long hop skips some).
@@ -36,8 +38,8 @@ impl Window<'_> {
         HEADER + self.features as usize + self.rings() * self.stride()
     }
 
-    /// Takes a sample. If it completes a window, gives the row for [`Model::predict`] and
-    /// [`Model::probabilities`].
+    /// Takes a sample. If it completes a window, gives the row for [`Model::predict`](crate::Model::predict) and
+    /// [`Model::probabilities`](crate::Model::probabilities).
     ///
     /// `state` has at least [`Window::state_len`] places, and starts as zeros.
     #[inline(always)]
@@ -68,12 +70,6 @@ impl Window<'_> {
     #[inline(always)]
     pub const fn stride(&self) -> usize {
         SUMMARY + self.length as usize
-    }
-
-    /// How the values of an axis become `i16`, unless they are taken as they are.
-    #[inline(always)]
-    pub fn scale(&self, axis: u8) -> Option<Axis> {
-        self.scales.get(usize::from(axis) * Axis::BYTES..)?.first_chunk().map(Axis::read)
     }
 
     /// Whether a sample is three `i16` that are all kept as they are: an accelerometer's counts.
@@ -210,53 +206,5 @@ impl Axis {
     /// Whether all floats that do not saturate lie between `-size` and `size`.
     pub fn lies_within(&self, size: f32) -> bool {
         self.steps(size) > i16::MAX.into() && self.steps(-size) < i16::MIN.into()
-    }
-}
-
-impl<'a> Model<'a> {
-    /// The stage that turns samples into this model's rows, if it has one.
-    #[inline(always)]
-    pub const fn window(&self) -> Option<&Window<'a>> {
-        self.parts().window.as_ref()
-    }
-
-    /// The type of the values that the user supplies: a sample's, or without a window a row's.
-    pub const fn sample_type(&self) -> InputType {
-        match self.window() {
-            Some(window) => window.input,
-            None => self.input(),
-        }
-    }
-
-    /// The number of values that the user supplies at a time.
-    pub const fn sample_len(&self) -> usize {
-        match self.window() {
-            Some(window) => window.axes as usize,
-            None => self.columns(),
-        }
-    }
-
-    /// The length of the state that [`Model::push`] needs; 0 without a window.
-    pub const fn state_len(&self) -> usize {
-        match self.window() {
-            Some(window) => window.state_len(),
-            None => 0,
-        }
-    }
-
-    /// Takes a sample, and predicts if it completes a window.
-    ///
-    /// `state` has at least [`Model::state_len`] places, and starts as zeros; see [`restart`].
-    #[inline(always)]
-    pub fn push<T: Value>(
-        &self,
-        sample: &[T],
-        state: &mut [i16],
-        scratch: &mut [i32],
-    ) -> Result<Option<Prediction>, CallError> {
-        match self.window().ok_or(CallError::State)?.push(sample, state)? {
-            Some(row) => self.predict(row, scratch).map(Some),
-            None => Ok(None),
-        }
     }
 }

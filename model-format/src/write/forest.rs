@@ -2,15 +2,25 @@
 
 use alloc::vec::Vec;
 
+use super::envelope::{KeyTable, Result};
 use super::keys::{Comparison, Scheme, schemes};
 use super::layout::{Placed, lay_out};
-use super::{Goal, KeyTable, Result};
-use crate::SpecError;
-use crate::record::{NarrowKey, Node};
-use crate::schema::{Forest, InputType, Width};
+use crate::error::SpecError;
+use crate::record::NarrowKey;
+use crate::schema::{Forest, InputType, Node, Width};
 use crate::spec::{Link, Spec, Tree};
 
 const WIDTHS: [Width; 3] = [Width::One, Width::Two, Width::Four];
+
+/// What the writer prefers among exact encodings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Goal {
+    /// The smallest that is not much slower than the fastest.
+    #[default]
+    Balanced,
+    /// The smallest.
+    Flash,
+}
 
 /// A forest that owns its tables.
 pub(super) struct ForestTables {
@@ -24,7 +34,8 @@ pub(super) struct ForestTables {
 impl ForestTables {
     /// Encodes simplified trees whose leaves are below `leaves`.
     pub(super) fn new(spec: &Spec, trees: Vec<Tree>, leaves: u32, goal: Goal) -> Result<Self> {
-        const TOO_LARGE: SpecError = SpecError("the trees have too many leaves or different tests");
+        const TOO_LARGE: SpecError =
+            SpecError::Invalid("the trees have too many leaves or different tests");
         let schemes = schemes(spec, &trees);
         // Where a tree is out of reach of narrow links, the choice is made again without them.
         for least in WIDTHS {

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::{KeyTable, table};
+use super::envelope::{KeyTable, table};
 use crate::record::{KeyKind, NarrowKey, ordered, unordered};
 use crate::schema::{InputType, Width};
 use crate::spec::{Spec, Split, Test, Tree};
@@ -26,12 +26,12 @@ pub(super) struct Scheme {
     pub(super) last_key: u32,
     /// Empty if the row is read in place.
     pub(super) records: Vec<NarrowKey>,
-    comparisons: HashMap<Question, Comparison>,
+    comparisons: HashMap<ColumnTest, Comparison>,
 }
 
 /// A test on a column. They sort by column and then by threshold.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Question {
+struct ColumnTest {
     column: u16,
     kind: KeyKind,
     /// A threshold as [`ordered`] gives it, or a category.
@@ -39,7 +39,7 @@ struct Question {
     missing_left: bool,
 }
 
-impl Question {
+impl ColumnTest {
     fn of(split: &Split) -> Self {
         let (kind, operand, missing_left) = match split.test {
             Test::AtMost { threshold, missing_left } => {
@@ -66,17 +66,18 @@ impl Question {
 
 /// The schemes that are worth comparing. There is always one.
 pub(super) fn schemes(spec: &Spec, trees: &[Tree]) -> Vec<Scheme> {
-    let questions = || trees.iter().flat_map(|tree| &tree.splits).map(Question::of);
-    let mut schemes = Vec::from_iter(Scheme::in_place(spec, questions()));
+    let tests = || trees.iter().flat_map(|tree| &tree.splits).map(ColumnTest::of);
+    let mut schemes = Vec::from_iter(Scheme::in_place(spec, tests()));
     match schemes.first() {
         Some(Scheme { threshold: Width::One, last_key: ..256, .. }) => return schemes,
-        None if spec.input == InputType::F32 => schemes.push(Scheme::exact(questions())),
+        None if spec.input == InputType::F32 => schemes.push(Scheme::exact(tests())),
         _ => {}
     }
     // Arbitrary floats fail this at once, which saves collecting millions of them.
-    let on_a_grid = |q: Question| q.kind != KeyKind::Value || Grid::of(spec, q.threshold()).fits(0);
-    if questions().all(on_a_grid) {
-        let distinct: hashbrown::HashSet<Question> = questions().collect();
+    let on_a_grid =
+        |q: ColumnTest| q.kind != KeyKind::Value || Grid::of(spec, q.threshold()).fits(0);
+    if tests().all(on_a_grid) {
+        let distinct: hashbrown::HashSet<ColumnTest> = tests().collect();
         let mut sorted = Vec::from_iter(distinct);
         sorted.sort_unstable();
         schemes.extend([Width::One, Width::Two].map(|width| Scheme::narrow(spec, &sorted, width)));
@@ -90,33 +91,33 @@ impl Scheme {
         Self { threshold, last_key: 0, records: Vec::new(), comparisons: HashMap::new() }
     }
 
-    fn in_place(spec: &Spec, questions: impl Iterator<Item = Question>) -> Option<Self> {
+    fn in_place(spec: &Spec, tests: impl Iterator<Item = ColumnTest>) -> Option<Self> {
         let floats = spec.input == InputType::F32;
         let mut scheme = Self::empty(if floats { Width::Four } else { Width::One });
-        for question in questions {
-            if question.kind == KeyKind::Is {
+        for test in tests {
+            if test.kind == KeyKind::Is {
                 return None;
             }
-            if !(0.0..=255.0).contains(&question.threshold()) {
+            if !(0.0..=255.0).contains(&test.threshold()) {
                 scheme.threshold = scheme.threshold.max(Width::Two);
             }
-            scheme.last_key = scheme.last_key.max(question.column.into());
+            scheme.last_key = scheme.last_key.max(test.column.into());
         }
         spec.missing.is_empty().then_some(scheme)
     }
 
-    fn exact(questions: impl Iterator<Item = Question>) -> Self {
+    fn exact(tests: impl Iterator<Item = ColumnTest>) -> Self {
         let mut scheme = Self::empty(Width::Four);
-        for question in questions.map(exact_source) {
-            if !scheme.comparisons.contains_key(&question) {
-                scheme.add_test(question);
+        for test in tests.map(exact_source) {
+            if !scheme.comparisons.contains_key(&test) {
+                scheme.add_test(test);
             }
         }
         scheme.with_a_key()
     }
 
     /// Covers each column's thresholds with as few grids as a greedy pass finds.
-    fn narrow(spec: &Spec, mut sorted: &[Question], threshold: Width) -> Self {
+    fn narrow(spec: &Spec, mut sorted: &[ColumnTest], threshold: Width) -> Self {
         let (lowest, span) = match threshold {
             Width::One => (0, u8::MAX.into()),
             // The key above the highest threshold must exist.
@@ -163,38 +164,38 @@ impl Scheme {
         self
     }
 
-    fn add_test(&mut self, question: Question) {
-        let key = self.add_key(question.record());
-        self.comparisons.insert(question, Comparison { key, negated: true, ..Default::default() });
+    fn add_test(&mut self, test: ColumnTest) {
+        let key = self.add_key(test.record());
+        self.comparisons.insert(test, Comparison { key, negated: true, ..Default::default() });
     }
 
-    /// One key serves all `questions` if some value of it sends a missing value the right way at
+    /// One key serves all `tests` if some value of it sends a missing value the right way at
     /// each. Otherwise each direction gets its own.
-    fn add_grid(&mut self, questions: &[Question], grid: Grid, lowest: i32) {
+    fn add_grid(&mut self, tests: &[ColumnTest], grid: Grid, lowest: i32) {
         let offset = grid.step(grid.low) as i32 - lowest;
-        let threshold = |question: &Question| grid.step(question.threshold()) as i32 - offset;
-        let (left, right): (Vec<Question>, _) = questions.iter().partition(|q| q.missing_left);
+        let threshold = |test: &ColumnTest| grid.step(test.threshold()) as i32 - offset;
+        let (left, right): (Vec<ColumnTest>, _) = tests.iter().partition(|q| q.missing_left);
         let groups = match (left.first(), right.last()) {
             (Some(left_q), Some(right_q)) if right_q.operand >= left_q.operand => vec![left, right],
-            _ => vec![questions.to_vec()],
+            _ => vec![tests.to_vec()],
         };
         for group in groups {
-            let first_left = group.iter().find(|question| question.missing_left);
-            let missing = first_left.map_or(i16::MAX, |question| threshold(question) as i16);
+            let first_left = group.iter().find(|test| test.missing_left);
+            let missing = first_left.map_or(i16::MAX, |test| threshold(test) as i16);
             let key =
                 self.add_key(NarrowKey { shift: grid.shift, offset, missing, ..group[0].record() });
-            for question in group {
+            for test in group {
                 let comparison =
-                    Comparison { key, threshold: threshold(&question), ..Default::default() };
-                self.comparisons.insert(question, comparison);
+                    Comparison { key, threshold: threshold(&test), ..Default::default() };
+                self.comparisons.insert(test, comparison);
             }
         }
     }
 
     /// What the node for `split` compares.
     pub(super) fn comparison(&self, split: &Split) -> Comparison {
-        let question = Question::of(split);
-        let Question { column, kind, operand, missing_left } = question;
+        let test = ColumnTest::of(split);
+        let ColumnTest { column, kind, operand, missing_left } = test;
         let key = column.into();
         match (self.records.is_empty(), self.threshold, kind) {
             // Only a missing value is not at most infinity.
@@ -206,13 +207,13 @@ impl Scheme {
                 Comparison { key, threshold: operand, missing_left, negated: false }
             }
             (true, ..) => {
-                Comparison { key, threshold: question.threshold() as i32, ..Default::default() }
+                Comparison { key, threshold: test.threshold() as i32, ..Default::default() }
             }
             (false, Width::Four, KeyKind::Value) => {
-                let key = self.comparisons[&exact_source(question)].key;
+                let key = self.comparisons[&exact_source(test)].key;
                 Comparison { key, threshold: operand, missing_left, negated: false }
             }
-            (false, ..) => self.comparisons[&question],
+            (false, ..) => self.comparisons[&test],
         }
     }
 
@@ -227,10 +228,10 @@ impl Scheme {
 }
 
 /// All thresholds on a column share one exact key.
-fn exact_source(question: Question) -> Question {
-    match question.kind {
-        KeyKind::Value => Question { operand: 0, missing_left: false, ..question },
-        KeyKind::Is | KeyKind::Zero => question,
+fn exact_source(test: ColumnTest) -> ColumnTest {
+    match test.kind {
+        KeyKind::Value => ColumnTest { operand: 0, missing_left: false, ..test },
+        KeyKind::Is | KeyKind::Zero => test,
     }
 }
 

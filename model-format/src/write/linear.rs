@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{KeyTable, Result, outputs, require, require_no_overflow, table};
-use crate::SpecError;
+use super::envelope::{KeyTable, Result, outputs, require, require_no_overflow, table};
+use crate::error::SpecError;
 use crate::record::{KeyKind, NarrowKey, write_float_product};
 use crate::schema::{EncodedHead, Weight};
 use crate::spec::{IntegerLinear, Linear, Spec};
@@ -68,7 +68,9 @@ fn term_sizes(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u64>> {
     };
     for product in &linear.products {
         let factor = |index: u8| {
-            sizes.get(usize::from(index)).ok_or(SpecError("a product names no earlier term"))
+            sizes
+                .get(usize::from(index))
+                .ok_or(SpecError::Invalid("a product names no earlier term"))
         };
         let size = factor(product.first)? * factor(product.second)?;
         let size = size.div_ceil(1 << product.shift.min(31));

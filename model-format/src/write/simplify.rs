@@ -1,8 +1,8 @@
-//! Removes the splits that decide nothing, and gives the others one spelling.
+//! Removes the splits that decide nothing, and puts the tests of the others in a normal form.
 
 use alloc::{vec, vec::Vec};
 
-use super::{Result, require};
+use super::envelope::{Result, require};
 use crate::schema::InputType;
 use crate::spec::{Link, Spec, Split, Test, Tree};
 
@@ -25,21 +25,21 @@ fn one(spec: &Spec, tree: &Tree, code: &mut impl FnMut(u32) -> Result<u32>) -> R
     let mut take = |settled: &mut [Option<Link>], link| match link {
         Link::Leaf(leaf) => code(leaf).map(Link::Leaf),
         Link::Split(at) => (settled.get_mut(at as usize).and_then(Option::take))
-            .ok_or(crate::SpecError("a split must come after its one parent")),
+            .ok_or(crate::SpecError::Invalid("a split must come after its one parent")),
     };
     let mut splits = tree.splits.clone();
     for (at, split) in splits.iter_mut().enumerate().rev() {
         require(split.column < spec.columns, "a split names no column")?;
         split.left = take(&mut settled, split.left)?;
         split.right = take(&mut settled, split.right)?;
-        settled[at] = Some(respell(spec, split)?.unwrap_or(Link::Split(at as u32)));
+        settled[at] = Some(normalise(spec, split)?.unwrap_or(Link::Split(at as u32)));
     }
     let root = take(&mut settled, tree.root)?;
     Ok(reachable(root, splits))
 }
 
 /// Rewrites the split's test, or gives the link that it always leads to.
-fn respell(spec: &Spec, split: &mut Split) -> Result<Option<Link>> {
+fn normalise(spec: &Spec, split: &mut Split) -> Result<Option<Link>> {
     let (low, high) = spec.input.range();
     if let Test::AtMost { threshold, missing_left } = split.test {
         require(!threshold.is_nan(), "a threshold is NaN")?;

@@ -4,21 +4,21 @@ use alloc::{vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::forest::ForestTables;
-use super::{Goal, Result, outputs, require, require_no_overflow, table};
-use crate::SpecError;
+use super::envelope::{Result, outputs, require, require_no_overflow, table};
+use super::forest::{ForestTables, Goal};
+use crate::error::SpecError;
 use crate::kernel::answer::highest;
 use crate::schema::{EncodedHead, Number, Scorer};
 use crate::spec::{Link, Output, Spec, Sum, Tree};
 
-const NO_SUCH_LEAF: SpecError = SpecError("a leaf has no class or row of values");
+const NO_SUCH_LEAF: SpecError = SpecError::Invalid("a leaf has no class or row of values");
 
 fn classes_and_confidence(spec: &Spec) -> Result<(u16, f32)> {
     match spec.output {
         Output::Class { classes: classes @ 1.., min_confidence, .. } => {
             Ok((classes, min_confidence))
         }
-        _ => Err(SpecError("a vote needs classes")),
+        _ => Err(SpecError::Invalid("a vote needs classes")),
     }
 }
 

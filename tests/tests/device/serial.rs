@@ -8,7 +8,7 @@ use std::time::Duration;
 use arbusto::device::{self, Device, Qemu, Segment};
 use arbusto::{Progress, Silent};
 use arbusto_protocol::board::MICROBIT;
-use arbusto_tests::{Folder, csv};
+use arbusto_tests::{Folder, csv, version_1_models};
 use serde_json::json;
 
 use crate::bench::{Bench, blank, holding};
@@ -50,6 +50,22 @@ fn a_blank_board_takes_a_push_and_keeps_it_until_told_otherwise() {
     assert!(
         folder.fails(&on_port("run b.arb x.csv --board microbit-v2")).contains("is a microbit,")
     );
+}
+
+#[test]
+fn version_1_files_are_flashed_pushed_and_run_as_they_are() {
+    let (folder, bench) = (Folder::new(), Bench::start(blank("microbit")));
+    for (model, rows) in version_1_models() {
+        folder.write("m.arb", std::fs::read(&model).unwrap());
+        folder.write("rows.csv", std::fs::read(rows).unwrap());
+        #[cfg(feature = "probe")]
+        folder.ok("flash m.arb --board microbit --dry-run");
+        folder.ok(&format!("push m.arb --port {}", bench.port));
+        for place in [&format!("--port {}", bench.port), "--board netduinoplus2"] {
+            let run = folder.json(&format!("run m.arb rows.csv {place}"));
+            assert_eq!(run["mismatches"], 0, "{model:?} with {place}");
+        }
+    }
 }
 
 #[test]

@@ -178,3 +178,28 @@ fn c_code_gives_the_evaluators_answers() {
 fn rust_code_gives_the_evaluators_answers() {
     check(&Vec::from_iter(&*WRITTEN), Language::Rust, Optimize::Speed, &RUST_BUILDS);
 }
+
+#[test]
+fn version_1_files_export_with_the_evaluators_answers() {
+    let case = |(path, _)| {
+        let file = ModelFile::open(path).unwrap();
+        let rows = match file.model().window() {
+            Some(window) => {
+                let values = crate::windows::SAMPLES * usize::from(window.axes);
+                vec![(0..values).map(|at| (at * at % 97) as f32).collect()]
+            }
+            None => wild_rows(&file, 12),
+        };
+        Case { file, rows }
+    };
+    let cases: Vec<_> = arbusto_tests::version_1_models().into_iter().map(case).collect();
+    // One program takes either rows or samples.
+    let (windowed, plain): (Vec<_>, _) =
+        cases.iter().partition(|it| it.file.model().window().is_some());
+    for cases in [windowed, plain] {
+        for optimize in [Optimize::Size, Optimize::Speed] {
+            check(&cases, Language::C, optimize, &C_BUILDS[..1]);
+            check(&cases, Language::Rust, optimize, &RUST_BUILDS[..1]);
+        }
+    }
+}

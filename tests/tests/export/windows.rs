@@ -14,7 +14,7 @@ use crate::answers::{C_BUILDS, Case, RUST_BUILDS, check};
 use crate::toolchain::{Batch, Core};
 
 /// The samples in each recording. For such a model a row of a [`Case`] is a whole recording.
-const SAMPLES: usize = 330;
+pub const SAMPLES: usize = 330;
 
 /// A random window in front of a head that reads some kinds of its features.
 fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {

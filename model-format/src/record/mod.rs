@@ -1,6 +1,13 @@
 //! The fixed-size records in a model's tables. Each reader stands beside its writer.
 
-use crate::schema::{Forest, Width};
+pub(crate) mod window;
+
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
+#[cfg(feature = "alloc")]
+use crate::error::SpecError;
+use crate::input::InputType;
 
 /// The most columns that a row can have: a key record has 14 bits for one.
 pub const MAX_COLUMNS: usize = 1 << KIND_SHIFT;
@@ -29,10 +36,9 @@ const fn read_source(bytes: [u8; 2]) -> (u16, KeyKind) {
     (source & (MAX_COLUMNS as u16 - 1), kind)
 }
 
-/// Whether the key record that starts with these bytes has a kind and one of `columns` columns.
-pub(crate) const fn source_exists(bytes: [u8; 2], columns: u16) -> bool {
-    u16::from_le_bytes(bytes) >> KIND_SHIFT <= KeyKind::Zero as u16
-        && read_source(bytes).0 < columns
+/// The column and the number of the kind at the start of a key record, whether or not they exist.
+pub(crate) const fn unchecked_source(bytes: [u8; 2]) -> (u16, u16) {
+    (read_source(bytes).0, u16::from_le_bytes(bytes) >> KIND_SHIFT)
 }
 
 const fn write_source(column: u16, kind: KeyKind) -> [u8; 2] {
@@ -62,17 +68,11 @@ impl NarrowKey {
     pub const OFFSETS: core::ops::Range<i32> = -(1 << 23)..1 << 23;
 
     /// The shifts for which the key is exact on every value of `input`.
-    pub const fn shifts(input: crate::InputType) -> core::ops::RangeInclusive<i8> {
+    pub const fn shifts(input: InputType) -> core::ops::RangeInclusive<i8> {
         match input {
-            crate::InputType::F32 => -125..=99,
-            _ => -14..=17,
+            InputType::F32 => -125..=99,
+            InputType::U8 | InputType::I16 => -14..=17,
         }
-    }
-
-    /// Whether `shift` is one of [`NarrowKey::shifts`].
-    pub(crate) const fn allows(input: crate::InputType, shift: i8) -> bool {
-        let shifts = Self::shifts(input);
-        *shifts.start() <= shift && shift <= *shifts.end()
     }
 
     /// Reads a record.
@@ -179,19 +179,6 @@ pub const fn write_float_product([first, second]: [u16; 2]) -> [u8; FLOAT_PRODUC
     ((second as u32) << 16 | first as u32).to_le_bytes()
 }
 
-/// A node of a [`Forest`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Node {
-    /// The index of the key that it tests.
-    pub key: u32,
-    /// Whether NaN goes left. Only nodes with float thresholds store it, in the top bit of `key`.
-    pub missing_left: bool,
-    /// The left link, for `key <= threshold`, and the right one.
-    pub links: [u32; 2],
-    /// An integer, or a float as [`ordered`] gives it.
-    pub threshold: i32,
-}
-
 /// The integer that sorts as the float with these bits does; both zeros give 0.
 #[inline(always)]
 pub const fn ordered(bits: i32) -> i32 {
@@ -203,92 +190,33 @@ pub const fn unordered(key: i32) -> f32 {
     f32::from_bits(ordered(key) as u32)
 }
 
-/// The little-endian number in `width` bytes of `table` from `at`, or 0 past the table's end.
-#[inline]
-const fn field(table: &[u8], at: usize, width: usize) -> u32 {
-    match (table.split_at_checked(at), width) {
-        (Some((_, &[a, ..])), 1) => a as u32,
-        (Some((_, &[a, b, ..])), 2) => u16::from_le_bytes([a, b]) as u32,
-        (Some((_, &[a, b, c, d, ..])), _) => u32::from_le_bytes([a, b, c, d]),
-        _ => 0,
-    }
+/// Reads a table of the values that mean "missing".
+#[cfg(feature = "alloc")]
+pub(crate) fn read_missing(input: InputType, table: &[u8]) -> Vec<f32> {
+    let value = |&word| match input {
+        InputType::F32 => f32::from_le_bytes(word),
+        InputType::U8 | InputType::I16 => i32::from_le_bytes(word) as f32,
+    };
+    let mut values: Vec<f32> = table.as_chunks().0.iter().map(value).collect();
+    values.dedup();
+    values
 }
 
-impl Forest<'_> {
-    /// The bytes in a node.
-    #[inline]
-    pub const fn node_bytes(&self) -> usize {
-        3 * self.link.bytes() + self.threshold.bytes()
-    }
-
-    /// The bytes in an entry of `sizes`.
-    pub const fn size_bytes(&self) -> usize {
-        if matches!(self.link, Width::Four) { 4 } else { 2 }
-    }
-
-    /// The number of trees.
-    pub const fn trees(&self) -> usize {
-        if matches!(self.link, Width::Four) { self.sizes.len() / 4 } else { self.sizes.len() / 2 }
-    }
-
-    /// The number of nodes in a tree.
-    pub const fn tree_size(&self, tree: usize) -> usize {
-        field(self.sizes, tree * self.size_bytes(), self.size_bytes()) as usize
-    }
-
-    /// The bit of a node's key field that says where NaN goes, or 0 if there is none.
-    pub(crate) const fn missing_bit(&self) -> u32 {
-        if matches!(self.threshold, Width::Four) { 1 << (8 * self.link.bytes() - 1) } else { 0 }
-    }
-
-    /// Reads a node, counting through all trees.
-    #[inline]
-    pub const fn node(&self, index: usize) -> Node {
-        let (at, link) = (index * self.node_bytes(), self.link.bytes());
-        let key = field(self.nodes, at + 2 * link, link);
-        let threshold = field(self.nodes, at + 3 * link, self.threshold.bytes());
-        Node {
-            key: key & !self.missing_bit(),
-            missing_left: key & self.missing_bit() != 0,
-            links: [field(self.nodes, at, link), field(self.nodes, at + link, link)],
-            threshold: match self.threshold {
-                Width::Two => threshold as i16 as i32,
-                Width::One | Width::Four => threshold as i32,
-            },
+/// Writes a table of the values that mean "missing". A float zero has an entry for each sign.
+#[cfg(feature = "alloc")]
+pub(crate) fn write_missing(input: InputType, values: &[f32]) -> Result<Vec<u8>, SpecError> {
+    let mut words = Vec::new();
+    for &value in values {
+        match input {
+            _ if value.is_nan() || !input.holds(value) => {
+                return Err(SpecError::Invalid(
+                    "a value reserved as missing does not fit the input type",
+                ));
+            }
+            InputType::F32 if value == 0.0 => words.extend([0, i32::MIN]),
+            InputType::F32 => words.push(value.to_bits() as i32),
+            InputType::U8 | InputType::I16 => words.push(value as i32),
         }
     }
-
-    /// Appends a node in this forest's layout to `table`.
-    #[cfg(feature = "alloc")]
-    pub(crate) fn write_node(&self, node: Node, table: &mut alloc::vec::Vec<u8>) {
-        let key = node.key | if node.missing_left { self.missing_bit() } else { 0 };
-        let [left, right] = node.links;
-        let mut put = |value: u32, width: Width| match width {
-            Width::One => table.push(value as u8),
-            Width::Two => table.extend((value as u16).to_le_bytes()),
-            Width::Four => table.extend(value.to_le_bytes()),
-        };
-        put(left, self.link);
-        put(right, self.link);
-        put(key, self.link);
-        put(node.threshold as u32, self.threshold);
-    }
-
-    /// The range of nodes of each tree.
-    pub fn tree_ranges(&self) -> impl Iterator<Item = core::ops::Range<usize>> {
-        (0..self.trees()).scan(0, |start, tree| {
-            let range = *start..*start + self.tree_size(tree);
-            *start = range.end;
-            Some(range)
-        })
-    }
-
-    /// The node that `link` leads to from node `from`, or `None` if it is a leaf.
-    #[inline]
-    pub const fn target(&self, from: usize, link: u32) -> Option<usize> {
-        match link.checked_sub(self.leaves) {
-            Some(jump) => Some((from + 1).saturating_add(jump as usize)),
-            None => None,
-        }
-    }
+    Ok(words.into_iter().flat_map(i32::to_le_bytes).collect())
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use arbusto_protocol::frame;
 use arbusto_protocol::message::{Reply, Request};
 
-use super::qemu::Emulator;
+use super::emulator::Emulator;
 use crate::{Error, Result};
 
 /// More than an outcome with the most classes and features. Anything longer is noise.
@@ -17,7 +17,7 @@ const LONGEST_FRAME: usize = 1 << 19;
 /// How many frames may wait to be taken.
 const QUEUED_FRAMES: usize = 4096;
 
-pub struct Link {
+pub struct Transport {
     /// What is at the other end, for messages.
     pub name: String,
     writer: Box<dyn Write + Send>,
@@ -37,7 +37,7 @@ impl Frame {
     }
 }
 
-impl Link {
+impl Transport {
     pub fn new(
         name: String,
         reader: impl Read + Send + 'static,
@@ -46,8 +46,8 @@ impl Link {
     ) -> Self {
         let (sender, frames) = mpsc::sync_channel(QUEUED_FRAMES);
         let alive = Arc::new(());
-        let link = Arc::downgrade(&alive);
-        std::thread::spawn(move || read_frames(reader, &sender, || link.strong_count() > 0));
+        let transport = Arc::downgrade(&alive);
+        std::thread::spawn(move || read_frames(reader, &sender, || transport.strong_count() > 0));
         Self { name, writer: Box::new(writer), frames, _alive: alive, emulator }
     }
 

@@ -1,16 +1,21 @@
 //! The envelope of a model: small numbers around flat tables.
 //!
-//! postcard encodes these types in the order in which they are declared, so this file is part of
+//! postcard encodes these types in the order in which they are declared, so this module is part of
 //! the format. Tables are little-endian, have no padding and need no alignment;
 //! `docs/model-format.md` gives their records. Nothing here has been checked: [`Model`] is the
 //! proof that it has.
 //!
 //! [`Model`]: crate::Model
 
+mod forest;
+pub(crate) mod window;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::forest::{Forest, Node, Width};
+use self::window::Window;
+pub use crate::input::InputType;
 use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};
-use crate::window::Window;
 
 /// Everything that the device needs in order to predict.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,18 +37,6 @@ pub struct Parts<'a> {
     /// Computes the probabilities, where `scorer` alone cannot: a single tree's leaf frequencies.
     #[serde(borrow)]
     pub frequencies: Option<Scorer<'a>>,
-}
-
-/// The type of the values that the device is given.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum InputType {
-    /// Whole numbers from 0 to 255.
-    U8,
-    /// Whole numbers from -32768 to 32767.
-    I16,
-    /// Single-precision floats. NaN is a missing value.
-    #[default]
-    F32,
 }
 
 /// The two stages from a row to its scores.
@@ -117,7 +110,7 @@ pub enum EncodedHead<'a> {
         /// The numbers in a row of `values`; it divides the number of scores.
         width: u16,
         /// A row for each leaf.
-        #[serde(serialize_with = "whole")]
+        #[serde(serialize_with = "forest::as_bytes")]
         values: &'a [u8],
         /// The starting value of each score.
         bias: &'a [u8],
@@ -133,35 +126,6 @@ pub enum EncodedHead<'a> {
         /// The starting value of each score.
         bias: &'a [u8],
     },
-}
-
-/// Trees whose nodes all have one size: left link, right link, key index, threshold.
-///
-/// A link below `leaves` is that leaf. Any other jumps `link - leaves + 1` nodes forward.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Forest<'a> {
-    /// The width of a key index and of each link.
-    pub link: Width,
-    /// The width of a threshold: a `u8`, an `i16`, or an `f32` as an order-preserving `i32`.
-    pub threshold: Width,
-    /// The number of different leaves.
-    pub leaves: u32,
-    /// The number of nodes in each tree: a `u32` where links have four bytes, otherwise a `u16`.
-    pub sizes: &'a [u8],
-    /// The nodes, tree after tree, each tree's root first.
-    #[serde(serialize_with = "whole")]
-    pub nodes: &'a [u8],
-}
-
-/// The size of a field of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Width {
-    /// One byte.
-    One,
-    /// Two bytes.
-    Two,
-    /// Four bytes.
-    Four,
 }
 
 /// The type of scores.
@@ -217,57 +181,6 @@ pub enum Probability {
     Sigmoids,
 }
 
-/// Writes a large table in one piece. postcard gives the same bytes as it does one by one.
-fn whole<S: serde::Serializer>(table: &&[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bytes(table)
-}
-
-impl InputType {
-    /// The bytes in one value.
-    pub const fn bytes(self) -> usize {
-        match self {
-            Self::U8 => 1,
-            Self::I16 => 2,
-            Self::F32 => 4,
-        }
-    }
-
-    /// The Rust name of the type.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::U8 => "u8",
-            Self::I16 => "i16",
-            Self::F32 => "f32",
-        }
-    }
-
-    /// The least and the greatest value.
-    pub const fn range(self) -> (f32, f32) {
-        match self {
-            Self::U8 => (0.0, u8::MAX as f32),
-            Self::I16 => (i16::MIN as f32, i16::MAX as f32),
-            Self::F32 => (f32::NEG_INFINITY, f32::INFINITY),
-        }
-    }
-
-    /// Whether the type holds `value` exactly.
-    pub fn holds(self, value: f32) -> bool {
-        let (low, high) = self.range();
-        self == Self::F32 || (low <= value && value <= high && value as i32 as f32 == value)
-    }
-}
-
-impl Width {
-    /// The number of bytes.
-    pub const fn bytes(self) -> usize {
-        match self {
-            Self::One => 1,
-            Self::Two => 2,
-            Self::Four => 4,
-        }
-    }
-}
-
 impl Weight {
     /// The bytes in one weight.
     pub const fn bytes(self) -> usize {
@@ -319,7 +232,9 @@ impl<'a> EncodedHead<'a> {
         match self {
             Self::Sum { number, .. } => *number,
             Self::Dot { weight: Weight::F32, .. } => Number::Float,
-            _ => Number::Integer,
+            Self::Dot { weight: Weight::I8 | Weight::I16, .. }
+            | Self::Vote { .. }
+            | Self::WeightedVote { .. } => Number::Integer,
         }
     }
 
@@ -329,7 +244,7 @@ impl<'a> EncodedHead<'a> {
         match self {
             Self::Dot { products, weight: Weight::F32, .. } => products.len() / FLOAT_PRODUCT_BYTES,
             Self::Dot { products, .. } => products.len() / Product::BYTES,
-            _ => 0,
+            Self::Vote { .. } | Self::WeightedVote { .. } | Self::Sum { .. } => 0,
         }
     }
 }
@@ -338,7 +253,10 @@ impl Scorer<'_> {
     /// The 32-bit words of scratch memory for its scores and, after them, its keys and products.
     pub const fn scratch_words(&self) -> usize {
         let terms = self.keys.count(0) + self.head.products();
-        let narrow = matches!(self.keys, Keys::Narrow { .. });
-        self.outputs as usize + if narrow { terms.div_ceil(2) } else { terms }
+        self.outputs as usize
+            + match self.keys {
+                Keys::Narrow { .. } => terms.div_ceil(2),
+                Keys::InPlace | Keys::Exact { .. } | Keys::Scaled { .. } => terms,
+            }
     }
 }

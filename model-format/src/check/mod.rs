@@ -1,0 +1,96 @@
+//! The checks that turn [`Parts`] into a model.
+//!
+//! After [`parts`] has passed, no input can make evaluation read outside a table or loop for
+//! ever. The order matters: the key table gives the number of keys, against which trees and
+//! weights are checked, and these give the number of scores that the output is checked against.
+//! Everything is a `const fn`, so a model that is compiled into a program is checked by the
+//! compiler. `tests/checks` has a model for each check that no other check refuses.
+
+mod head;
+mod keys;
+mod window;
+
+use crate::error::{LoadError, require, try_const};
+use crate::record::MAX_COLUMNS;
+use crate::schema::{EncodedHead, EncodedOutput, Number, Parts, Scorer};
+
+pub(crate) const fn parts(parts: &Parts<'_>) -> Result<(), LoadError> {
+    let columns = parts.columns as usize;
+    require!(
+        matches!(columns, 1..=MAX_COLUMNS),
+        Keys,
+        "expected 1 to {} columns, found {}",
+        MAX_COLUMNS,
+        columns
+    );
+    try_const!(keys::missing(parts.missing));
+    if let Some(window) = &parts.window {
+        try_const!(window::check(window, parts));
+    }
+    try_const!(scorer(parts, &parts.scorer));
+    if let Some(frequencies) = &parts.frequencies {
+        try_const!(scorer(parts, frequencies));
+    }
+    output(parts)
+}
+
+const fn scorer(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Result<(), LoadError> {
+    try_const!(keys::check(&scorer.keys, parts));
+    // Comparing the bits links no floating-point code.
+    let bits = scorer.divisor.to_bits();
+    let is_positive = f32::MIN_POSITIVE.to_bits() <= bits && bits <= f32::MAX.to_bits();
+    require!(is_positive, Tables, "expected a positive, normal divisor, found {}", scorer.divisor);
+    head::check(scorer, scorer.keys.key_type(parts.input), scorer.keys.count(parts.columns))
+}
+
+const fn output(parts: &Parts<'_>) -> Result<(), LoadError> {
+    let Scorer { outputs, divisor, ref head, .. } = parts.scorer;
+    let votes = matches!(head, EncodedHead::Vote { .. });
+    require!(
+        votes || parts.frequencies.is_none(),
+        Output,
+        "expected frequencies beside a vote, found another head"
+    );
+    match parts.output {
+        EncodedOutput::Class { classes, min_confidence, .. } => {
+            require!(classes > 0, Output, "expected a class, found none");
+            let is_share = min_confidence.to_bits() <= 1f32.to_bits();
+            require!(
+                is_share,
+                Output,
+                "expected a confidence from 0 to 1, found {}",
+                min_confidence
+            );
+            let fits = outputs == classes
+                || match parts.frequencies {
+                    // The extra leaf is "unknown".
+                    Some(_) => outputs as u32 == classes as u32 + 1,
+                    None => outputs == 1 && classes == 2 && !votes,
+                };
+            require!(fits, Output, "expected scores for {} classes, found {}", classes, outputs);
+            if let Some(Scorer { outputs, .. }) = parts.frequencies {
+                require!(
+                    outputs == classes,
+                    Output,
+                    "expected {} frequencies, found {}",
+                    classes,
+                    outputs
+                );
+            }
+        }
+        EncodedOutput::Value => {
+            require!(!votes, Output, "expected a head that gives a value, found a vote");
+            require!(outputs == 1, Output, "expected one score for a value, found {}", outputs);
+            // An integer score is divided by a change of exponent, which must not overflow.
+            let (exponent, fraction) = (divisor.to_bits() >> 23, divisor.to_bits() << 9);
+            require!(
+                matches!(head.number(), Number::Float)
+                    || (fraction == 0 && exponent.abs_diff(127) <= 90),
+                Output,
+                "expected a divisor that is a power of two within 2^±90, found {}",
+                divisor
+            );
+        }
+    }
+    Ok(())
+}

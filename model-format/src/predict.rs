@@ -1,0 +1,258 @@
+//! The calls that evaluate a model. They choose the kernels that its parts need, and run them.
+
+use crate::error::CallError;
+use crate::input::{InputType, Value};
+use crate::kernel::answer::{Prediction, Scores, highest};
+use crate::kernel::leaves::{Accumulator, First, Sum, WeightedVote};
+use crate::kernel::raw::{as_f32, as_i16};
+use crate::kernel::walk::{Vote, walk};
+use crate::kernel::{dot, keys};
+use crate::model::Model;
+use crate::schema::{EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Scorer, Weight};
+
+impl Model<'_> {
+    /// The class or regression value of a row.
+    #[inline(always)]
+    pub fn predict<T: Value>(
+        &self,
+        row: &[T],
+        scratch: &mut [i32],
+    ) -> Result<Prediction, CallError> {
+        let Parts { scorer, output, .. } = self.parts();
+        // SAFETY: the scorer is this model's.
+        let call = unsafe { self.call(scorer, row, scratch) }?;
+        Ok(match &scorer.head {
+            // SAFETY: these are the forest and the quorum of the call's own vote.
+            EncodedHead::Vote { forest, quorum } => match unsafe { call.winner(forest, *quorum) } {
+                Some(class)
+                    if usize::from(scorer.outputs) == self.classes() || class < self.classes() =>
+                {
+                    Prediction::Class(class as u16)
+                }
+                _ => Prediction::Unknown,
+            },
+            EncodedHead::WeightedVote { .. }
+            | EncodedHead::Sum { .. }
+            | EncodedHead::Dot { .. } => scorer.scores(call.scores()).answer(output),
+        })
+    }
+
+    /// The raw scores from which a row's probabilities or regression value come.
+    #[inline(always)]
+    pub fn scores<'s, T: Value>(
+        &'s self,
+        row: &'s [T],
+        scratch: &'s mut [i32],
+    ) -> Result<Scores<'s>, CallError> {
+        let scorer = match &self.parts().frequencies {
+            Some(frequencies) => frequencies,
+            None => &self.parts().scorer,
+        };
+        // SAFETY: the scorer is this model's.
+        Ok(scorer.scores(unsafe { self.call(scorer, row, scratch) }?.scores()))
+    }
+
+    /// Gives each class its probability. `out` has [`Model::classes`] places.
+    #[inline(always)]
+    pub fn probabilities<T: Value>(
+        &self,
+        row: &[T],
+        scratch: &mut [i32],
+        out: &mut [f32],
+    ) -> Result<(), CallError> {
+        if out.len() != self.classes() {
+            return Err(CallError::Probabilities);
+        }
+        match self.parts().output {
+            EncodedOutput::Class { probability, .. } => {
+                self.scores(row, scratch)?.probabilities(probability, out)
+            }
+            EncodedOutput::Value => {}
+        }
+        Ok(())
+    }
+
+    /// Takes a sample, and predicts if it completes a window.
+    ///
+    /// `state` has at least [`Model::state_len`] places, and starts as zeros; see [`restart`](crate::window::restart).
+    #[inline(always)]
+    pub fn push<T: Value>(
+        &self,
+        sample: &[T],
+        state: &mut [i16],
+        scratch: &mut [i32],
+    ) -> Result<Option<Prediction>, CallError> {
+        match self.window().ok_or(CallError::State)?.push(sample, state)? {
+            Some(row) => self.predict(row, scratch).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Checks the row and the scratch memory, and starts a call of `scorer`.
+    ///
+    /// # Safety
+    ///
+    /// `scorer` must be one of this model's.
+    #[inline(always)]
+    unsafe fn call<'s, T: Value>(
+        &self,
+        scorer: &'s Scorer<'s>,
+        row: &'s [T],
+        scratch: &'s mut [i32],
+    ) -> Result<Call<'s, T>, CallError> {
+        if T::TYPE != self.input() || row.len() != self.columns() {
+            return Err(CallError::Row);
+        }
+        // SAFETY: the row has just been checked, and the caller vouches for the scorer.
+        unsafe { Call::new(self.parts(), scorer, row, scratch) }.ok_or(CallError::Scratch)
+    }
+}
+
+impl Scorer<'_> {
+    /// Gives raw score words their meaning.
+    #[inline(always)]
+    const fn scores<'s>(&self, words: &'s [i32]) -> Scores<'s> {
+        Scores { words, number: self.head.number(), divisor: self.divisor }
+    }
+}
+
+/// A row's terms, as one of the three types. Which one is known when `T` and the model are.
+#[derive(Clone, Copy)]
+enum Terms<'a, T> {
+    Row(&'a [T]),
+    Narrow(&'a [i16]),
+    Float(&'a [f32]),
+}
+
+/// A scorer of a [`Model`], with terms of the type and number that it was checked for, and a place
+/// for each of its scores.
+struct Call<'a, T> {
+    scorer: &'a Scorer<'a>,
+    terms: Terms<'a, T>,
+    scores: &'a mut [i32],
+}
+
+impl<'a, T: Value> Call<'a, T> {
+    /// Computes the keys and then the products. Gives `None` if `scratch` is too short.
+    ///
+    /// # Safety
+    ///
+    /// `parts` must be a [`Model`]'s, `scorer` one of theirs, and `row` of their type and length.
+    #[inline(always)]
+    unsafe fn new(
+        parts: &Parts<'_>,
+        scorer: &'a Scorer<'a>,
+        row: &'a [T],
+        scratch: &'a mut [i32],
+    ) -> Option<Self> {
+        let (scores, rest) = scratch.split_at_mut_checked(scorer.outputs.into())?;
+        let products = match scorer.head {
+            EncodedHead::Dot { products, .. } => products,
+            EncodedHead::Vote { .. }
+            | EncodedHead::WeightedVote { .. }
+            | EncodedHead::Sum { .. } => &[],
+        };
+        let terms = match scorer.keys {
+            Keys::InPlace => Terms::Row(row),
+            Keys::Narrow { table, limit } => {
+                let count = scorer.keys.count(0);
+                let terms = as_i16(rest).get_mut(..count + scorer.head.products())?;
+                keys::narrow(table, limit, parts.missing, row, terms);
+                dot::integer_products(products, count, terms);
+                Terms::Narrow(terms)
+            }
+            Keys::Exact { table } => {
+                let terms = as_f32(rest).get_mut(..scorer.keys.count(0))?;
+                if T::TYPE == InputType::F32 {
+                    keys::exact(table, parts.missing, row, terms);
+                }
+                Terms::Float(terms)
+            }
+            Keys::Scaled { table } => {
+                let count = scorer.keys.count(0);
+                let terms = as_f32(rest).get_mut(..count + scorer.head.products())?;
+                keys::scaled(table, parts.missing, row, terms);
+                dot::float_products(products, count, terms);
+                Terms::Float(terms)
+            }
+        };
+        Some(Self { scorer, terms, scores })
+    }
+
+    /// The winner of a vote, unless it misses the quorum. Counting stops when it is certain.
+    ///
+    /// # Safety
+    ///
+    /// The scorer's head must be a vote of `forest`.
+    #[inline(always)]
+    unsafe fn winner(self, forest: &Forest<'_>, quorum: u16) -> Option<usize> {
+        if forest.trees() == 1 && quorum <= 1 {
+            // SAFETY: the forest is the scorer's.
+            return Some(unsafe { self.terms.walk(forest, First) });
+        }
+        let start = -(forest.decisive_votes(quorum) as i32);
+        // SAFETY: the forest is the scorer's, and a checked vote has a score for each leaf.
+        if let Some(winner) = unsafe { self.terms.walk(forest, Vote::new(start, self.scores)) } {
+            return Some(winner);
+        }
+        let winner = highest(Number::Integer, self.scores);
+        (quorum == 0 || *self.scores.get(winner)? - start >= quorum.into()).then_some(winner)
+    }
+
+    /// Every score.
+    #[inline(always)]
+    fn scores(self) -> &'a [i32] {
+        let Self { scorer, terms, scores } = self;
+        match scorer.head {
+            EncodedHead::Vote { ref forest, .. } => {
+                // SAFETY: the forest is the scorer's, and a checked vote has a score for each leaf.
+                unsafe { terms.walk(forest, Vote::new(i32::MIN, scores)) };
+                scores.iter_mut().for_each(|count| *count &= i32::MAX);
+            }
+            EncodedHead::WeightedVote { ref forest, bits, bias } => {
+                // SAFETY: the forest is the scorer's.
+                unsafe { terms.walk(forest, WeightedVote { bits, bias, scores }) };
+            }
+            EncodedHead::Sum { ref forest, number, width, values, bias } => {
+                // SAFETY: the forest is the scorer's.
+                unsafe {
+                    terms.walk(forest, Sum { number, width: width.into(), values, bias, scores })
+                };
+            }
+            EncodedHead::Dot { weight, weights, bias, .. } => match terms {
+                Terms::Float(terms) => dot::float(weights, bias, terms, scores),
+                Terms::Narrow(terms) => integer_dot(weight, weights, bias, terms, scores),
+                // The checks refuse weights on floats in place, so no kernel is linked for them.
+                Terms::Row(_) if T::TYPE == InputType::F32 => {}
+                Terms::Row(terms) => integer_dot(weight, weights, bias, terms, scores),
+            },
+        }
+        scores
+    }
+}
+
+impl<T: Value> Terms<'_, T> {
+    /// # Safety
+    ///
+    /// These must be the terms of a [`Call`], and `forest` that of its scorer.
+    #[inline(always)]
+    unsafe fn walk<A: Accumulator>(self, forest: &Forest<'_>, accumulator: A) -> A::Output {
+        // SAFETY: the forest belongs to a `Model`, and was checked for these keys.
+        unsafe {
+            match self {
+                Self::Row(keys) => walk(forest, keys, accumulator),
+                Self::Narrow(keys) => walk(forest, keys, accumulator),
+                Self::Float(keys) => walk(forest, keys, accumulator),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn integer_dot<K: Value>(of: Weight, weights: &[u8], bias: &[u8], terms: &[K], out: &mut [i32]) {
+    match of {
+        Weight::I8 => dot::integer::<K, 1>(weights, bias, terms, out),
+        // The checks refuse float weights on integer terms.
+        Weight::I16 | Weight::F32 => dot::integer::<K, 2>(weights, bias, terms, out),
+    }
+}

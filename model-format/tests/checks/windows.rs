@@ -1,0 +1,112 @@
+//! Faults in windows.
+
+use arbusto_model::schema::Parts;
+use arbusto_model::window::Window;
+use arbusto_model::{InputType, LoadError};
+
+use crate::scorers::LINEAR;
+use crate::{Case, changed};
+
+/// Three axes with one band each, which makes 3 × 7 places and 3 more for their correlations. It
+/// keeps two of them, and computes the level of the first.
+const WINDOW: Window<'_> = Window {
+    input: InputType::I16,
+    axes: 3,
+    length: 4,
+    hop: 2,
+    millihertz: 0,
+    bands: 1,
+    scales: &[],
+    missing: &[],
+    triples: &[],
+    kept: &[0, 1],
+    records: &[1, 0, 0, 0],
+    kinds: 1 << 1,
+    features: 24,
+};
+
+const WINDOWED: Parts<'_> =
+    Parts { input: InputType::I16, columns: 24, window: Some(WINDOW), ..LINEAR };
+
+/// Loads a model whose row has as many columns as this window says.
+fn with(window: Window<'_>) -> Result<(), LoadError> {
+    changed(WINDOWED, |it| (it.window, it.columns) = (Some(window), window.features))
+}
+
+pub fn sizes() -> Vec<Case> {
+    let bad_shift = [[0; 6], [0; 6], [18, 0, 0, 0, 0, 0]].concat();
+    vec![
+        (
+            changed(WINDOWED, |it| it.input = InputType::U8),
+            "expected rows of i16, found 1-byte values",
+        ),
+        (
+            changed(WINDOWED, |it| it.missing = &[0; 4]),
+            "expected no missing values among features, found 4 bytes",
+        ),
+        (changed(WINDOWED, |it| it.columns = 25), "expected 25 features for the row, found 24"),
+        (
+            with(Window { length: 1, bands: 0, features: 21, ..WINDOW }),
+            "expected a length from 2 to 32767, found 1",
+        ),
+        (
+            with(Window { length: 32768, ..WINDOW }),
+            "expected a length from 2 to 32767, found 32768",
+        ),
+        (with(Window { hop: 0, ..WINDOW }), "expected a hop from 1 to 32767, found 0"),
+        (with(Window { hop: 32768, ..WINDOW }), "expected a hop from 1 to 32767, found 32768"),
+        (with(Window { length: 3, ..WINDOW }), "expected at most 0 bands, found 1"),
+        (with(Window { features: 25, ..WINDOW }), "expected 24 places in the row, found 25"),
+        (
+            with(Window { axes: 0, kept: &[], records: &[], kinds: 0, ..WINDOW }),
+            "expected 0 places in the row, found 24",
+        ),
+        (
+            with(Window { triples: &[0, 1, 2, 0, 1, 2], features: 38, ..WINDOW }),
+            "expected at most 3 axes in magnitudes, found 6",
+        ),
+        (
+            with(Window { triples: &[0, 1, 3], features: 31, ..WINDOW }),
+            "expected a magnitude's axes below 3, found 3",
+        ),
+        (with(Window { triples: &[0, 1], ..WINDOW }), "expected 3 axes in a magnitude, found 2"),
+        (with(Window { kept: &[0, 3], ..WINDOW }), "expected a kept axis below 3, found 3"),
+        (
+            with(Window { kept: &[1, 1], ..WINDOW }),
+            "expected the next kept axis from 2 on, found 1",
+        ),
+        (with(Window { scales: &[0; 12], ..WINDOW }), "expected 18 bytes of scales, found 12"),
+        (with(Window { input: InputType::F32, ..WINDOW }), "expected 18 bytes of scales, found 0"),
+        (with(Window { missing: &[0; 4], ..WINDOW }), "expected 18 bytes of scales, found 0"),
+        (
+            with(Window { scales: &bad_shift, ..WINDOW }),
+            "expected a shift from -14 to 17, found 18",
+        ),
+        (
+            with(Window { scales: &[0; 18], missing: &[0; 2], ..WINDOW }),
+            "expected missing values of 4 bytes, found one of 2",
+        ),
+    ]
+}
+
+pub fn records() -> Vec<Case> {
+    let only = |records: &[u8]| with(Window { records, kinds: 1 << (records[0] & 7), ..WINDOW });
+    vec![
+        (only(&[5, 0, 0, 0]), "expected a known kind of feature, found the code 5"),
+        (only(&[15, 0, 0, 0]), "expected a known kind of feature, found the code 15"),
+        (only(&[1, 0, 0, 0, 1, 0]), "expected whole feature records, found 2 more bytes"),
+        (with(Window { kinds: 0, ..WINDOW }), "expected the set of kinds 2, found 0"),
+        (only(&[4 + 8, 0, 6, 0]), "expected a band below 1, found 1"),
+        // The rings of a magnitude, a level, a correlation and a band.
+        (only(&[0, 2, 0, 0]), "expected a ring below 2, found 2"),
+        (only(&[0, 0, 2, 0]), "expected a ring below 2, found 2"),
+        (only(&[0, 0, 0, 2]), "expected a ring below 2, found 2"),
+        (only(&[1, 2, 0, 0]), "expected a ring below 2, found 2"),
+        (only(&[3 + 8, 1, 21, 0]), "expected a ring below 2, found 2"),
+        (only(&[4, 2, 6, 0]), "expected a ring below 2, found 2"),
+        // The places of a spread, a correlation and a band.
+        (only(&[2, 0, 19, 0]), "expected a feature's places below 24, found 24"),
+        (only(&[3 + 8, 0, 24, 0]), "expected a feature's places below 24, found 24"),
+        (only(&[4, 0, 24, 0]), "expected a feature's places below 24, found 24"),
+    ]
+}
