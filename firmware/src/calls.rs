@@ -1,7 +1,7 @@
 //! The calls into the evaluator that the meter times.
 //!
-//! Each common kind of model has its own copy of the evaluator. Knowing the kind, the compiler leaves out the
-//! other kinds' code and stack, as it does for a model in a `const`.
+//! Each common kind of model has its own copy of the evaluator. Knowing the kind, the compiler
+//! leaves out the other kinds' code and stack, as it does for a model in a `const`.
 
 use arbusto_model::schema::{EncodedHead, Keys};
 use arbusto_model::window::Collector;
@@ -56,8 +56,8 @@ extern "C" fn predict<T: Value, const KIND: u8>(call: &mut RowCall<'_, T>) {
     call.result = predict_as::<T, KIND>(call.model, call.values, call.scratch);
 }
 
-/// The model and `scratch` are separate arguments, so the compiler knows that they do not alias, and
-/// that the kind stays the same while scores are written.
+/// The model and `scratch` are separate arguments, so the compiler knows that they do not alias,
+/// and that the kind stays the same while scores are written.
 #[inline]
 fn predict_as<T: Value, const KIND: u8>(
     model: &Model<'_>,

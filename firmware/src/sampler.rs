@@ -6,8 +6,8 @@ use arbusto_protocol::message::{LOWEST_MILLIHERTZ, Reading, Refusal};
 use crate::clock::{Clock, Delay};
 use crate::sensor::Sensor;
 
-/// Gravity or the Earth's field alone gives a sensor's axes readings beyond this. A model whose range
-/// ends sooner has learned another unit, such as g or m/s².
+/// Gravity or the Earth's field alone gives a sensor's axes readings beyond this. A model whose
+/// range ends sooner has learned another unit, such as g or m/s².
 const LEAST_RANGE: f32 = 257.0;
 
 /// A sensor, and the schedule on which it is read.

@@ -7,7 +7,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{LoadError, SpecError, load_error, require};
+use crate::error::{LoadError, SpecError, ensure, load_error, require};
 use crate::file;
 use crate::model::Model;
 use crate::spec::Test;
@@ -141,12 +141,7 @@ impl About {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         const ABSENT_FIELDS: [u8; 16] = [0; 16];
         let (payload, rest) = file::section(bytes, 0)?;
-        require!(
-            rest.is_empty(),
-            Length,
-            "expected the end of the file, found {} more bytes",
-            rest.len()
-        );
+        ensure!(Length, rest.len(), == 0, "{} bytes after the last section");
         postcard::from_bytes(&[payload, &ABSENT_FIELDS].concat()).map_err(|_| {
             load_error!(
                 Envelope,
@@ -158,32 +153,18 @@ impl About {
 
     /// Checks that this describes `model`, so that its indices can be used without further checks.
     pub fn check(&self, model: &Model<'_>) -> Result<(), LoadError> {
-        let (wanted, found) = (model.sample_len(), self.columns.len());
-        require!(found == wanted, About, "expected {} column names, found {}", wanted, found);
-        let (classes, found) = (model.classes(), self.classes.len());
-        require!(found == classes, About, "expected {} class names, found {}", classes, found);
+        ensure!(About, self.columns.len(), == model.sample_len(), "{} column names");
+        ensure!(About, self.classes.len(), == model.classes(), "{} class names");
         let (columns, findings) = (model.columns(), &self.findings);
-        for found in [&findings.impurity_importance, &findings.permutation_importance].map(Vec::len)
-        {
-            require!(
-                found == 0 || found == columns,
-                About,
-                "expected {} importances, found {}",
-                columns,
-                found
-            );
+        for list in [&findings.impurity_importance, &findings.permutation_importance] {
+            if !list.is_empty() {
+                ensure!(About, list.len(), == columns, "{} importances");
+            }
         }
-        let wanted = findings.terms.len() + 1;
-        for found in findings.weights.iter().map(Vec::len) {
-            require!(
-                found == wanted,
-                About,
-                "expected rows of {} weights, found {}",
-                wanted,
-                found
-            );
+        for row in &findings.weights {
+            ensure!(About, row.len(), == findings.terms.len() + 1, "rows of {} weights");
         }
-        check_rules(&findings.rules, columns, classes.max(1))
+        check_rules(&findings.rules, columns, model.classes().max(1))
     }
 }
 
@@ -192,23 +173,11 @@ fn check_rules(rules: &[Rule], columns: usize, values: usize) -> Result<(), Load
     let mut open = usize::from(!rules.is_empty());
     for rule in rules {
         require!(open > 0, About, "expected one tree of rules, found more");
-        for index in rule.values.iter().map(|&(index, _)| usize::from(index)) {
-            require!(
-                index < values,
-                About,
-                "expected a rule's class below {}, found {}",
-                values,
-                index
-            );
+        for &(class, _) in &rule.values {
+            ensure!(About, usize::from(class), < values, "a rule's class below {}");
         }
         if let Some((column, _)) = rule.split {
-            require!(
-                usize::from(column) < columns,
-                About,
-                "expected a rule's column below {}, found {}",
-                columns,
-                column
-            );
+            ensure!(About, usize::from(column), < columns, "a rule's column below {}");
             open += 2;
         }
         open -= 1;

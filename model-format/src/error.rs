@@ -46,7 +46,7 @@ pub enum LoadErrorKind {
 
 /// A [`LoadError`] from its kind, a phrase, and up to three numbers for the `{}` in the phrase.
 macro_rules! load_error {
-    ($kind:expr, $phrase:literal $(, $number:expr)*) => {
+    ($kind:expr, $phrase:expr $(, $number:expr)*) => {
         $crate::error::LoadError {
             kind: {
                 use $crate::error::LoadErrorKind::*;
@@ -67,6 +67,21 @@ macro_rules! require {
     };
 }
 
+/// [`require!`] for one number, which it compares with a limit or a range. The phrase has a `{}`
+/// for each limit, and stands between "expected" and "found".
+macro_rules! ensure {
+    ($kind:expr, $found:expr, in $low:expr, $high:expr, $phrase:literal) => {
+        let (found, low, high) = ($found, $low, $high);
+        $crate::error::require!(low <= found && found <= high, $kind,
+            concat!("expected ", $phrase, ", found {}"), low, high, found);
+    };
+    ($kind:expr, $found:expr, $relation:tt $limit:expr, $phrase:literal) => {
+        let (found, limit) = ($found, $limit);
+        $crate::error::require!(found $relation limit, $kind,
+            concat!("expected ", $phrase, ", found {}"), limit, found);
+    };
+}
+
 /// The `?` operator, which a `const fn` may not use.
 macro_rules! try_const {
     ($result:expr) => {
@@ -76,7 +91,7 @@ macro_rules! try_const {
     };
 }
 
-pub(crate) use {load_error, require, try_const};
+pub(crate) use {ensure, load_error, require, try_const};
 
 impl LoadError {
     /// The part of the model that was refused.

@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 
 #[cfg(feature = "alloc")]
 use crate::error::SpecError;
-use crate::error::{LoadError, load_error, require};
+use crate::error::{LoadError, ensure, load_error, require};
 use crate::schema::Parts;
 
 /// The first four bytes of a model.
@@ -54,8 +54,7 @@ pub(crate) fn section(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8]), LoadErr
             bytes.len()
         ));
     };
-    let found = checksum(covered);
-    require!(found == stored, Checksum, "expected the CRC {}, found {}", stored, found);
+    ensure!(Checksum, checksum(covered), == stored, "the CRC {}");
     Ok((payload, rest))
 }
 
@@ -63,14 +62,8 @@ pub(crate) fn section(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8]), LoadErr
 pub fn device_section(bytes: &[u8]) -> Result<(&[u8], &[u8]), LoadError> {
     require!(bytes.starts_with(&MAGIC), Magic, "expected ARBU at the start, found other bytes");
     if let Some(&[.., low, high]) = bytes.first_chunk::<PREFIX_BYTES>() {
-        let found = u16::from_le_bytes([low, high]);
-        require!(
-            matches!(found, 1..=VERSION),
-            Version(found),
-            "expected 1 to {}, found {}",
-            VERSION,
-            found
-        );
+        let version = u16::from_le_bytes([low, high]);
+        ensure!(Version(version), version, in 1, VERSION, "{} to {}");
     }
     section(bytes, PREFIX_BYTES)
 }

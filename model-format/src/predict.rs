@@ -74,7 +74,8 @@ impl Model<'_> {
 
     /// Takes a sample, and predicts if it completes a window.
     ///
-    /// `state` has at least [`Model::state_len`] places, and starts as zeros; see [`restart`](crate::window::restart).
+    /// `state` has at least [`Model::state_len`] places, and starts as zeros; see
+    /// [`restart`](crate::window::restart).
     #[inline(always)]
     pub fn push<T: Value>(
         &self,

@@ -1,4 +1,5 @@
-//! A model as learners and importers describe it: in the user's units, and independent of its encoding.
+//! A model as learners and importers describe it: in the user's units, and independent of its
+//! encoding.
 //!
 //! [`Spec::encode`] finds an encoding that gives exactly the same answer on every input, and
 //! [`Spec::decode`] goes back.

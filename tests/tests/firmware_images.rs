@@ -22,3 +22,16 @@ fn the_images_hold_no_path_of_the_machine_that_built_them() {
         }
     }
 }
+
+#[test]
+fn the_sources_of_the_images_are_those_of_the_device_alone() {
+    let sources =
+        std::fs::read_to_string(root().join("host-trainer/images/sources.sha256")).unwrap();
+    for used in ["kernel/walk.rs", "protocol/src/frame.rs", "bin/microbit.rs", "firmware/build.rs"]
+    {
+        assert!(sources.contains(used), "{used}");
+    }
+    for host_only in ["/write/", "/about.rs", "/spec.rs", "/tests/", "host-trainer"] {
+        assert!(!sources.contains(host_only), "{host_only}");
+    }
+}

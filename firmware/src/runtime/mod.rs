@@ -85,7 +85,8 @@ impl Register {
     }
 }
 
-/// A board that has gone wrong restarts, and tells the host so with the status that it sends at the start.
+/// A board that has gone wrong restarts, and tells the host so with the status that it sends at the
+/// start.
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     reset()

@@ -1,4 +1,5 @@
-//! Arm's MPS2 boards, which have no HAL: the CMSDK UART, the FPGA's counter, LEDs and two-wire port.
+//! Arm's MPS2 boards, which have no HAL: the CMSDK UART, the FPGA's counter, LEDs and two-wire
+//! port.
 
 use core::convert::Infallible;
 

@@ -7,7 +7,7 @@ use lsm303agr::interface::I2cInterface;
 use lsm303agr::mode::MagOneShot;
 use lsm303agr::{AccelMode, AccelOutputDataRate, AccelScale, Lsm303agr};
 
-use super::{Fault, Sensor};
+use super::interface::{Fault, Sensor};
 
 /// Reads acceleration in mg, up to 8 g: a shaken hand passes 4 g.
 pub struct Lsm303agrAccelerometer<I>(Lsm303agr<I2cInterface<I>, MagOneShot>);

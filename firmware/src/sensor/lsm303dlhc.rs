@@ -4,7 +4,7 @@ use arbusto_protocol::message::Reading;
 use embedded_hal::delay::DelayNs;
 use embedded_hal::i2c::I2c;
 
-use super::{Fault, Sensor};
+use super::interface::{Fault, Sensor};
 
 const ADDRESS: u8 = 0x1e;
 const OUT_X_H: u8 = 0x03;

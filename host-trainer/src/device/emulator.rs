@@ -64,7 +64,8 @@ impl Drop for Emulator {
 }
 
 /// QEMU outlives its parent, and a parent that is killed runs no destructor. So a shell waits for
-/// the end of a pipe that only this process holds, and then ends the group that it shares with QEMU.
+/// the end of a pipe that only this process holds, and then ends the group that it shares with
+/// QEMU.
 #[derive(Debug)]
 struct Watchdog(Option<Child>);
 

@@ -13,8 +13,8 @@ const HEADER: &str = "x,y,z,label";
 /// One more recording at the end of a file.
 ///
 /// What the file holds is never changed, and each sample is written as it comes, so nothing is
-/// lost however the recording ends. A blank line separates recordings, and marks each gap in one, so
-/// that no window spans it.
+/// lost however the recording ends. A blank line separates recordings, and marks each gap in one,
+/// so that no window spans it.
 #[derive(Debug)]
 pub struct Recording {
     path: PathBuf,

@@ -126,8 +126,9 @@ fn read_samples(
 }
 
 impl Sequence {
-    /// The same cases in sequences of at most `room` bytes, as far as restarts allow. Each later sequence
-    /// starts with the case before its own, so that a window counts the same pushes as ever.
+    /// The same cases in sequences of at most `room` bytes, as far as restarts allow. Each later
+    /// sequence starts with the case before its own, so that a window counts the same pushes as
+    /// ever.
     pub(super) fn cut(&self, room: usize) -> Vec<Self> {
         let Some(last) = self.cases.last() else { return Vec::new() };
         let (mut sequences, mut first, mut start) = (Vec::new(), 0, 0);

@@ -49,7 +49,8 @@ impl Family {
         }
     }
 
-    /// Another chip may have nothing at these addresses, so a failed read means that it is not this one.
+    /// Another chip may have nothing at these addresses, so a failed read means that it is not this
+    /// one.
     fn is_at(self, core: &mut Core<'_>) -> bool {
         let mut read = |address| core.read_word_32(address).ok();
         match self {

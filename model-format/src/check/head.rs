@@ -1,6 +1,6 @@
 //! The checks on the tables that turn keys into scores.
 
-use crate::error::{LoadError, require, try_const};
+use crate::error::{LoadError, ensure, require, try_const};
 use crate::record::{FLOAT_PRODUCT_BYTES, Product, read_float_product};
 use crate::schema::{EncodedHead, Forest, InputType, Keys, Scorer, Weight, Width};
 
@@ -15,7 +15,7 @@ pub(super) const fn check(
     keys: usize,
 ) -> Result<(), LoadError> {
     let (outputs, terms) = (scorer.outputs as usize, keys + scorer.head.products());
-    require!(terms <= MAX_TERMS, Keys, "expected at most {} terms, found {}", MAX_TERMS, terms);
+    ensure!(Keys, terms, <= MAX_TERMS, "at most {} terms");
     let is_scaled = matches!(scorer.keys, Keys::Scaled { .. });
     if let Some(trees) = scorer.head.forest() {
         require!(!is_scaled, Keys, "expected keys that trees can compare, found scaled keys");
@@ -24,84 +24,46 @@ pub(super) const fn check(
     let bias = match scorer.head {
         // The unchecked count of votes rests on this.
         EncodedHead::Vote { forest: Forest { leaves, .. }, .. } => {
-            require!(
-                leaves as usize == outputs,
-                Tables,
-                "expected {} leaves in a vote, found {}",
-                outputs,
-                leaves
-            );
+            ensure!(Tables, leaves as usize, == outputs, "{} leaves in a vote");
             return Ok(());
         }
         EncodedHead::WeightedVote { forest: Forest { leaves, .. }, bits, bias } => {
-            require!(bits < 16, Tables, "expected at most 15 bits of weight, found {}", bits);
-            let most = outputs << bits;
-            require!(
-                leaves as usize <= most,
-                Tables,
-                "expected at most {} leaves, found {}",
-                most,
-                leaves
-            );
+            ensure!(Tables, bits, <= 15, "at most {} bits of weight");
+            ensure!(Tables, leaves as usize, <= outputs << bits, "at most {} leaves");
             bias
         }
         EncodedHead::Sum { forest: Forest { leaves, .. }, width, values, bias, .. } => {
             let width = width as usize;
-            require!(
-                outputs.is_multiple_of(width),
-                Tables,
-                "expected a width that divides {}, found {}",
-                outputs,
-                width
-            );
-            let (wanted, found) = ((leaves as usize).saturating_mul(4 * width), values.len());
-            require!(
-                found == wanted,
-                Tables,
-                "expected {} bytes of leaf values, found {}",
-                wanted,
-                found
-            );
+            let divides = outputs.is_multiple_of(width);
+            require!(divides, Tables, "expected a width that divides {}, found {}", outputs, width);
+            let bytes = (leaves as usize).saturating_mul(4 * width);
+            ensure!(Tables, values.len(), == bytes, "{} bytes of leaf values");
             bias
         }
         EncodedHead::Dot { products: table, weight, weights, bias } => {
             match weight {
-                Weight::F32 => require!(
-                    is_scaled,
-                    Keys,
-                    "expected scaled keys for float weights, found others"
-                ),
-                Weight::I8 | Weight::I16 => require!(
-                    !matches!(key_type, InputType::F32),
-                    Keys,
-                    "expected integer keys for integer weights, found floats"
-                ),
+                Weight::F32 => {
+                    require!(
+                        is_scaled,
+                        Keys,
+                        "expected scaled keys for float weights, found others"
+                    );
+                }
+                Weight::I8 | Weight::I16 => {
+                    let is_integer = !matches!(key_type, InputType::F32);
+                    require!(is_integer, Keys, "expected integers for these weights, found floats");
+                }
             }
-            require!(
-                table.is_empty() || !matches!(scorer.keys, Keys::InPlace),
-                Keys,
-                "expected no products of a row in place, found {} bytes",
-                table.len()
-            );
+            if matches!(scorer.keys, Keys::InPlace) {
+                ensure!(Keys, table.len(), == 0, "{} bytes of products in place");
+            }
             try_const!(products(table, weight, keys));
-            let (wanted, found) = (outputs.saturating_mul(terms * weight.bytes()), weights.len());
-            require!(
-                found == wanted,
-                Tables,
-                "expected {} bytes of weights, found {}",
-                wanted,
-                found
-            );
+            let bytes = outputs.saturating_mul(terms * weight.bytes());
+            ensure!(Tables, weights.len(), == bytes, "{} bytes of weights");
             bias
         }
     };
-    require!(
-        bias.len() == 4 * outputs,
-        Tables,
-        "expected {} bytes of bias, found {}",
-        4 * outputs,
-        bias.len()
-    );
+    ensure!(Tables, bias.len(), == 4 * outputs, "{} bytes of bias");
     Ok(())
 }
 
@@ -120,53 +82,28 @@ const fn forest(forest: &Forest<'_>, key_type: InputType, keys: usize) -> Result
         key_type.bytes(),
         forest.threshold.bytes()
     );
-    let (trees, table_bytes) = (forest.trees(), forest.nodes.len());
-    require!(
-        matches!(trees, 1..=MAX_TREES),
-        Trees,
-        "expected 1 to {} trees, found {}",
-        MAX_TREES,
-        trees
-    );
-    let (wanted, found) = (trees * forest.size_bytes(), forest.sizes.len());
-    require!(found == wanted, Trees, "expected {} bytes of tree sizes, found {}", wanted, found);
+    let trees = forest.trees();
+    ensure!(Trees, trees, in 1, MAX_TREES, "{} to {} trees");
+    ensure!(Trees, forest.sizes.len(), == trees * forest.size_bytes(), "{} bytes of tree sizes");
     let (mut tree, mut at, mut used) = (0, 0usize, 0);
     while tree < trees {
         let end = at.saturating_add(forest.tree_size(tree));
         require!(end > at, Trees, "expected a node in tree {}, found none", tree);
         used = end.saturating_mul(forest.node_bytes());
-        require!(
-            used <= table_bytes,
-            Trees,
-            "expected at least {} bytes of nodes, found {}",
-            used,
-            table_bytes
-        );
+        ensure!(Trees, forest.nodes.len(), >= used, "at least {} bytes of nodes");
         while at < end {
             let node = forest.node(at);
-            require!(
-                (node.key as usize) < keys,
-                Trees,
-                "expected a node's key below {}, found {}",
-                keys,
-                node.key
-            );
+            ensure!(Trees, node.key as usize, < keys, "a node's key below {}");
             // The greater link jumps further.
             let [left, right] = node.links;
             if let Some(to) = forest.target(at, if left > right { left } else { right }) {
-                require!(to < end, Trees, "expected a jump to a node below {}, found {}", end, to);
+                ensure!(Trees, to, < end, "a jump to a node below {}");
             }
             at += 1;
         }
         tree += 1;
     }
-    require!(
-        table_bytes <= used,
-        Trees,
-        "expected only {} bytes of nodes, found {}",
-        used,
-        table_bytes
-    );
+    ensure!(Trees, forest.nodes.len(), <= used, "only {} bytes of nodes");
     Ok(())
 }
 
@@ -183,24 +120,14 @@ const fn products(mut table: &[u8], weight: Weight, mut terms: usize) -> Result<
             Weight::I8 | Weight::I16 => {
                 let Some((record, later)) = table.split_first_chunk() else { break };
                 let Product { first, second, shift } = Product::read(record);
-                require!(
-                    shift < 32,
-                    Tables,
-                    "expected a product's shift below 32, found {}",
-                    shift
-                );
+                ensure!(Tables, shift, < 32, "a product's shift below {}");
                 ([first as u16, second as u16], later)
             }
         };
         let last = if first > second { first } else { second } as usize;
-        require!(last < terms, Tables, "expected a factor below term {}, found {}", terms, last);
+        ensure!(Tables, last, < terms, "a factor below term {}");
         (table, terms) = (later, terms + 1);
     }
-    require!(
-        table.is_empty(),
-        Tables,
-        "expected whole product records, found {} more bytes",
-        table.len()
-    );
+    ensure!(Tables, table.len(), == 0, "{} bytes after the last product");
     Ok(())
 }

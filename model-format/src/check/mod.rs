@@ -10,19 +10,12 @@ mod head;
 mod keys;
 mod window;
 
-use crate::error::{LoadError, require, try_const};
+use crate::error::{LoadError, ensure, require, try_const};
 use crate::record::MAX_COLUMNS;
 use crate::schema::{EncodedHead, EncodedOutput, Number, Parts, Scorer};
 
 pub(crate) const fn parts(parts: &Parts<'_>) -> Result<(), LoadError> {
-    let columns = parts.columns as usize;
-    require!(
-        matches!(columns, 1..=MAX_COLUMNS),
-        Keys,
-        "expected 1 to {} columns, found {}",
-        MAX_COLUMNS,
-        columns
-    );
+    ensure!(Keys, parts.columns as usize, in 1, MAX_COLUMNS, "{} to {} columns");
     try_const!(keys::missing(parts.missing));
     if let Some(window) = &parts.window {
         try_const!(window::check(window, parts));
@@ -53,7 +46,7 @@ const fn output(parts: &Parts<'_>) -> Result<(), LoadError> {
     );
     match parts.output {
         EncodedOutput::Class { classes, min_confidence, .. } => {
-            require!(classes > 0, Output, "expected a class, found none");
+            ensure!(Output, classes, >= 1, "at least {} class");
             let is_share = min_confidence.to_bits() <= 1f32.to_bits();
             require!(
                 is_share,
@@ -69,18 +62,12 @@ const fn output(parts: &Parts<'_>) -> Result<(), LoadError> {
                 };
             require!(fits, Output, "expected scores for {} classes, found {}", classes, outputs);
             if let Some(Scorer { outputs, .. }) = parts.frequencies {
-                require!(
-                    outputs == classes,
-                    Output,
-                    "expected {} frequencies, found {}",
-                    classes,
-                    outputs
-                );
+                ensure!(Output, outputs, == classes, "{} frequencies");
             }
         }
         EncodedOutput::Value => {
             require!(!votes, Output, "expected a head that gives a value, found a vote");
-            require!(outputs == 1, Output, "expected one score for a value, found {}", outputs);
+            ensure!(Output, outputs, == 1, "{} score for a value");
             // An integer score is divided by a change of exponent, which must not overflow.
             let (exponent, fraction) = (divisor.to_bits() >> 23, divisor.to_bits() << 9);
             require!(

@@ -4,7 +4,7 @@
 //! that names its features.
 
 use super::keys;
-use crate::error::{LoadError, load_error, require, try_const};
+use crate::error::{LoadError, ensure, load_error, try_const};
 use crate::record::window::{Axis, FeatureKind, FeatureRecord, Statistic};
 use crate::schema::window::{MAX_LENGTH, PARTNERS, Window, max_bands};
 use crate::schema::{InputType, Parts};
@@ -13,56 +13,16 @@ use crate::schema::{InputType, Parts};
 pub(super) const fn check(window: &Window<'_>, parts: &Parts<'_>) -> Result<(), LoadError> {
     let Window { axes, length, hop, bands, features, .. } = *window;
     let Parts { input, columns, missing, .. } = *parts;
-    require!(
-        matches!(input, InputType::I16),
-        Window,
-        "expected rows of i16, found {}-byte values",
-        input.bytes()
-    );
-    require!(
-        missing.is_empty(),
-        Window,
-        "expected no missing values among features, found {} bytes",
-        missing.len()
-    );
-    require!(
-        columns == features,
-        Window,
-        "expected {} features for the row, found {}",
-        columns,
-        features
-    );
-    require!(
-        matches!(length, 2..=MAX_LENGTH),
-        Window,
-        "expected a length from 2 to {}, found {}",
-        MAX_LENGTH,
-        length
-    );
-    require!(
-        matches!(hop, 1..=MAX_LENGTH),
-        Window,
-        "expected a hop from 1 to {}, found {}",
-        MAX_LENGTH,
-        hop
-    );
-    require!(
-        bands <= max_bands(length),
-        Window,
-        "expected at most {} bands, found {}",
-        max_bands(length),
-        bands
-    );
+    ensure!(Window, input.bytes(), == size_of::<i16>(), "{} bytes in a feature");
+    ensure!(Window, missing.len(), == 0, "{} bytes of missing values among features");
+    ensure!(Window, features, == columns, "{} features for the row");
+    ensure!(Window, length, in 2, MAX_LENGTH, "a length from {} to {}");
+    ensure!(Window, hop, in 1, MAX_LENGTH, "a hop from {} to {}");
+    ensure!(Window, bands, <= max_bands(length), "at most {} bands");
     try_const!(channels(window));
     // Without an axis there is no place, so this also refuses a window that has none.
     let places = standard_places(axes, window.triples.as_chunks::<3>().0.len(), bands);
-    require!(
-        features as usize == places,
-        Window,
-        "expected {} places in the row, found {}",
-        places,
-        features
-    );
+    ensure!(Window, features as usize, == places, "{} places in the row");
     try_const!(scales(window));
     records(window)
 }
@@ -80,35 +40,17 @@ const fn standard_places(axes: u8, magnitudes: usize, bands: u8) -> usize {
 const fn channels(
     &Window { axes, mut triples, mut kept, .. }: &Window<'_>,
 ) -> Result<(), LoadError> {
-    require!(
-        triples.len() <= axes as usize,
-        Window,
-        "expected at most {} axes in magnitudes, found {}",
-        axes,
-        triples.len()
-    );
+    ensure!(Window, triples.len(), <= axes as usize, "at most {} axes in magnitudes");
     while let [x, y, z, ref later @ ..] = *triples {
         let last = max(x as usize, max(y as usize, z as usize));
-        require!(
-            last < axes as usize,
-            Window,
-            "expected a magnitude's axes below {}, found {}",
-            axes,
-            last
-        );
+        ensure!(Window, last, < axes as usize, "a magnitude's axes below {}");
         triples = later;
     }
-    require!(triples.is_empty(), Window, "expected 3 axes in a magnitude, found {}", triples.len());
+    ensure!(Window, triples.len(), == 0, "{} axes after the last magnitude");
     let mut least = 0;
     while let [axis, ref later @ ..] = *kept {
-        require!(axis < axes, Window, "expected a kept axis below {}, found {}", axes, axis);
-        require!(
-            axis >= least,
-            Window,
-            "expected the next kept axis from {} on, found {}",
-            least,
-            axis
-        );
+        ensure!(Window, axis, < axes, "a kept axis below {}");
+        ensure!(Window, axis, >= least, "the next kept axis from {} on");
         (kept, least) = (later, axis + 1);
     }
     Ok(())
@@ -116,15 +58,11 @@ const fn channels(
 
 const fn scales(window: &Window<'_>) -> Result<(), LoadError> {
     try_const!(keys::missing(window.missing));
-    let (wanted, found) = (window.axes as usize * Axis::BYTES, window.scales.len());
     let may_lack = matches!(window.input, InputType::I16) && window.missing.is_empty();
-    require!(
-        found == wanted || (found == 0 && may_lack),
-        Window,
-        "expected {} bytes of scales, found {}",
-        wanted,
-        found
-    );
+    if !(may_lack && window.scales.is_empty()) {
+        let bytes = window.axes as usize * Axis::BYTES;
+        ensure!(Window, window.scales.len(), == bytes, "{} bytes of scales");
+    }
     let mut table = window.scales;
     while let Some((record, later)) = table.split_first_chunk() {
         try_const!(keys::shift(window.input, Axis::read(record).shift));
@@ -146,19 +84,8 @@ const fn records(window: &Window<'_>) -> Result<(), LoadError> {
         try_const!(feature(window, record));
         (table, kinds) = (later, kinds | record.kind.bit());
     }
-    require!(
-        table.is_empty(),
-        Window,
-        "expected whole feature records, found {} more bytes",
-        table.len()
-    );
-    require!(
-        kinds == window.kinds,
-        Window,
-        "expected the set of kinds {}, found {}",
-        kinds,
-        window.kinds
-    );
+    ensure!(Window, table.len(), == 0, "{} bytes after the last feature");
+    ensure!(Window, window.kinds, == kinds, "the set of kinds {}");
     Ok(())
 }
 
@@ -173,25 +100,12 @@ const fn feature(window: &Window<'_>, record: FeatureRecord) -> Result<(), LoadE
         }
         FeatureKind::Correlation => (ring + parameter as usize, kept, place + 1),
         FeatureKind::Band => {
-            require!(
-                parameter < window.bands,
-                Window,
-                "expected a band below {}, found {}",
-                window.bands,
-                parameter
-            );
+            ensure!(Window, parameter, < window.bands, "a band below {}");
             (ring, window.rings(), place + 1)
         }
     };
-    require!(last < rings, Window, "expected a ring below {}, found {}", rings, last);
-    let places = window.features as usize;
-    require!(
-        end <= places,
-        Window,
-        "expected a feature's places below {}, found {}",
-        places,
-        end - 1
-    );
+    ensure!(Window, last, < rings, "a ring below {}");
+    ensure!(Window, end, <= window.features as usize, "a feature to end by place {}");
     Ok(())
 }
 

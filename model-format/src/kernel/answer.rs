@@ -154,7 +154,8 @@ impl<'a> Distribution<'a> {
         let (number, rank) = (self.scores.number, |real| Number::Float.rank(word(real)));
         match (self.kind, number) {
             (_, Number::Float) if number.rank(score) == i32::MIN => 0.0,
-            // Far below zero a sigmoid is an exponential, and softmax keeps those from vanishing.
+            // Far below zero a sigmoid equals the exponential, so softmax is used, which cannot
+            // underflow.
             (Probability::Sigmoids, _) if rank(self.real(self.top)) > rank(-20.0) => {
                 sigmoid(self.real(score))
             }

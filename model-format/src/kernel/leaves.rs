@@ -23,7 +23,7 @@ fn start(bias: &[u8], scores: &mut [i32]) {
     });
 }
 
-/// Gives the first tree's leaf: a vote of one needs no counting.
+/// Gives the first tree's leaf, which is the class where only one tree votes.
 pub(crate) struct First;
 
 impl Accumulator for First {

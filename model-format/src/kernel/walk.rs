@@ -180,8 +180,8 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'_, K, LINK, THRE
     }
 
     /// The same leaves, found for several trees at once. A desktop processor spends most of a walk
-    /// waiting for loads and undoing mispredicted branches; steps without branches in other trees fill
-    /// that time.
+    /// waiting for loads and undoing mispredicted branches; steps without branches in other trees
+    /// fill that time.
     #[cfg(not(target_os = "none"))]
     #[inline(always)]
     fn interleaved(mut self) -> impl Iterator<Item = usize> {
@@ -290,7 +290,8 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Iterator
 mod tests {
     use super::*;
 
-    /// Counts the vote of a tree of one node that the loader would refuse, on one key and two leaves.
+    /// Counts the vote of a tree of one node that the loader would refuse, on one key and two
+    /// leaves.
     fn vote_of(node: [u8; 4], classes: usize) {
         let forest = Forest {
             link: Width::One,

@@ -166,16 +166,17 @@ impl Product {
 }
 
 /// The bytes in the record of a float product: the `u16` indices of two earlier terms.
-pub const FLOAT_PRODUCT_BYTES: usize = 4;
+pub(crate) const FLOAT_PRODUCT_BYTES: usize = 4;
 
 /// Reads the record of a float product.
 #[inline(always)]
-pub const fn read_float_product(&[a0, a1, b0, b1]: &[u8; FLOAT_PRODUCT_BYTES]) -> [u16; 2] {
+pub(crate) const fn read_float_product(&[a0, a1, b0, b1]: &[u8; FLOAT_PRODUCT_BYTES]) -> [u16; 2] {
     [u16::from_le_bytes([a0, a1]), u16::from_le_bytes([b0, b1])]
 }
 
 /// Writes the record of a float product.
-pub const fn write_float_product([first, second]: [u16; 2]) -> [u8; FLOAT_PRODUCT_BYTES] {
+#[cfg(feature = "alloc")]
+pub(crate) const fn write_float_product([first, second]: [u16; 2]) -> [u8; FLOAT_PRODUCT_BYTES] {
     ((second as u32) << 16 | first as u32).to_le_bytes()
 }
 

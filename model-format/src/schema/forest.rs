@@ -84,7 +84,7 @@ impl Forest<'_> {
     }
 
     /// The number of nodes in a tree.
-    pub const fn tree_size(&self, tree: usize) -> usize {
+    pub(crate) const fn tree_size(&self, tree: usize) -> usize {
         field(self.sizes, tree * self.size_bytes(), self.size_bytes()) as usize
     }
 

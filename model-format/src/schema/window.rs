@@ -11,9 +11,9 @@ pub const MAX_LENGTH: u16 = i16::MAX as u16;
 /// the number of features stays in proportion to the number of axes.
 pub const PARTNERS: usize = 5;
 /// A correlation of 1 is `1 << CORRELATION_BITS`.
-pub const CORRELATION_BITS: u32 = 14;
+pub(crate) const CORRELATION_BITS: u32 = 14;
 /// Twice the energy raises a band's feature by `1 << LOG_BITS`.
-pub const LOG_BITS: u32 = 9;
+pub(crate) const LOG_BITS: u32 = 9;
 
 /// The stage in front of a model that takes samples. postcard encodes its fields in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

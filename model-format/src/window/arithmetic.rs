@@ -41,8 +41,8 @@ pub(super) fn long_division(mut dividend: u32, divisor: u32) -> u32 {
     dividend
 }
 
-/// Makes the compiler compute `value` at this point. It would otherwise regroup the sums of an unrolled
-/// loop, for which a Cortex-M0 has too few registers.
+/// Makes the compiler compute `value` at this point. It would otherwise regroup the sums of an
+/// unrolled loop, for which a Cortex-M0 has too few registers.
 #[inline(always)]
 pub(super) fn opaque_u32(value: u32) -> u32 {
     opaque(value as usize) as u32
@@ -87,7 +87,8 @@ pub(super) fn root(square: u32) -> i16 {
 }
 
 /// The square root of at most `3 << 30`, to within two steps and one part in 8,000, by a straight
-/// line between two [`ROOTS`]. It runs for every sample, where [`root`] would take five times as long.
+/// line between two [`ROOTS`]. It runs for every sample, where [`root`] would take five times as
+/// long.
 #[inline(always)]
 pub(super) fn approximate_root(square: u32) -> u16 {
     let (mut square, mut weight) = (square.wrapping_add(1), 1 << 16);

@@ -4,8 +4,9 @@
 //! the product of two fits 32 bits.
 //!
 //! Most features ignore the order of samples, or only ask which are neighbours. Their passes run
-//! straight through a ring as if it were a circle, and then take back the seam between the newest
-//! sample and the oldest. No sum can overflow for up to [`MAX_LENGTH`](super::MAX_LENGTH) samples.
+//! straight through a ring as if it were a circle, and then subtract the pair of the newest
+//! sample and the oldest, which are not neighbours. No sum can overflow for up to
+//! [`MAX_LENGTH`](super::MAX_LENGTH) samples.
 
 use super::arithmetic::{
     WideSum, approximate_root, divide, logarithm, long_division, opaque_u32, root,
@@ -14,8 +15,8 @@ use crate::record::window::FeatureKind::{Band, Correlation, Level, Magnitude, Sp
 use crate::record::window::{FeatureRecord, Statistic};
 use crate::schema::window::{CORRELATION_BITS, Window};
 
-/// The places in front of a ring's samples, for what one kind of feature leaves for the next: the lifted mean, how
-/// far the sum exceeds that mean's multiple, and the deviation.
+/// The places in front of a ring's samples, for what one kind of feature leaves for the next: the
+/// lifted mean, how far the sum exceeds that mean's multiple, and the deviation.
 pub(super) const SUMMARY: usize = 3;
 
 /// A channel's places in the row, up to its bands.
@@ -33,7 +34,8 @@ fn unsigned(lifted: i16) -> u32 {
 }
 
 impl Window<'_> {
-    /// Computes every record. The oldest sample of each ring follows the first `newer`, round the end.
+    /// Computes every record. Each ring starts with its `newer` latest samples, and the older
+    /// follow.
     #[inline]
     pub(super) fn compute(&self, rings: &mut [i16], newer: usize, row: &mut [i16]) -> Option<()> {
         let stride = self.stride();
@@ -112,7 +114,7 @@ fn level(ring: &mut [i16], newer: usize, places: &mut Statistics) -> Option<()> 
     let divided = divide(sum + length / 2, length);
     (*mean, *lifted_mean) = (lift(divided as i32), divided as i16);
     *excess = (divided >> 16).wrapping_sub(length / 2) as i16;
-    // Round a circle, the falls add up to as much as the rises.
+    // In a circle the falls add up to as much as the rises, so twice the rises is the total.
     let [newest, oldest] = seam(samples, newer)?;
     *difference = lift(long_division(2 * rises - newest.abs_diff(oldest), length - 1) as i32);
     Some(())

@@ -7,8 +7,8 @@
 //! A *channel* is an axis or the magnitude of three axes. The row has a place for every feature
 //! that training could choose from: for each channel its [`Statistic`]s and then its bands, and
 //! after all channels, for each axis, its correlation with each of the next [`PARTNERS`] axes.
-//! A window lists the [`FeatureRecord`]s that fill the places which the model reads, and the axes that
-//! these need. Nothing else is computed or kept.
+//! A window lists the [`FeatureRecord`]s that fill the places which the model reads, and the axes
+//! that these need. Nothing else is computed or kept.
 //!
 //! ```
 //! use arbusto_model::window::{Axis, Plan};
@@ -61,6 +61,4 @@ pub use stream::{Collector, restart};
 pub use tables::Tables;
 
 pub use crate::record::window::{Axis, FeatureKind, FeatureRecord, Statistic};
-pub use crate::schema::window::{
-    CORRELATION_BITS, LOG_BITS, MAX_LENGTH, PARTNERS, Window, max_bands,
-};
+pub use crate::schema::window::{MAX_LENGTH, PARTNERS, Window, max_bands};

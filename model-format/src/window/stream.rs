@@ -38,7 +38,8 @@ impl Window<'_> {
         HEADER + self.features as usize + self.rings() * self.stride()
     }
 
-    /// Takes a sample. If it completes a window, gives the row for [`Model::predict`](crate::Model::predict) and
+    /// Takes a sample. If it completes a window, gives the row for
+    /// [`Model::predict`](crate::Model::predict) and
     /// [`Model::probabilities`](crate::Model::probabilities).
     ///
     /// `state` has at least [`Window::state_len`] places, and starts as zeros.

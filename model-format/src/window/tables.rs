@@ -125,8 +125,8 @@ impl Feature {
         channel
     }
 
-    /// The features whose records fill this one's place. The mean stands for [`FeatureKind::Level`], and
-    /// the deviation for [`FeatureKind::Spread`].
+    /// The features whose records fill this one's place. The mean stands for
+    /// [`FeatureKind::Level`], and the deviation for [`FeatureKind::Spread`].
     fn needs(self) -> Vec<Self> {
         let mean = |channel| Self::Statistic(channel, Statistic::Mean);
         let deviation = |channel| Self::Statistic(channel, Statistic::Deviation);

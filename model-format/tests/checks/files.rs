@@ -57,7 +57,7 @@ pub fn framing() -> Vec<Case> {
         ),
         (
             About::from_bytes(&[&about[..], &[0, 0]].concat()).map(drop),
-            "expected the end of the file, found 2 more bytes",
+            "expected 0 bytes after the last section, found 2",
         ),
         (
             About::from_bytes(&section(&[], &[1, 0xff])).map(drop),

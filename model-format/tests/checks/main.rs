@@ -36,7 +36,7 @@ fn cases() -> Vec<Case> {
     groups.iter().flat_map(|group| group()).collect()
 }
 
-/// The phrase of every check in the source files under `path`.
+/// The phrase of every check in the source files under `path`. `error.rs` has only their macros.
 fn phrases(path: &Path) -> Vec<String> {
     if path.is_dir() {
         return path
@@ -45,9 +45,14 @@ fn phrases(path: &Path) -> Vec<String> {
             .flat_map(|entry| phrases(&entry.unwrap().path()))
             .collect();
     }
+    if path.ends_with("error.rs") {
+        return Vec::new();
+    }
     let source = std::fs::read_to_string(path).unwrap();
-    let literals = source.split("\"expected ").skip(1).map(|rest| rest.split('"').next().unwrap());
-    literals.map(|literal| format!("expected {literal}")).collect()
+    let literal = |rest: &str, index| rest.split('"').nth(index).unwrap().to_owned();
+    let whole = source.split("\"expected ").skip(1).map(|rest| literal(rest, 0));
+    let compared = source.split("ensure!(").skip(1).map(|rest| literal(rest, 1) + ", found {}");
+    whole.chain(compared).map(|phrase| format!("expected {phrase}")).collect()
 }
 
 /// Whether `message` is `phrase` with a number for each `{}`.

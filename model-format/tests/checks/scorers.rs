@@ -76,11 +76,11 @@ pub fn keys() -> Vec<Case> {
         ),
         (
             changed(LINEAR, |it| it.missing = &[0; 7]),
-            "expected missing values of 4 bytes, found one of 3",
+            "expected 0 bytes after the last missing value, found 3",
         ),
         (
             changed(VOTE, |it| it.missing = &[0; 4]),
-            "expected no missing values for a row in place, found 4 bytes",
+            "expected 0 bytes of missing values in place, found 4",
         ),
         (
             with_keys(Keys::Narrow { table: KEY, limit: -1 }),
@@ -93,10 +93,10 @@ pub fn keys() -> Vec<Case> {
             "expected floats for exact keys, found integers",
         ),
         (narrow(&[1, 0, 0, 0, 0, 0, 0, 0]), "expected a key's column below 1, found 1"),
-        (narrow(&[0, 0xc0, 0, 0, 0, 0, 0, 0]), "expected a known kind of key, found 3"),
+        (narrow(&[0, 0xc0, 0, 0, 0, 0, 0, 0]), "expected a kind of key up to 2, found 3"),
         (narrow(&[0, 0, 18, 0, 0, 0, 0, 0]), "expected a shift from -14 to 17, found 18"),
         (narrow(&[0, 0, 0xf1, 0, 0, 0, 0, 0]), "expected a shift from -14 to 17, found -15"),
-        (narrow(&[0; 9]), "expected key records of 8 bytes, found one of 1"),
+        (narrow(&[0; 9]), "expected 0 bytes after the last key, found 1"),
         (
             changed(VOTE, |it| it.scorer.keys = Keys::Narrow { table: &many, limit: 99 }),
             "expected at most 65535 terms, found 65536",
@@ -109,13 +109,13 @@ pub fn keys() -> Vec<Case> {
             changed(LINEAR, |it| it.scorer.head = dot(&[], Weight::F32, &[0; 4])),
             "expected scaled keys for float weights, found others",
         ),
-        (with_keys(SCALED), "expected integer keys for integer weights, found floats"),
+        (with_keys(SCALED), "expected integers for these weights, found floats"),
         (
             changed(LINEAR, |it| {
                 (it.scorer.keys, it.scorer.head) =
                     (Keys::InPlace, dot(&[0; 3], Weight::I8, &[1, 1]))
             }),
-            "expected no products of a row in place, found 3 bytes",
+            "expected 0 bytes of products in place, found 3",
         ),
     ]
 }
@@ -176,7 +176,7 @@ pub fn tables() -> Vec<Case> {
         (products(&[]), "expected 1 bytes of weights, found 2"),
         (products(&[0, 0, 32]), "expected a product's shift below 32, found 32"),
         (products(&[1, 0, 0]), "expected a factor below term 1, found 1"),
-        (products(&[0; 5]), "expected whole product records, found 2 more bytes"),
+        (products(&[0; 5]), "expected 0 bytes after the last product, found 2"),
         (
             changed(LINEAR, |it| {
                 (it.scorer.keys, it.scorer.head) =
@@ -206,7 +206,7 @@ pub fn outputs() -> Vec<Case> {
             changed(LINEAR, |it| {
                 (it.scorer.head, it.scorer.outputs, it.output) = (nothing, 0, classes(0, 0.0))
             }),
-            "expected a class, found none",
+            "expected at least 1 class, found 0",
         ),
         (with(classes(2, 1.5)), "expected a confidence from 0 to 1, found 1.5"),
         (with(classes(2, -0.5)), "expected a confidence from 0 to 1, found -0.5"),
@@ -223,7 +223,7 @@ pub fn outputs() -> Vec<Case> {
             changed(one_leaf, |it| it.output = EncodedOutput::Value),
             "expected a head that gives a value, found a vote",
         ),
-        (changed(LINEAR, |it| it.scorer = SUM), "expected one score for a value, found 2"),
+        (changed(LINEAR, |it| it.scorer = SUM), "expected 1 score for a value, found 2"),
         (divisor(3.0), "expected a divisor that is a power of two within 2^±90, found 3"),
         (
             divisor(2f32.powi(91)),

@@ -38,11 +38,11 @@ pub fn sizes() -> Vec<Case> {
     vec![
         (
             changed(WINDOWED, |it| it.input = InputType::U8),
-            "expected rows of i16, found 1-byte values",
+            "expected 2 bytes in a feature, found 1",
         ),
         (
             changed(WINDOWED, |it| it.missing = &[0; 4]),
-            "expected no missing values among features, found 4 bytes",
+            "expected 0 bytes of missing values among features, found 4",
         ),
         (changed(WINDOWED, |it| it.columns = 25), "expected 25 features for the row, found 24"),
         (
@@ -69,7 +69,10 @@ pub fn sizes() -> Vec<Case> {
             with(Window { triples: &[0, 1, 3], features: 31, ..WINDOW }),
             "expected a magnitude's axes below 3, found 3",
         ),
-        (with(Window { triples: &[0, 1], ..WINDOW }), "expected 3 axes in a magnitude, found 2"),
+        (
+            with(Window { triples: &[0, 1], ..WINDOW }),
+            "expected 0 axes after the last magnitude, found 2",
+        ),
         (with(Window { kept: &[0, 3], ..WINDOW }), "expected a kept axis below 3, found 3"),
         (
             with(Window { kept: &[1, 1], ..WINDOW }),
@@ -84,7 +87,7 @@ pub fn sizes() -> Vec<Case> {
         ),
         (
             with(Window { scales: &[0; 18], missing: &[0; 2], ..WINDOW }),
-            "expected missing values of 4 bytes, found one of 2",
+            "expected 0 bytes after the last missing value, found 2",
         ),
     ]
 }
@@ -94,7 +97,7 @@ pub fn records() -> Vec<Case> {
     vec![
         (only(&[5, 0, 0, 0]), "expected a known kind of feature, found the code 5"),
         (only(&[15, 0, 0, 0]), "expected a known kind of feature, found the code 15"),
-        (only(&[1, 0, 0, 0, 1, 0]), "expected whole feature records, found 2 more bytes"),
+        (only(&[1, 0, 0, 0, 1, 0]), "expected 0 bytes after the last feature, found 2"),
         (with(Window { kinds: 0, ..WINDOW }), "expected the set of kinds 2, found 0"),
         (only(&[4 + 8, 0, 6, 0]), "expected a band below 1, found 1"),
         // The rings of a magnitude, a level, a correlation and a band.
@@ -105,8 +108,8 @@ pub fn records() -> Vec<Case> {
         (only(&[3 + 8, 1, 21, 0]), "expected a ring below 2, found 2"),
         (only(&[4, 2, 6, 0]), "expected a ring below 2, found 2"),
         // The places of a spread, a correlation and a band.
-        (only(&[2, 0, 19, 0]), "expected a feature's places below 24, found 24"),
-        (only(&[3 + 8, 0, 24, 0]), "expected a feature's places below 24, found 24"),
-        (only(&[4, 0, 24, 0]), "expected a feature's places below 24, found 24"),
+        (only(&[2, 0, 19, 0]), "expected a feature to end by place 24, found 25"),
+        (only(&[3 + 8, 0, 24, 0]), "expected a feature to end by place 24, found 25"),
+        (only(&[4, 0, 24, 0]), "expected a feature to end by place 24, found 25"),
     ]
 }
