@@ -4,6 +4,8 @@ use arbusto_model::about::{About, ColumnInfo, Provenance};
 use arbusto_model::window::Plan;
 use arbusto_model::{InputType, Prediction};
 
+use crate::text::{quoted, row_noun};
+pub use crate::timing::{SampleRate, Timing};
 use crate::{Error, Result};
 
 /// Labelled rows, stored column by column.
@@ -29,6 +31,10 @@ pub struct Dataset {
     pub window: Option<Plan>,
     /// How the files were laid out.
     pub source: Provenance,
+    /// The pattern by which the files' paths gave labels or groups.
+    pub paths: Option<String>,
+    /// What the files show about when their rows were taken.
+    pub timing: Timing,
 }
 
 /// One feature.
@@ -110,6 +116,30 @@ impl Truth {
     }
 }
 
+/// Consecutive rows of one file, as a model takes them. There is at least one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    /// The number of values in a row.
+    pub width: usize,
+    /// The rows, one after another. NaN is a missing value.
+    pub values: Vec<f32>,
+    /// The label of each row, if it has one. A class is an index into `Rows::classes`.
+    pub truths: Vec<Option<Truth>>,
+    /// The line of each row in its file, from 1.
+    pub lines: Vec<u64>,
+    /// The rows of this batch that start a recording, ascending.
+    pub starts: Vec<usize>,
+    /// The rows of this batch that follow empty rows of the table, each with the number of those.
+    pub empty: Vec<(usize, usize)>,
+}
+
+impl Batch {
+    /// Each row's values.
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
+        self.values.chunks_exact(self.width)
+    }
+}
+
 /// Rows that belong together, such as one subject's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Groups {
@@ -133,6 +163,8 @@ impl Dataset {
             overlap: 0,
             window: None,
             source: Provenance::default(),
+            paths: None,
+            timing: Timing::default(),
         }
     }
 
@@ -154,7 +186,7 @@ impl Dataset {
 
     /// What its rows are called in messages.
     pub(crate) fn row_noun(&self) -> &'static str {
-        crate::window::row_noun(self.window.is_some())
+        row_noun(self.window.is_some())
     }
 
     /// The labels of the classes; empty for regression.
@@ -192,6 +224,19 @@ impl Dataset {
         }))
     }
 
+    /// Refuses labels that hardly repeat. In a handful of rows, they need not.
+    pub(crate) fn check_classes(&self) -> Result<()> {
+        let (classes, rows, noun) = (self.classes().len(), self.rows(), self.row_noun());
+        if rows < 10 || 2 * classes <= rows {
+            return Ok(());
+        }
+        Err(Error::Data(format!(
+            "the label {} has {classes} classes in {rows} {noun}, which is too few to learn them; give \
+             the right labels with --label or --paths, or for a quantity --task regress or --model linear",
+            quoted(&self.label)
+        )))
+    }
+
     /// The values of one row.
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         self.columns.iter().map(move |column| column.values[row])
@@ -206,6 +251,7 @@ impl Dataset {
             missing: self.missing.clone(),
             rows: self.rows() as u64,
             source: self.source.clone(),
+            paths: self.paths.clone(),
             ..About::default()
         }
     }

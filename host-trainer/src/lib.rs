@@ -53,9 +53,19 @@ pub mod predict;
 mod progress;
 pub mod report;
 mod row;
+mod rows;
 pub mod score;
-pub mod table;
+/// Reads tables and recordings: whole for training ([`read`](table::read)), and in batches for a
+/// trained model ([`Rows`](table::Rows)). `docs/data-files.md` states the rules.
+pub mod table {
+    // The reader knows no model and no window. `Rows` joins it to them, and is offered beside it.
+    #[path = "mod.rs"]
+    mod reader;
+    pub use crate::rows::Rows;
+    pub use reader::*;
+}
 mod text;
+mod timing;
 pub mod train;
 pub mod window;
 

@@ -10,6 +10,7 @@ use arbusto_model::window::Plan;
 use arbusto_model::{Goal, LoadError, Model, file};
 
 use crate::error::{Error, Result};
+use crate::window::Stream;
 
 self_cell::self_cell! {
     /// The device's bytes, and the proof that they were checked.
@@ -97,9 +98,14 @@ impl ModelFile {
         }
     }
 
+    /// Its window stage at the start of a recording, if it has one.
+    pub fn stream(&self) -> Option<Stream<'_>> {
+        self.model().window().copied().map(Stream::of)
+    }
+
     /// What one prediction is made for, in the plural: "rows" or "windows".
     pub fn row_noun(&self) -> &'static str {
-        crate::window::row_noun(self.model().window().is_some())
+        crate::text::row_noun(self.model().window().is_some())
     }
 
     /// Names, and what is known about the training.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use arbusto_model::file::MAGIC;
 use same_file::Handle;
 
 use crate::error::{Error, Result};
@@ -38,18 +39,60 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>
         return buffered(file, fill).map_err(named);
     }
     let target = behind_links(path);
-    let mut draft = tempfile::Builder::new()
-        .prefix(".arbusto-")
-        // Unlike the default for temporary files, this leaves the permissions to the umask.
-        .make_in(target.parent().unwrap_or(Path::new(".")), |draft| File::create_new(draft))
-        .map_err(Error::io(path))?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions()).map_err(Error::io(path))?;
-    }
-    let value = buffered(draft.as_file_mut(), fill).map_err(named)?;
-    draft.as_file().sync_data().map_err(Error::io(path))?;
-    draft.persist(&target).map_err(|failure| Error::io(path)(failure.error))?;
+    let folder =
+        target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    // The draft has no name until it is whole, so a process that is stopped leaves nothing behind.
+    let mut draft = tempfile::tempfile_in(folder).map_err(Error::io(path))?;
+    let value = buffered(&mut draft, fill).map_err(named)?;
+    let mut publish = || {
+        draft.sync_data()?;
+        let whole = tempfile::Builder::new()
+            .prefix(".arbusto-")
+            .make_in(folder, |name| give_name(&mut draft, name))?;
+        old.iter().try_for_each(|old| fs::set_permissions(whole.path(), old.permissions()))?;
+        Ok(whole.persist(&target)?)
+    };
+    publish().map_err(Error::io(path))?;
     Ok(value)
+}
+
+/// Makes a new file at `path` with what a nameless `file` holds. The umask decides its permissions.
+fn give_name(file: &mut File, path: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+        if linkat(CWD, own, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return Ok(());
+        }
+    }
+    let mut copy = File::create_new(path)?;
+    let copied =
+        file.rewind().and_then(|()| io::copy(file, &mut copy)).and_then(|_| copy.sync_data());
+    copied.inspect_err(|_| drop(fs::remove_file(path)))
+}
+
+/// As [`check`], for a model. It takes the place of no other kind of file, since `-o *.csv` or a
+/// forgotten name would otherwise cost a recording.
+pub fn check_model(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    refuse_standard_output(output)?;
+    check(output, inputs)?;
+    let mut start = Vec::new();
+    if output.is_file() {
+        File::open(output)
+            .and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start))
+            .map_err(Error::io(output))?;
+    }
+    if start.is_empty() || start == MAGIC {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "{}: this file is not a model, so it is not replaced; give -o another name, or delete it",
+        output.display()
+    )))
 }
 
 /// Refuses to save a file where a command prints its results.

@@ -26,7 +26,8 @@ pub fn unknown_label(classes: &[String]) -> String {
 }
 
 /// Writes a header and then a line for each of `rows`: the column `prediction` and, with
-/// `probabilities`, a column `p_LABEL` for each class. Returns the number of rows.
+/// `probabilities`, a column `p_LABEL` for each class. An empty row of the table gets empty cells.
+/// Returns the number of answers.
 ///
 /// Nothing is written before the first rows have been read.
 pub fn predict(
@@ -53,16 +54,27 @@ pub fn predict(
         .flat_map(|class| [",".into(), csv_cell(&format!("p_{class}")).into_owned()])
         .collect();
     let mut header = Some(format!("prediction{names}\n"));
+    // The quotes keep a reader of CSV from passing over the line.
+    let no_answer = format!("\"\"{}\n", ",".repeat(shown.len()));
     let (mut count, rows_at_once) = (0, (PENDING_CELLS / (shown.len() + 1)).max(1));
     while let Some(batch) = rows.next_batch()? {
-        for values in batch.values.chunks(rows_at_once * batch.width) {
-            let tasks = values.par_chunks(TASK_ROWS * batch.width);
-            let texts =
-                tasks.map(|values| lines.of(values, batch.width)).collect::<Result<Vec<_>>>()?;
-            for text in header.take().iter().chain(&texts) {
-                out.write_all(text.as_bytes()).map_err(Error::Output)?;
+        let mut write = |text: &str| out.write_all(text.as_bytes()).map_err(Error::Output);
+        header.take().map_or(Ok(()), |header| write(&header))?;
+        let mut start = 0;
+        for (end, empty) in batch.empty.iter().copied().chain([(batch.lines.len(), 0)]) {
+            let values =
+                &batch.values[std::mem::replace(&mut start, end) * batch.width..end * batch.width];
+            for values in values.chunks(rows_at_once * batch.width) {
+                let tasks = values.par_chunks(TASK_ROWS * batch.width);
+                let texts = tasks
+                    .map(|values| lines.of(values, batch.width))
+                    .collect::<Result<Vec<_>>>()?;
+                texts.iter().try_for_each(|text| write(text))?;
             }
+            (0..empty).try_for_each(|_| write(&no_answer))?;
         }
+        // The rows may come from a live pipe.
+        out.flush().map_err(Error::Output)?;
         count += batch.lines.len() as u64;
     }
     Ok(count)

@@ -32,6 +32,11 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// What one prediction is made for, in the plural.
+pub fn row_noun(windowed: bool) -> &'static str {
+    if windowed { "windows" } else { "rows" }
+}
+
 /// Text in quotes for a message, cut short if it is long.
 pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(60) {

@@ -35,6 +35,8 @@ pub struct About {
     pub validation: Option<Validation>,
     /// What the learner found on the way.
     pub findings: Findings,
+    /// The pattern by which the paths of the training files gave labels or groups.
+    pub paths: Option<String>,
 }
 
 /// How the training files were laid out, so that later files are read alike.

@@ -32,8 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    output::refuse_standard_output(&args.output)?;
-    output::check(&args.output, [&args.file])?;
+    output::check_model(&args.output, [&args.file])?;
     let file = import(&args.file, &args.options, terminal)?;
     file.save(&args.output)?;
     super::inspect::print(&file, args.json, terminal)?;

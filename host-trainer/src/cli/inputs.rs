@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::table::{LabelOptions, Labels, ReadOptions, Rows};
+use crate::table::{self, LabelOptions, Labels, ReadOptions, Rows};
 use crate::{ModelFile, Progress, Result};
 
 /// A model, some tables, and how to read them. It sets help headings, so it is flattened last.
@@ -10,7 +10,7 @@ use crate::{ModelFile, Progress, Result};
 pub struct Inputs {
     /// The model file
     pub model: PathBuf,
-    /// Tables of rows, or of samples for a windowed model; - is standard input
+    /// Files of rows or samples, folders of them, or patterns; - is standard input
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     #[command(flatten)]
@@ -21,8 +21,8 @@ pub struct Inputs {
 
 impl Inputs {
     /// Every file that is read, and so must not be overwritten.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.data.iter().chain([&self.model])
+    pub fn paths(&self) -> Result<Vec<PathBuf>> {
+        Ok([table::files(&self.data)?, vec![self.model.clone()]].concat())
     }
 
     /// Starts reading the tables for the opened model.

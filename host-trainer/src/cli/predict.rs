@@ -11,7 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   arbusto predict model.arb readings.csv
   arbusto predict model.arb readings.csv --proba -o predictions.csv
-  zcat readings.csv.gz | arbusto predict model.arb -";
+  cat /dev/ttyUSB0 | arbusto predict model.arb -";
 
 /// Write the model's answer for each row, as CSV
 ///
@@ -32,7 +32,7 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
-    output::check(path, args.inputs.paths())?;
+    output::check(path, args.inputs.paths()?)?;
     let model = ModelFile::open(&args.inputs.model)?;
     let mut rows = args.inputs.rows(&model, Labels::Ignore, terminal)?;
     output::write_with(path, |out| predict::predict(&model, &mut rows, args.proba, out))?;

@@ -30,13 +30,13 @@ pub struct Args {
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let Args { output, mut options, inputs } = args;
-    output::check(&output, inputs.paths())?;
+    output::check(&output, inputs.paths()?)?;
     let file = ModelFile::open(&inputs.model)?;
     let name = inputs.model.file_name().map(|name| name.to_string_lossy().into_owned());
     options.title = options.title.or(name);
     let mut rows = inputs.rows(&file, Labels::Required, terminal)?;
     // The first rows are read twice, which a pipe does not allow.
-    let script = inputs.data.iter().all(|path| path.is_file()).then(|| {
+    let script = inputs.paths()?.iter().all(|path| path.is_file()).then(|| {
         let mut first = inputs.rows(&file, Labels::Required, &Silent)?;
         Script::read_first(&file, &mut first, MEASURED_ROWS)
     });

@@ -25,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Tables of labelled rows; - is standard input
+    /// Files of labelled rows, folders of them, or patterns; - is standard input
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Where to save the model
@@ -46,15 +46,11 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
-    let task_is_given = args.columns.task.is_some();
     args.settle()?;
     let Args { options, reading, columns, .. } = &args;
     let test = args.test.as_ref().map(|path| TestFile { path, reading, labels: &columns.labels });
     options.on_threads(|| {
-        let Table { data, summary } = table::read(&args.data, reading, columns, terminal)?;
-        if options.model == Learner::Logistic && !task_is_given {
-            table::check_classes(&data)?;
-        }
+        let Table { data, summary, .. } = table::read(&args.data, reading, columns, terminal)?;
         test.map_or(Ok(()), |test| test.check(&data))?;
         let trained = train(&data, options, terminal)?;
         let tested = test.map(|test| test.score(&trained.model, &data, terminal)).transpose()?;
@@ -85,11 +81,11 @@ impl Args {
     /// Finds what is wrong before any work is done, and fills in what one option says of another.
     fn settle(&mut self) -> Result<()> {
         self.options.check()?;
-        output::refuse_standard_output(&self.output)?;
-        output::check(&self.output, self.data.iter().chain(&self.test))?;
+        let files = table::files(&self.data)?;
+        output::check_model(&self.output, files.iter().chain(&self.test))?;
         if let Some(test) = &self.test {
             let same = |data: &PathBuf| same_file::is_same_file(data, test).unwrap_or(data == test);
-            if self.data.iter().any(same) {
+            if files.iter().any(same) {
                 return Err(Error::Options(format!(
                     "--test {} is also a training file, so its score would flatter",
                     test.display()

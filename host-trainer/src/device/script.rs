@@ -47,7 +47,7 @@ impl Script {
     /// [`Script::read`] for no more than the first `count` predictions.
     pub fn read_first(file: &ModelFile, rows: &mut Rows<'_>, count: usize) -> Result<Self> {
         let mut evaluator = Evaluator::new(file.model());
-        let mut sequences = match Stream::new(file) {
+        let mut sequences = match file.stream() {
             Some(stream) => read_samples(file, stream, &mut evaluator, rows, count)?,
             None => vec![read_rows(&mut evaluator, rows, count)?],
         };

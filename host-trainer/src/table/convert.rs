@@ -1,178 +1,181 @@
-//! Turns the cells of a row into what a model takes.
-
-use std::collections::HashMap;
+//! Turns the cells of a record into values. Training and prediction both go through here.
 
 use arbusto_model::InputType;
-use arbusto_model::about::About;
 
-use super::cells::Cell;
+use super::cell::spelling::{Found, Lookup};
+use super::cell::{self, Cell, Missing, Notation, words};
 use super::fault::Fault;
-use super::matching::Binding;
-use super::missing::Missing;
-use super::number::Notation;
-use super::roles::LabelPlace;
-use super::source::Sink;
-use super::spelling::{self, Found, Key, Lookup};
-use super::{Labels, label, words};
-use crate::dataset::Truth;
+use super::names::Names;
+use super::sniff::Layout;
 
-/// What a model says about cells, whatever the file.
-pub struct Rules<'a> {
-    pub about: &'a About,
-    pub missing: Missing,
-    pub labels: Labels,
-    input: InputType,
-    /// Whether the device has a number for "missing".
-    reserved: bool,
-    /// For each feature that is not numeric, its categories.
-    categories: Vec<Option<Lookup>>,
-    classes: Lookup,
+/// Where a record has one of its values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    Column(usize),
+    /// Columns of which one is 1 and the others are 0, each with the label that it stands for.
+    OneHot(Vec<(usize, String)>),
+    /// The file's path gives this text to every record.
+    Path(String),
 }
 
-impl<'a> Rules<'a> {
-    /// `more` has further values that mean "missing".
-    pub fn new(about: &'a About, input: InputType, more: &[String], labels: Labels) -> Self {
-        let missing = Missing::new(about.missing.iter().chain(more));
-        let lookup = |names: &[String]| Lookup::new(names, &missing);
-        let lists = about.columns.iter().map(|column| &column.categories);
-        let categories = lists.map(|names| (!names.is_empty()).then(|| lookup(names))).collect();
-        let (classes, reserved) =
-            (lookup(&about.classes), Missing::new(&about.missing).reserves(input));
-        Self { about, missing, labels, input, reserved, categories, classes }
+impl Place {
+    /// The place that the value of `--label` names.
+    pub fn of_label(value: Option<&String>, names: &[String]) -> Result<Option<Self>, Fault> {
+        let columns =
+            Names::new(names).select_list("--label", value.map_or(&[], std::slice::from_ref))?;
+        Ok(match columns[..] {
+            [] => None,
+            [column] => Some(Self::Column(column)),
+            _ => {
+                Some(Self::OneHot(columns.into_iter().map(|at| (at, names[at].clone())).collect()))
+            }
+        })
     }
-}
 
-/// The rows of one chunk.
-pub struct Converter<'a> {
-    rules: &'a Rules<'a>,
-    binding: &'a Binding,
-    notation: Notation,
-    /// The label that the file's name gives.
-    file_label: &'a str,
-    pub values: Vec<f32>,
-    /// Unseen labels are numbered within the chunk.
-    pub truths: Vec<Option<Truth>>,
-    /// Each unseen label, with its number past the model's classes.
-    pub unseen_labels: HashMap<String, u32>,
-    /// The cells with a category that the model has not seen; the first one's feature and text.
-    pub unseen_categories: (u64, Option<(usize, String)>),
-    pub unlabelled: u64,
-    /// The first row, and each one where the cells of recording and group change, with those.
-    pub stretches: Vec<(usize, [Option<Key>; 2])>,
-    stretch: Option<[Option<Cell<'a>>; 2]>,
-}
-
-impl<'a> Converter<'a> {
-    pub fn new(
-        rules: &'a Rules<'a>,
-        binding: &'a Binding,
-        notation: Notation,
-        file_label: &'a str,
-    ) -> Self {
-        Self {
-            rules,
-            binding,
-            notation,
-            file_label,
-            values: Vec::new(),
-            truths: Vec::new(),
-            unseen_labels: HashMap::new(),
-            unseen_categories: (0, None),
-            unlabelled: 0,
-            stretches: Vec::new(),
-            stretch: None,
+    pub fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::Column(column) => vec![*column],
+            Self::OneHot(columns) => columns.iter().map(|&(column, _)| column).collect(),
+            Self::Path(_) => Vec::new(),
         }
     }
 
+    /// The column, if it is a single one.
+    pub fn column(&self) -> Option<usize> {
+        if let Self::Column(column) = *self { Some(column) } else { None }
+    }
+
+    /// How numbers are written there.
+    pub fn notation(&self, layout: &Layout) -> Notation {
+        self.column().map_or(Notation::PLAIN, |column| layout.notations[column])
+    }
+
+    /// What a record has there. It is empty if no one-hot column is set.
     #[inline]
-    fn number(&self, cell: Cell<'_>) -> Result<f32, String> {
-        match self.notation.parse(cell) {
-            Some(value) => Ok(self.rules.missing.mask(value)),
-            None => match words::text(cell) {
-                text if self.rules.missing.among_numbers(&text) => Ok(f32::NAN),
-                text => Err(words::not_a_number(&text, self.notation)),
+    pub fn cell<'a>(
+        &'a self,
+        cells: &[Cell<'a>],
+        layout: &Layout,
+        missing: &Missing,
+    ) -> Result<Cell<'a>, Fault> {
+        match self {
+            Self::Column(column) => Ok(cells[*column]),
+            Self::Path(text) => Ok(text.as_bytes()),
+            Self::OneHot(columns) => one_hot(columns, cells, layout, missing),
+        }
+    }
+}
+
+fn one_hot<'a>(
+    columns: &'a [(usize, String)],
+    cells: &[Cell<'_>],
+    layout: &Layout,
+    missing: &Missing,
+) -> Result<Cell<'a>, Fault> {
+    let mut set = None;
+    for (at, label) in columns {
+        let number = layout.notations[*at].parse(cells[*at]).map(|value| missing.mask(value));
+        let value = number.or_else(|| flag(&cell::text(cells[*at]), missing));
+        let is_clear = value.is_some_and(|value| value == 0.0 || value.is_nan());
+        if !is_clear && (value != Some(1.0) || set.replace(label).is_some()) {
+            let cause = "a row's one-hot labels must be 0, except for a single 1; to predict several \
+                         values, train one model for each";
+            return Err(Fault::cell(*at, cause));
+        }
+    }
+    Ok(set.map_or(&[], |label| label.as_bytes()))
+}
+
+/// The value of a word in a column of 0 and 1, if it can stand there.
+pub fn flag(word: &str, missing: &Missing) -> Option<f32> {
+    let truth = word.to_ascii_lowercase().parse::<bool>().ok();
+    truth.map(f32::from).or_else(|| missing.among_numbers(word).then_some(f32::NAN))
+}
+
+/// What a cell stands for.
+pub enum Value {
+    /// A number or the index of a name; NaN is a missing value.
+    Known(f32),
+    /// A name that the column's list lacks.
+    Unseen(String),
+}
+
+/// Converts the cells of one column. An error is the cause that makes the row a broken one.
+pub struct Converter {
+    /// Its classes or categories, unless it holds numbers.
+    names: Option<Lookup>,
+    missing: Missing,
+    input: InputType,
+    /// Whether the device has a number for "missing".
+    reserved: bool,
+}
+
+impl Converter {
+    /// For a feature, whose values must fit the `input` type. Without `categories` it holds numbers.
+    pub fn feature(
+        categories: &[String],
+        missing: &Missing,
+        input: InputType,
+        reserved: bool,
+    ) -> Self {
+        let names = (!categories.is_empty()).then(|| Lookup::new(categories, missing));
+        Self { names, missing: missing.clone(), input, reserved }
+    }
+
+    /// For the label. Without `classes` it is a quantity.
+    pub fn label(classes: &[String], missing: &Missing) -> Self {
+        Self::feature(classes, missing, InputType::F32, true)
+    }
+
+    #[inline]
+    pub fn cell(&self, cell: Cell<'_>, notation: Notation) -> Result<Value, String> {
+        match &self.names {
+            Some(names) => self.found(names.find(cell, notation, &self.missing)),
+            None => match notation.parse(cell) {
+                Some(number) => self.number(number).map(Value::Known),
+                None => self.word(cell::text(cell), notation),
             },
         }
     }
 
+    /// As [`Converter::cell`], for one that has been read as a number, or as NaN if it was empty.
     #[inline]
-    fn features(&mut self, cells: &[Cell<'_>]) -> Result<(), Fault> {
-        let rules = self.rules;
-        for (feature, (&at, categories)) in
-            self.binding.features.iter().zip(&rules.categories).enumerate()
-        {
-            let value = match categories
-                .as_ref()
-                .map(|list| list.find(cells[at], self.notation, &rules.missing))
-            {
-                None => self.number(cells[at]).map_err(|message| Fault::cell(at, message))?,
-                Some(Found::Known(index)) => index as f32,
-                Some(Found::Missing) => f32::NAN,
-                Some(Found::Unseen(name)) => {
-                    self.unseen_categories.0 += 1;
-                    self.unseen_categories.1.get_or_insert((feature, name));
-                    rules.about.columns[feature].categories.len() as f32
-                }
-            };
-            if let Some(message) = words::misfit(value, rules.input, rules.reserved) {
-                return Err(Fault::cell(at, message));
-            }
-            self.values.push(value);
-        }
-        Ok(())
+    pub fn number(&self, number: f32) -> Result<f32, String> {
+        let value = self.missing.mask(number);
+        let fits = self.input == InputType::F32
+            || self.input.holds(value)
+            || (value.is_nan() && self.reserved);
+        if fits { Ok(value) } else { Err(self.misfit(value)) }
     }
 
-    fn truth(&mut self, cells: &[Cell<'_>]) -> Result<Option<Truth>, Fault> {
-        let (rules, binding) = (self.rules, self.binding);
-        let cell = match binding.label.as_ref().filter(|_| rules.labels != Labels::Ignore) {
-            None => return Ok(None),
-            Some(&LabelPlace::Column(at)) if rules.about.classes.is_empty() => {
-                let value = self.number(cells[at]).map_err(|message| Fault::cell(at, message))?;
-                return Ok((!value.is_nan()).then_some(Truth::Value(value)));
-            }
-            Some(&LabelPlace::Column(at)) => cells[at],
-            Some(LabelPlace::FileName) => self.file_label.as_bytes(),
-            Some(LabelPlace::OneHot(columns)) => {
-                let flag = |&at: &usize| {
-                    let number =
-                        self.notation.parse(cells[at]).map(|value| rules.missing.mask(value));
-                    number.unwrap_or_else(|| label::flag(&words::text(cells[at]), &rules.missing))
-                };
-                let set = label::one_hot(columns.iter().map(flag));
-                match set.map_err(|index| Fault::cell(columns[index], label::NOT_ONE_HOT))? {
-                    Some(index) => binding.names[columns[index]].as_bytes(),
-                    None => return Ok(None),
-                }
-            }
-        };
-        Ok(match rules.classes.find(cell, self.notation, &rules.missing) {
-            Found::Known(class) => Some(Truth::Class(class)),
-            Found::Missing => None,
-            Found::Unseen(name) => {
-                let next = (rules.about.classes.len() + self.unseen_labels.len()) as u32;
-                Some(Truth::Class(*self.unseen_labels.entry(name).or_insert(next)))
-            }
-        })
+    /// As [`Converter::cell`], for one that has been read as text.
+    pub fn word(&self, text: String, notation: Notation) -> Result<Value, String> {
+        match &self.names {
+            Some(names) => self.found(names.find_name(text, &self.missing)),
+            None if self.missing.among_numbers(&text) => self.found(Found::Missing),
+            None => Err(words::not_a_number(&text, notation)),
+        }
     }
-}
 
-impl<'a> Sink<'a> for Converter<'a> {
-    #[inline]
-    fn row(&mut self, cells: &[Cell<'a>]) -> Result<bool, Fault> {
-        let truth = self.truth(cells)?;
-        if truth.is_none() && self.rules.labels == Labels::Required {
-            self.unlabelled += 1;
-            return Ok(false);
+    fn found(&self, found: Found) -> Result<Value, String> {
+        match found {
+            Found::Known(index) => Ok(Value::Known(index as f32)),
+            Found::Missing => self.number(f32::NAN).map(Value::Known),
+            Found::Unseen(name) => Ok(Value::Unseen(name)),
         }
-        let length = self.values.len();
-        self.features(cells).inspect_err(|_| self.values.truncate(length))?;
-        let stretch =
-            [self.binding.recording, self.binding.group].map(|column| column.map(|at| cells[at]));
-        if self.stretch.replace(stretch) != Some(stretch) {
-            let key = |cell| Key::of(&spelling::name(cell, self.notation));
-            self.stretches.push((self.truths.len(), stretch.map(|cell| cell.map(key))));
+    }
+
+    #[cold]
+    fn misfit(&self, value: f32) -> String {
+        let (name, (low, high)) = (self.input.name(), self.input.range());
+        if value.is_nan() {
+            return format!(
+                "the value is missing, which --input {name} cannot express; train with --missing and \
+                 a spare value from {low} to {high}"
+            );
         }
-        self.truths.push(truth);
-        Ok(true)
+        format!(
+            "{value} does not fit --input {name}, which holds whole numbers from {low} to {high}"
+        )
     }
 }

@@ -5,6 +5,13 @@ use std::path::Path;
 use crate::text::{counted, quoted};
 use crate::{Error, Progress, Result};
 
+/// What to say about bytes that are not UTF-8.
+pub const NOT_UTF8: &str =
+    "the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252";
+
+/// The most notes on single files, so that a large folder does not flood the terminal.
+const MOST_NOTES: u64 = 12;
+
 /// Something wrong at one place of a file.
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -43,49 +50,54 @@ impl Fault {
     }
 }
 
-/// Stops at a broken row or, with `--skip-bad-rows`, counts it.
-#[derive(Debug)]
-pub struct BadRows {
-    skip: bool,
-    count: u64,
-    first: Option<Error>,
+/// What has been left out or passed over in all the files of one job.
+pub struct Log<'a> {
+    progress: &'a dyn Progress,
+    skip_bad_rows: bool,
+    bad_rows: u64,
+    first_bad_row: Option<Error>,
+    notes: u64,
 }
 
-impl BadRows {
-    pub fn new(skip: bool) -> Self {
-        Self { skip, count: 0, first: None }
+impl<'a> Log<'a> {
+    pub fn new(skip_bad_rows: bool, progress: &'a dyn Progress) -> Self {
+        Self { progress, skip_bad_rows, bad_rows: 0, first_bad_row: None, notes: 0 }
     }
 
-    /// Takes `count` broken rows; `first` describes the first of them.
-    pub fn add(&mut self, count: u64, first: impl FnOnce() -> Error) -> Result<()> {
-        if !self.skip {
-            return Err(match first() {
+    /// Stops at a broken row with its `error` or, with `--skip-bad-rows`, counts it.
+    pub fn bad_row(&mut self, error: impl FnOnce() -> Error) -> Result<()> {
+        if !self.skip_bad_rows {
+            return Err(match error() {
                 Error::Table { place, message } => {
                     Error::Table { place, message: message + " (--skip-bad-rows skips such rows)" }
                 }
                 other => other,
             });
         }
-        self.count += count;
-        self.first.get_or_insert_with(first);
+        self.bad_rows += 1;
+        self.first_bad_row.get_or_insert_with(error);
         Ok(())
     }
 
-    /// Takes `rows` that are not yet marked as `broken`, and marks them.
-    pub fn mark(
-        &mut self,
-        broken: &mut [bool],
-        rows: impl Iterator<Item = usize>,
-        error: impl Fn(usize) -> Error,
-    ) -> Result<()> {
-        let mut fresh = rows.filter(|&row| !std::mem::replace(&mut broken[row], true));
-        fresh.try_for_each(|row| self.add(1, || error(row)))
+    /// Says something about one file.
+    pub fn note(&mut self, path: &Path, text: &str) {
+        self.notes += 1;
+        if self.notes <= MOST_NOTES {
+            self.progress.note(&format!("{}: {text}", path.display()));
+        }
     }
 
-    /// Tells of the rows that were skipped.
-    pub fn report(&self, progress: &dyn Progress) {
-        if let Some(first) = &self.first {
-            progress.note(&format!("skipped {}, such as {first}", counted(self.count, "bad row")));
+    /// Tells of the rows that were skipped, and of the notes that were not shown.
+    pub fn report(&self) {
+        if self.notes > MOST_NOTES {
+            self.progress.note(&format!(
+                "{} more notes on single files are not shown",
+                self.notes - MOST_NOTES
+            ));
+        }
+        if let Some(first) = &self.first_bad_row {
+            self.progress
+                .note(&format!("skipped {}, such as {first}", counted(self.bad_rows, "bad row")));
         }
     }
 }

@@ -1,54 +1,41 @@
-//! Reads tables of readings: whole for training ([`read`]), and in batches for a trained model
-//! ([`Rows`]). `docs/data-files.md` states the rules.
-//!
-//! Both ways share the steps from bytes to cells. A file's first lines settle its layout; the rest
-//! is cut into chunks of whole records, which are parsed in parallel.
-
-// From bytes to rows of cells.
-mod aside;
-mod cells;
-mod dialect;
-mod header;
-mod layout;
-mod monitor;
-mod source;
-mod text;
-
-// What a cell means.
-mod missing;
-mod number;
-mod spelling;
-mod words;
-
-// Which column is which.
-mod matching;
-mod names;
-mod roles;
-
-// From cells to a data set.
-mod bookkeeping;
-mod census;
-mod feature;
-mod gather;
-mod label;
-mod summary;
-mod task;
-mod training;
-
-// From cells to a model's rows.
-mod convert;
-mod rows;
+//! The steps from files to samples. Each module uses only those that are listed before it.
 
 // What the user says, and is told.
-mod fault;
+pub(crate) mod fault;
 pub mod limits;
-mod options;
+pub(crate) mod options;
 
-pub use crate::dataset::Task;
+// Cells, lines and the names of columns.
+pub(crate) mod cell;
+pub(crate) mod heading;
+pub(crate) mod names;
+pub(crate) mod text;
+
+// From the DATA arguments to files, and from a file of any format to recordings of named records.
+mod files;
+pub(crate) mod format;
+mod paths;
+pub(crate) mod sniff;
+pub(crate) mod source;
+
+// From a record to values, for training and prediction alike.
+pub(crate) mod convert;
+
+// For training: what each column is, judged by all its cells.
+mod schema;
+mod training;
+
+// For a trained model: where a file has its columns, and their values.
+mod batch;
+mod binding;
+mod samples;
+
+pub use crate::dataset::{Batch, Task};
+pub(crate) use cell::words::is_missing_name;
+pub use files::files;
 pub(crate) use names::Names;
 pub use options::{ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, parse_input};
-pub use rows::{Batch, Labels, Rows};
-pub use summary::{Omission, Summary};
-pub use task::check_classes;
+pub use samples::Labels;
+pub(crate) use samples::Samples;
+pub use schema::{LeftOut, Omission, Summary};
 pub use training::{Table, read};
-pub(crate) use words::is_missing_name;

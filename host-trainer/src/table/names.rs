@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::cell::fold;
 use super::fault::Fault;
-use super::words::fold;
 use crate::text::{did_you_mean, listed, quoted};
 
 /// What a name is loosely taken for. A `#` before the first column's may have made the header a

@@ -26,6 +26,12 @@ pub struct ReadOptions {
     /// No line names the columns: call them x1, x2, ...
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_header: bool,
+    /// The sheet of a workbook [default: the only one with a table]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub sheet: Option<String>,
+    /// Take neither a sample rate nor gaps between recordings from the files
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub ignore_times: bool,
     /// A value that means "missing", besides an empty cell, NA, NaN and ? (repeatable)
     #[cfg_attr(feature = "cli", arg(long, value_name = "VALUE", allow_hyphen_values = true))]
     pub missing: Vec<String>,
@@ -49,10 +55,15 @@ impl ReadOptions {
             ("--delimiter", delimiter),
             ("--decimal", decimal.map(str::to_owned)),
             ("--encoding", self.encoding.clone()),
+            ("--sheet", self.sheet.clone()),
             ("--header-line", self.header_line.map(|line| line.to_string())),
         ];
         let values = values.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]));
-        let flags = [("--no-header", self.no_header), ("--skip-bad-rows", self.skip_bad_rows)];
+        let flags = [
+            ("--no-header", self.no_header),
+            ("--ignore-times", self.ignore_times),
+            ("--skip-bad-rows", self.skip_bad_rows),
+        ];
         let flags = flags.into_iter().filter(|&(_, given)| given).map(|(name, _)| name.to_owned());
         values.flatten().chain(flags).collect()
     }
@@ -102,8 +113,15 @@ pub struct LabelOptions {
     /// Label each row with its file's name, up to the first dot that is not between digits: walk.csv, walk.2.csv
     #[cfg_attr(feature = "cli", arg(long, conflicts_with = "label"))]
     pub label_from_filename: bool,
-    /// The column that changes when a new recording starts [default: a blank line or a file's end
-    /// ends a recording]
+    /// Take labels and groups from the end of each file's path, such as '{label}/{group}_*.wav'
+    /// [default: as in training; there, a class for each subfolder]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "PATTERN", conflicts_with = "label_from_filename")
+    )]
+    pub paths: Option<String>,
+    /// The column that changes when a new recording starts [default: a blank line, a gap in the
+    /// times or a file's end ends a recording]
     #[cfg_attr(feature = "cli", arg(long, value_name = "COL"))]
     pub recording: Option<String>,
 }

@@ -1,34 +1,28 @@
 //! Reads training files into a data set.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use arbusto_model::InputType;
 use arbusto_model::about::Provenance;
-use rayon::prelude::*;
 
-use super::census::Census;
-use super::fault::{BadRows, Fault};
-use super::feature::{self, Kind};
-use super::gather::{Cells, Gathered, Keep, word};
-use super::label::{self, Label};
-use super::layout::Layout;
-use super::matching;
-use super::missing::Missing;
-use super::roles::{LabelPlace, Roles};
-use super::source::Source;
-use super::spelling::{Levels, missing_rule};
-use super::summary::{Omission, Summary};
-use super::words::{self};
-use super::{ColumnOptions, ReadOptions, bookkeeping, limits};
-use crate::dataset::{Column, Groups};
+use super::binding::like_first_file;
+use super::cell::Missing;
+use super::convert::Place;
+use super::fault::{Fault, Log};
+use super::files::Listing;
+use super::heading::is_label_name;
+use super::names::Names;
+use super::options::{ColumnOptions, ReadOptions};
+use super::paths::{self, FOLDERS, Naming, Pattern};
+use super::schema::{Cells, Features, Gathered, Keep, Label, LeftOut, Roles, Summary};
+use super::sniff::Layout;
+use super::source::{Reading, Source};
+use crate::dataset::{Dataset, Groups, Task};
 use crate::text::{listed, quoted};
-use crate::{Dataset, Error, Progress, Result};
+use crate::{Error, Progress, Result};
 
 /// The most notes on labels or on single columns, so that a large table does not flood the terminal.
 const MOST_REMARKS: usize = 8;
-
-/// The names of the columns that are left out, and why.
-type Omitted = Vec<(String, Omission)>;
 
 /// Training files, read.
 #[derive(Clone, Debug)]
@@ -37,279 +31,268 @@ pub struct Table {
     pub data: Dataset,
     /// What became of each column.
     pub summary: Summary,
+    /// Whether the task was told from the values in a column of labels, and not given.
+    pub task_is_guessed: bool,
 }
 
-/// Reads training files; `-` is standard input. The first file's header names the columns.
+/// Reads training files, folders and patterns; `-` is standard input. The first file's header names
+/// the columns.
 pub fn read(
     paths: &[impl AsRef<Path>],
     reading: &ReadOptions,
     options: &ColumnOptions,
     progress: &dyn Progress,
 ) -> Result<Table> {
-    let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
-    let first =
-        paths.first().ok_or_else(|| Error::Options("there is no file to read".to_owned()))?;
-    if options.labels.label_from_filename {
-        paths.iter().try_for_each(|path| label::from_file_name(path).map(drop))?;
-    }
-    let missing = Missing::new(&reading.missing);
-    let source = Source::open(first, reading, &missing, &[], progress)?;
-    let layout = source.layout.clone();
-    let roles = Roles::new(&layout, options).map_err(|fault| source.error(fault))?;
-    let label = Label { place: &roles.label, names: &layout.names, missing: &missing };
-    let mut reader = Reader {
-        layout: &layout,
-        roles: &roles,
-        missing: &missing,
+    let listing = Listing::of(paths)?;
+    listing.report(progress);
+    let mut log = Log::new(reading.skip_bad_rows, progress);
+    let reading = Reading {
+        options: reading.clone(),
+        missing: Missing::new(&reading.missing),
         input: options.input,
-        bad_rows: BadRows::new(reading.skip_bad_rows),
-        progress,
     };
-
-    let mut table = reader.gather(source, &paths[1..], reading, label.columns())?;
-    reader.require_rows(&table, "there are no rows")?;
-    if roles.label_assumed {
-        label.confirm(&table, layout.has_header)?;
-        label.rival().inspect(|note| progress.note(note));
-    }
-    let task = label.task(&table, options.task)?;
-    let unlabelled = label.sift(&mut table, task, &mut reader.bad_rows)?;
-    reader.require_rows(
-        &table,
-        &format!("no row has a label in {}; give the column with --label", quoted(label.name())),
-    )?;
-    let kinds = reader.sift_features(&mut table)?;
-    reader.require_rows(&table, "every row is broken")?;
-    reader.bad_rows.report(progress);
-
-    let (target, remarks) = label.target(&mut table, task)?;
-    remarks.iter().take(MOST_REMARKS).for_each(|remark| progress.note(remark));
-    let (columns, omitted) = reader.features(&mut table, &kinds)?;
-    let mut data = Dataset::new(columns, target);
-    (data.input, data.label) = (options.input, label.name().to_owned());
-    data.missing.clone_from(&missing.given);
-    (data.groups, data.recordings) = reader.stretches(&mut table)?;
-    data.source = reader.provenance();
-    Ok(Table { summary: Summary::new(&data, unlabelled, omitted), data })
-}
-
-/// The steps of [`read`]. Columns are gathered in this order: label, group, recording, features.
-struct Reader<'a> {
-    layout: &'a Layout,
-    roles: &'a Roles,
-    missing: &'a Missing,
-    input: InputType,
-    bad_rows: BadRows,
-    progress: &'a dyn Progress,
-}
-
-impl Reader<'_> {
-    fn gather(
-        &mut self,
-        first: Source,
-        others: &[&Path],
-        reading: &ReadOptions,
-        mut columns: Vec<Cells>,
-    ) -> Result<Gathered> {
-        let (roles, names) = (self.roles, &self.layout.names);
-        if roles.candidates.is_empty() {
-            let hint = if names.len() == 1 {
-                "; if the file has more columns, give --delimiter"
-            } else {
-                ""
-            };
-            return Err(first.error(Fault::row(format!(
-                "there is no column to learn from besides the label{hint}"
-            ))));
-        }
-        columns.extend(
-            roles.group.iter().chain(&roles.recording).map(|&at| Cells::new(at, Keep::Groups)),
-        );
-        let keep = |categorical| if categorical { Keep::Names } else { Keep::Values };
-        columns
-            .extend(roles.candidates.iter().map(|it| Cells::new(it.column, keep(it.categorical))));
-        let wanted: Vec<_> = columns.iter().map(|cells| cells.column).collect();
-        let mut table = Gathered::new(columns);
-        table.read(first, &wanted, self.missing, &mut self.bad_rows, self.progress)?;
-        for path in others {
-            let source = Source::open(path, reading, self.missing, names, self.progress)?;
-            let positions = matching::like_first_file(&source.layout, self.layout, &wanted);
-            let positions = positions.map_err(|fault| source.error(fault))?;
-            let (path, rows) = (source.path().display().to_string(), table.origins.len());
-            if source.layout.names.len() > names.len() {
-                self.progress
-                    .note(&format!("{path}: columns that the first file lacks are left out"));
-            }
-            table.read(source, &positions, self.missing, &mut self.bad_rows, self.progress)?;
-            if table.origins.len() == rows {
-                self.progress.note(&format!("{path}: there are no rows"));
-            }
-        }
-        Ok(table)
-    }
-
-    fn require_rows(&self, table: &Gathered, message: &str) -> Result<()> {
+    let source = Source::open(&listing.files[0], &reading, &[], None, &mut log)?;
+    let (layout, first) = (Arc::clone(&source.layout), source.path.clone());
+    let from_paths = FromPaths::new(options, &listing, &layout)?;
+    let roles = Roles::new(&layout, options, from_paths.label.is_some())
+        .map_err(|fault| source.error(fault))?;
+    let mut table = gather(source, &listing, &roles, &from_paths, &reading, &mut log)?;
+    let require_rows = |table: &Gathered, log: &Log<'_>, message: &str| {
         if table.origins.is_empty() {
-            self.bad_rows.report(self.progress);
-            return Err(Fault::row(message).error(&table.files[0].path, &[]));
+            log.report();
+            return Err(Fault::row(message).error(&first, &[]));
         }
         Ok(())
+    };
+    require_rows(&table, &log, "there are no rows")?;
+
+    let (label, name) =
+        (Label { roles: &roles, missing: &reading.missing }, table.columns[0].name.clone());
+    if roles.label_assumed {
+        label.confirm(&table)?;
     }
-
-    /// Settles the kind of each feature, and removes the rows whose cells do not suit it.
-    fn sift_features(&mut self, table: &mut Gathered) -> Result<Vec<Kind>> {
-        let features = &table.columns[table.columns.len() - self.roles.candidates.len()..];
-        let judge = |(cells, &candidate): (&Cells, _)| {
-            let name = self.layout.has_header.then(|| self.layout.names[cells.column].as_str());
-            let census = Census::new(cells, self.missing);
-            (Kind::of(cells, &census, candidate, name), census)
-        };
-        let (mut kinds, censuses): (Vec<_>, Vec<_>) =
-            features.par_iter().zip(&self.roles.candidates).map(judge).unzip();
-        let used = |kind: &Kind| matches!(kind, Kind::Numbers | Kind::Categories);
-        if !kinds.iter().zip(features).any(|(kind, cells)| used(kind) && cells.varies()) {
-            for kind in &mut kinds {
-                match kind {
-                    Kind::Doubtful(Omission::Constant) => *kind = Kind::Categories,
-                    Kind::Doubtful(_) => *kind = Kind::Numbers,
-                    _ => {}
-                }
-            }
-        }
-
-        let reserved = self.missing.reserves(self.input);
-        let mut broken = vec![false; table.origins.len()];
-        for ((cells, census), &kind) in features.iter().zip(&censuses).zip(&kinds) {
-            let advice =
-                "; for a column of categories give --categorical, or leave it out with --ignore";
-            let stray = |row| census.stray(table, cells, row, advice);
-            let mut strays = census.rows_with_words(cells);
-            match kind {
-                Kind::DressedNumbers => strays.next().map_or(Ok(()), |row| Err(stray(row)))?,
-                Kind::Numbers => self.bad_rows.mark(&mut broken, strays, stray)?,
-                _ => {}
-            }
-            if self.input != InputType::F32 && used(&kind) {
-                let is_missing = missing_rule(&census.spellings, self.missing);
-                let gaps: Vec<_> =
-                    census.spellings.iter().map(|(text, _)| is_missing(text)).collect();
-                let misfit = |row: usize| {
-                    let value = cells.values[row];
-                    let named = kind == Kind::Categories
-                        && (!value.is_nan()
-                            || word(value).is_some_and(|index| gaps.get(index) != Some(&true)));
-                    words::misfit(if named { 0.0 } else { value }, self.input, reserved)
-                };
-                let rows = (0..cells.values.len()).filter(|&row| misfit(row).is_some());
-                self.bad_rows.mark(&mut broken, rows, |row| {
-                    table.error(row, cells.column, misfit(row).unwrap_or_default())
-                })?;
-            }
-        }
-        table.remove((0..broken.len()).filter(|&row| broken[row]));
-        Ok(kinds)
+    let task_is_guessed = options.task.is_none() && roles.label.column().is_some();
+    let task = if task_is_guessed {
+        label.guess_task(&table)?
+    } else {
+        options.task.unwrap_or(Task::Classify)
+    };
+    if roles.label_assumed && !is_label_name(&name) {
+        check_last_column(
+            &name,
+            &layout,
+            &listing,
+            task_is_guessed && task == Task::Regress,
+            progress,
+        )?;
     }
+    let unlabelled = label.sift(&mut table, task, &mut log)?;
+    require_rows(
+        &table,
+        &log,
+        &format!("no row has a label in {}; give the column with --label", quoted(&name)),
+    )?;
+    let features = Features::choose(&table, &roles, &reading, &label.values(&table, task)?, task)?;
+    features.sift(&mut table, &mut log)?;
+    require_rows(&table, &log, "every row is broken")?;
+    log.report();
 
-    /// Takes the features out of `table`. Returns them, and the columns that are left out.
-    fn features(&self, table: &mut Gathered, kinds: &[Kind]) -> Result<(Vec<Column>, Omitted)> {
-        let names = &self.layout.names;
-        let mut omitted = self.roles.omitted.clone();
-        let mut used = Vec::new();
-        let features = table.columns.split_off(table.columns.len() - kinds.len());
-        for ((cells, &kind), candidate) in
-            features.into_iter().zip(kinds).zip(&self.roles.candidates)
+    let (target, on_labels) = label.target(&table, task)?;
+    let (columns, on_features) = features.take(&mut table, layout.has_header)?;
+    for remarks in [on_labels, on_features] {
+        remarks.iter().take(MOST_REMARKS).for_each(|remark| progress.note(remark));
+    }
+    if !layout.repeated_names.is_empty() {
+        let names = listed(&layout.repeated_names);
+        progress.note(&format!("several columns are named {names}; the later ones get a number"));
+    }
+    let (groups, recordings) = stretches(&table, &roles, &from_paths)?;
+    let data = Dataset {
+        input: options.input,
+        label: name,
+        missing: reading.missing.given.clone(),
+        groups,
+        recordings,
+        source: provenance(&layout, &roles, options),
+        paths: from_paths.pattern.map(|pattern| pattern.text),
+        timing: table.timing,
+        ..Dataset::new(columns, target)
+    };
+    data.check_classes()?;
+    let left_out = features
+        .omitted
+        .iter()
+        .map(|&(at, reason)| LeftOut { column: layout.names[at].clone(), reason });
+    Ok(Table {
+        summary: Summary::new(&data, unlabelled, left_out.collect()),
+        data,
+        task_is_guessed,
+    })
+}
+
+/// What the paths of the files give to their rows.
+struct FromPaths {
+    pattern: Option<Pattern>,
+    label: Option<Naming>,
+}
+
+impl FromPaths {
+    fn new(options: &ColumnOptions, listing: &Listing, first: &Layout) -> Result<Self> {
+        let labels = &options.labels;
+        let has_label = labels.label.is_some()
+            || labels.label_from_filename
+            || Names::new(&first.names).find("label").is_some();
+        let by_folder =
+            !has_label && listing.depths.iter().any(|&depth| depth > 0) && listing.folders()[0] > 1;
+        if by_folder
+            && labels.paths.is_none()
+            && (listing.depths.len() > 1 || !listing.depths.contains(&1) || rival(first).is_some())
         {
-            match kind {
-                Kind::Omitted(omission) | Kind::Doubtful(omission) => {
-                    omitted.push((cells.column, omission))
-                }
-                _ => used.push((cells, kind, candidate.wanted)),
-            }
-        }
-        omitted.sort_unstable();
-        let omitted: Vec<_> =
-            omitted.into_iter().map(|(at, omission)| (names[at].clone(), omission)).collect();
-        if used.is_empty() {
-            let names = listed(omitted.iter().map(|(name, _)| name));
             return Err(Error::Data(format!(
-                "there is no column to learn from: {names} would be left out; --features can ask for them"
+                "the classes could be the folders at some level, or a column; give --label, or --paths \
+                 with a pattern such as '{FOLDERS}' or '{FOLDERS}/*'"
             )));
         }
-
-        let several = used.len() > 1;
-        let build = |(cells, kind, wanted): (Cells, Kind, bool)| {
-            let name = &names[cells.column];
-            if kind == Kind::Categories {
-                let (column, remarks) = feature::categories(cells, name, self.missing, self.input)?;
-                return Ok((
-                    column,
-                    remarks.iter().map(|remark| format!("in {}, {remark}", quoted(name))).collect(),
-                ));
+        let pattern = labels
+            .paths
+            .as_deref()
+            .or(by_folder.then_some(FOLDERS))
+            .map(Pattern::new)
+            .transpose()?;
+        for (field, is_given) in
+            [("label", labels.label.is_some()), ("group", options.group.is_some())]
+        {
+            if is_given && pattern.as_ref().is_some_and(|pattern| pattern.has(field)) {
+                return Err(Error::Options(format!(
+                    "--paths and --{field} both say where the {field} is"
+                )));
             }
-            let values = feature::numbers(cells.values);
-            let mut remarks = Vec::from_iter(feature::sentinel(name, &values));
-            if several && !wanted && bookkeeping::always_rises(&values) {
-                remarks.push(format!("{} rises with every row; if it is a clock or a counter, leave it out with --ignore", quoted(name)));
-            }
-            Ok((Column::numeric(name, values), remarks))
-        };
-        let built: Vec<Result<(_, Vec<String>)>> = used.into_par_iter().map(build).collect();
-        let (columns, remarks): (Vec<_>, Vec<_>) = built.into_iter().collect::<Result<_>>()?;
-        remarks.iter().flatten().take(MOST_REMARKS).for_each(|remark| self.progress.note(remark));
-        if !self.layout.repeated_names.is_empty() {
-            self.progress.note(&format!(
-                "several columns are named {}; the later ones get a number",
-                listed(&self.layout.repeated_names)
-            ));
         }
-        Ok((columns, omitted))
+        if labels.label_from_filename {
+            paths::check_file_names(listing)?;
+        }
+        let named = pattern.clone().filter(|pattern| pattern.has("label")).map(Naming::Pattern);
+        Ok(Self {
+            pattern,
+            label: named.or(labels.label_from_filename.then_some(Naming::FileName)),
+        })
     }
 
-    /// The groups and the first row of each recording, once the features have been taken out.
-    fn stretches(&self, table: &mut Gathered) -> Result<(Option<Groups>, Vec<u32>)> {
-        let mut take = |column: Option<usize>| {
-            let cells = column.and_then(|_| table.columns.pop());
-            cells.map(|cells| groups(&cells, &self.layout.names[cells.column])).transpose()
-        };
-        let (recordings, groups) = (take(self.roles.recording)?, take(self.roles.group)?);
-        let starts = (0..table.origins.len()).filter(|&row| {
-            row == 0
-                || table.origins[row].gap.starts_recording(recordings.is_some())
-                || recordings.iter().chain(&groups).any(|it| it.ids[row] != it.ids[row - 1])
-        });
-        let starts = starts.map(|row| row as u32).collect();
-        Ok((groups, starts))
-    }
-
-    fn provenance(&self) -> Provenance {
-        let (roles, name) = (self.roles, |at: usize| self.layout.names[at].clone());
-        Provenance {
-            header: self.layout.names.clone(),
-            headerless: !self.layout.has_header,
-            one_hot: match &roles.label {
-                LabelPlace::OneHot(columns) => columns.iter().copied().map(name).collect(),
-                _ => Vec::new(),
-            },
-            label_from_filename: roles.label == LabelPlace::FileName,
-            recording: roles.recording.map(name),
-            group: roles.group.map(name),
-        }
+    fn group(&self) -> Option<&Pattern> {
+        self.pattern.as_ref().filter(|pattern| pattern.has("group"))
     }
 }
 
-/// Numbers the rows by a column's names. Rows without one form a group of their own.
-fn groups(cells: &Cells, name: &str) -> Result<Groups> {
-    if cells.overflowed {
+/// A column that is named like a label. A `y` is more often an axis.
+fn rival(layout: &Layout) -> Option<&String> {
+    layout.names.iter().find(|name| name.len() > 1 && is_label_name(name))
+}
+
+/// Looks for a better label than the last column, which has this `name`.
+fn check_last_column(
+    name: &str,
+    layout: &Layout,
+    listing: &Listing,
+    is_quantity: bool,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let name = quoted(name);
+    if is_quantity && matches!(listing.folders(), [folders, 1] if folders > 1) {
         return Err(Error::Data(format!(
-            "{} has more different values than the limit of {}",
-            quoted(name),
-            limits::GROUPS
+            "the label could be the last column or the folder of each file; give --label {name} or --paths '{FOLDERS}'"
         )));
     }
-    let Levels { mut names, of, .. } = Levels::of_names(&cells.spellings(), str::is_empty);
-    let nameless = names.len() as u32;
-    let id = |&value: &f32| word(value).and_then(|index| of[index]).unwrap_or(nameless);
-    let ids: Vec<_> = cells.values.iter().map(id).collect();
-    names.extend(ids.contains(&nameless).then(|| "(empty)".to_owned()));
-    Ok(Groups { names, ids })
+    if let Some(rival) = rival(layout).map(|rival| quoted(rival)) {
+        progress.note(&format!(
+            "the label is the last column, {name}; to predict {rival}, give --label {rival}"
+        ));
+    }
+    Ok(())
+}
+
+/// Collects the cells of every file, in this order: label twice, group, recording, features.
+fn gather(
+    first: Source,
+    listing: &Listing,
+    roles: &Roles,
+    from_paths: &FromPaths,
+    reading: &Reading,
+    log: &mut Log<'_>,
+) -> Result<Gathered> {
+    let layout = Arc::clone(&first.layout);
+    let group =
+        roles.group.map(Place::Column).or(from_paths.group().map(|_| Place::Path(String::new())));
+    let keep = |categorical| if categorical { Keep::Names } else { Keep::Values };
+    let wanted: Vec<_> = [(roles.label.clone(), Keep::Names), (roles.label.clone(), Keep::Values)]
+        .into_iter()
+        .chain(
+            group
+                .into_iter()
+                .chain(roles.recording.map(Place::Column))
+                .map(|place| (place, Keep::Groups)),
+        )
+        .chain(roles.candidates.iter().map(|it| (Place::Column(it.column), keep(it.categorical))))
+        .collect();
+    let name = |place: &Place| place.column().map_or("label", |at| &layout.names[at]);
+    let mut table = Gathered::default();
+    table.columns = wanted.iter().map(|(place, keep)| Cells::new(name(place), *keep)).collect();
+
+    let (columns, mut first): (Vec<_>, _) =
+        (wanted.iter().flat_map(|it| it.0.columns()).collect(), Some(first));
+    for path in &listing.files {
+        let source = first
+            .take()
+            .map_or_else(|| Source::open(path, reading, &layout.names, None, log), Ok)?;
+        let moved = like_first_file(&source.layout, &layout, &columns)
+            .map_err(|fault| source.error(fault))?;
+        if source.layout.names.len() > layout.names.len() {
+            log.note(&source.path, "columns that the first file lacks are left out");
+        }
+        let label = from_paths.label.as_ref().map(|naming| naming.label(path)).transpose()?;
+        let group = from_paths.group().map(|pattern| pattern.find("group", path)).transpose()?;
+        let places = wanted.iter().map(|(place, keep)| match place {
+            Place::Column(at) => Place::Column(moved[at]),
+            Place::OneHot(columns) => {
+                Place::OneHot(columns.iter().map(|(at, name)| (moved[at], name.clone())).collect())
+            }
+            Place::Path(_) => Place::Path(
+                if *keep == Keep::Groups { &group } else { &label }.clone().unwrap_or_default(),
+            ),
+        });
+        table.read(source, places.collect(), &reading.missing, log)?;
+    }
+    Ok(table)
+}
+
+/// The groups, and the first row of each recording.
+fn stretches(
+    table: &Gathered,
+    roles: &Roles,
+    from_paths: &FromPaths,
+) -> Result<(Option<Groups>, Vec<u32>)> {
+    let mut columns = table.columns.iter().filter(|cells| cells.keep == Keep::Groups);
+    let mut next =
+        |is_there: bool| is_there.then(|| columns.next()).flatten().map(Cells::groups).transpose();
+    let groups = next(roles.group.is_some() || from_paths.group().is_some())?;
+    let recordings = next(roles.recording.is_some())?;
+    let starts = (0..table.origins.len()).filter(|&row| {
+        row == 0
+            || table.origins[row].gap.starts_recording(recordings.is_some())
+            || recordings.iter().chain(&groups).any(|it| it.ids[row] != it.ids[row - 1])
+    });
+    let starts = starts.map(|row| row as u32).collect();
+    Ok((groups, starts))
+}
+
+fn provenance(layout: &Layout, roles: &Roles, options: &ColumnOptions) -> Provenance {
+    let name = |at: usize| layout.names[at].clone();
+    let is_one_hot = matches!(roles.label, Place::OneHot(_));
+    Provenance {
+        header: layout.names.clone(),
+        headerless: !layout.has_header,
+        one_hot: roles.label.columns().into_iter().filter(|_| is_one_hot).map(name).collect(),
+        label_from_filename: options.labels.label_from_filename,
+        recording: roles.recording.map(name),
+        group: roles.group.map(name),
+    }
 }

@@ -7,11 +7,6 @@ use arbusto_model::window::Plan;
 
 use crate::Dataset;
 
-/// What one prediction is made for, in the plural.
-pub(crate) fn row_noun(windowed: bool) -> &'static str {
-    if windowed { "windows" } else { "rows" }
-}
-
 /// A column for each place in the row.
 pub(crate) fn feature_columns(plan: &Plan, axes: &[ColumnInfo]) -> Vec<ColumnInfo> {
     let names = plan.names(&axes.iter().map(|axis| axis.name.as_str()).collect::<Vec<_>>());

@@ -1,7 +1,7 @@
 //! From raw samples to the features of windows, by the device's own kernels.
 //!
 //! [`prepare`] turns a data set of samples into one of windows, from which any learner can learn.
-//! [`Slicer`] does the same for the rows that a trained model is given.
+//! A slicer does the same for the rows that a trained model is given.
 
 mod axes;
 mod meaning;
@@ -12,8 +12,8 @@ mod slicer;
 mod stream;
 mod stretches;
 
-pub(crate) use meaning::{feature_columns, row_noun, units, weights_in_user_units};
+pub(crate) use meaning::{feature_columns, units, weights_in_user_units};
 pub use options::WindowOptions;
 pub use prepare::prepare;
-pub use slicer::Slicer;
+pub(crate) use slicer::Slicer;
 pub use stream::Stream;

@@ -5,7 +5,7 @@ use arbusto_model::window::{MAX_LENGTH, max_bands};
 use crate::{Error, Result};
 
 /// The rates in hertz that a model can store.
-const RATES: std::ops::RangeInclusive<f64> = 0.001..=4e6;
+pub(super) const RATES: std::ops::RangeInclusive<f64> = 0.001..=4e6;
 
 /// How raw samples become rows of features.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +17,8 @@ pub struct WindowOptions {
     /// The samples from one prediction to the next [default: half the window]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub hop: Option<u32>,
-    /// The samples in a second; a board that runs the model live samples at this rate
+    /// The samples in a second; a board that runs the model live samples at this rate [default:
+    /// from the files]
     #[cfg_attr(feature = "cli", arg(long, value_name = "HZ"))]
     pub sample_rate: Option<f64>,
     /// Offer the energies of the N highest octaves; 0 leaves the time-domain features [default:

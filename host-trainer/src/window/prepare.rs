@@ -7,10 +7,12 @@ use arbusto_model::InputType;
 use arbusto_model::window::{Plan, Window};
 use rayon::prelude::*;
 
+use super::options::RATES;
 use super::replaced::Replaced;
 use super::stretches::Stretches;
 use super::{Stream, WindowOptions, axes, feature_columns};
-use crate::dataset::{Column, Groups, Target};
+use crate::dataset::{Column, Groups, SampleRate, Target};
+use crate::text::significant;
 use crate::{Dataset, Error, Progress, Result};
 
 /// The most feature values that are computed: 4 GiB of them.
@@ -28,15 +30,17 @@ pub fn prepare(
     options.check()?;
     let Some(length) = options.window else { return Ok(None) };
     check_axes(samples)?;
-    let plan = plan(samples, length as u16, options);
+    let plan = plan(samples, length as u16, options, sample_rate(samples, options, progress)?);
     let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
 
     let (stretches, mut counted) = (stretches(samples), Stretches::new(plan.length));
     let (mut recordings, mut last_samples) = (Vec::new(), Vec::new());
     for stretch in &stretches {
-        counted.add(stretch.len(), || format!("row {}", stretch.start + 1));
-        recordings.extend((stretch.len() >= length).then_some(last_samples.len() as u32));
-        last_samples.extend(stretch.clone().skip(length - 1).step_by(hop));
+        let filled = filled(samples, stretch, length);
+        counted.add(filled.len(), || format!("row {}", stretch.start + 1));
+        recordings.extend((filled.len() >= length).then_some(last_samples.len() as u32));
+        last_samples
+            .extend(filled.skip(length - 1).step_by(hop).map(|row| row.min(stretch.end - 1)));
     }
     let absent = absent_classes(samples, &last_samples);
     check_task(samples, &absent)?;
@@ -59,7 +63,7 @@ pub fn prepare(
     }
 
     let columns = columns(samples, &plan, &stretches, last_samples.len())?;
-    Ok(Some(Dataset {
+    let windows = Dataset {
         input: InputType::I16,
         label: samples.label.clone(),
         groups,
@@ -67,7 +71,44 @@ pub fn prepare(
         overlap: ((length - 1) / hop) as u32,
         window: Some(plan),
         ..Dataset::new(columns, target)
-    }))
+    };
+    windows.check_classes()?;
+    Ok(Some(windows))
+}
+
+/// The rate that is given or that the files show, which all recordings must have.
+fn sample_rate(
+    samples: &Dataset,
+    options: &WindowOptions,
+    progress: &dyn Progress,
+) -> Result<Option<f64>> {
+    let mut rates: Vec<_> = samples.timing.rates.iter().collect();
+    rates.sort_by(|a, b| a.hertz.total_cmp(&b.hertz));
+    let given = options
+        .sample_rate
+        .map(|hertz| SampleRate { place: "--sample-rate".to_owned(), ..SampleRate::stated(hertz) });
+    let Some(expected) = given.as_ref().or(rates.get(rates.len() / 2).copied()) else {
+        return Ok(None);
+    };
+    // Later files are compared with the model's rate alone, so these are too.
+    let stated = SampleRate { tolerance: 0.0, ..expected.clone() };
+    rates.iter().try_for_each(|rate| rate.check(&stated))?;
+    if !expected.unit_is_known {
+        let hertz = significant(expected.hertz, 4);
+        progress.note(&format!(
+            "The times have no unit and are taken to show {hertz} Hz; --sample-rate corrects that."
+        ));
+    }
+    Ok(Some(expected.hertz).filter(|hertz| RATES.contains(hertz)))
+}
+
+/// A stretch with the silence that fills up a clip of sound to the `length` of a window.
+fn filled(samples: &Dataset, stretch: &Range<usize>, length: usize) -> Range<usize> {
+    stretch.start..stretch.end.max(if samples.timing.are_clips {
+        stretch.start + length
+    } else {
+        0
+    })
 }
 
 fn check_axes(samples: &Dataset) -> Result<()> {
@@ -79,15 +120,22 @@ fn check_axes(samples: &Dataset) -> Result<()> {
             format!("a window takes at most 255 axes, not {count}: choose some with --features")
         }
         (_, Some(Column { info, .. })) => format!(
-            "{:?} does not have a number in each row, so it cannot be an axis of a window: \
-             leave it out with --ignore, or name it with --recording or --group",
-            info.name
+            "{:?} does not have a number in each row, so it cannot be an axis of a window: if it is \
+             the label give --label {}, or leave it out with --ignore, --recording or --group",
+            info.name,
+            samples.source.header.iter().position(|name| *name == info.name).unwrap_or(0) + 1
         ),
-        _ => return Ok(()),
+        _ => match &samples.timing.timer {
+            Some(name) => format!(
+                "{name:?} advances by equal steps, as a timer does: leave it out with --ignore {name}, \
+                 or name it among the axes with --features"
+            ),
+            None => return Ok(()),
+        },
     }))
 }
 
-fn plan(samples: &Dataset, length: u16, options: &WindowOptions) -> Plan {
+fn plan(samples: &Dataset, length: u16, options: &WindowOptions, hertz: Option<f64>) -> Plan {
     let triples = axes::triples(&samples.columns);
     let scales = axes::scales(samples.input, &samples.columns, &triples);
     let hop = options.hop.map_or(length / 2, |hop| hop as u16);
@@ -95,7 +143,7 @@ fn plan(samples: &Dataset, length: u16, options: &WindowOptions) -> Plan {
     Plan {
         missing: samples.reserved_values(),
         triples,
-        millihertz: options.sample_rate.map_or(0, |hertz| (hertz * 1000.0).round() as u32),
+        millihertz: hertz.map_or(0, |hertz| (hertz * 1000.0).round() as u32),
         bands: options.bands.map_or(plan.bands, |bands| bands as u8),
         ..plan
     }
@@ -178,7 +226,9 @@ fn columns(
             "{windows} windows of {width} features need over 4 GiB: use a longer --hop"
         )));
     }
-    let long = stretches.par_iter().filter(|stretch| stretch.len() >= plan.length.into());
+    let long = stretches
+        .par_iter()
+        .filter(|it| filled(samples, it, plan.length.into()).len() >= plan.length.into());
     let rows = long.map(|stretch| rows(samples, tables.window(), stretch.clone()));
     let rows = rows.collect::<Result<Vec<_>>>()?;
     let column = |(place, info): (usize, _)| {
@@ -194,9 +244,12 @@ fn columns(
 /// The rows of the windows in one stretch, one after another.
 fn rows(samples: &Dataset, window: Window<'_>, stretch: Range<usize>) -> Result<Vec<i16>> {
     let (mut stream, mut sample, mut rows) = (Stream::of(window), Vec::new(), Vec::new());
-    for row in stretch {
+    for row in filled(samples, &stretch, window.length.into()) {
         sample.clear();
-        sample.extend(samples.row(row));
+        if row < stretch.end {
+            sample.extend(samples.row(row));
+        }
+        sample.resize(samples.columns.len(), 0.0);
         rows.extend(stream.push(&sample)?.unwrap_or_default());
     }
     Ok(rows)

@@ -1,13 +1,13 @@
 //! Turns the batches of samples that the table reader gives into batches of windows.
 
+use arbusto_model::about::ColumnInfo;
 use arbusto_model::window::Plan;
 
 use super::Stream;
 use super::replaced::Replaced;
 use super::stretches::Stretches;
-use crate::dataset::Truth;
-use crate::table::Batch;
-use crate::{ModelFile, Progress, Result};
+use crate::dataset::{Batch, SampleRate, Truth};
+use crate::{Progress, Result};
 
 /// Cuts the samples for a model into its windows. These may span batches.
 #[derive(Clone, Debug)]
@@ -25,19 +25,31 @@ pub struct Slicer<'a> {
 }
 
 impl<'a> Slicer<'a> {
-    /// The slicer of a model, if it has a window.
-    pub fn new(file: &'a ModelFile) -> Option<Self> {
-        let stream = Stream::new(file)?;
-        let (window, columns) = (stream.window(), &file.about().columns);
+    /// The slicer of a model that has this `stream` and these `columns`.
+    pub fn new(stream: Stream<'a>, columns: &'a [ColumnInfo]) -> Self {
+        let window = stream.window();
         let (stretches, axes) = (Stretches::new(window.length), Plan::of(window).axes);
         let kept = window.kept.iter().map(|&at| usize::from(at));
         let replaced = kept.map(|at| (at, Replaced::new(&columns[at].name, axes[at]))).collect();
-        Some(Self { stream, class: None, stretch: None, begun: false, stretches, replaced })
+        Self { stream, class: None, stretch: None, begun: false, stretches, replaced }
+    }
+
+    /// Refuses recordings at another rate than the model's, if it has one.
+    pub fn check_rates(&self, rates: &[SampleRate]) -> Result<()> {
+        let hertz = f64::from(self.stream.window().millihertz) / 1000.0;
+        let expected = SampleRate { place: "the model".to_owned(), ..SampleRate::stated(hertz) };
+        rates.iter().filter(|_| hertz > 0.0).try_for_each(|rate| rate.check(&expected))
     }
 
     /// Starts a recording wherever the class changes, and counts what [`Slicer::finish`] reports.
-    /// Call it on each batch in turn.
-    pub fn mark(&mut self, samples: &mut Batch) {
+    /// Call it on each batch in turn. A batch that `is_clip`, whole, is filled up to one window.
+    pub fn mark(&mut self, samples: &mut Batch, is_clip: bool) {
+        let (length, last) = (usize::from(self.stream.window().length), samples.lines.len() - 1);
+        if is_clip && samples.lines.len() < length {
+            samples.values.resize(length * samples.width, 0.0);
+            samples.truths.resize(length, samples.truths[last]);
+            samples.lines.resize(length, samples.lines[last]);
+        }
         for (row, truth) in samples.truths.iter().enumerate() {
             let class = if let Some(Truth::Class(class)) = *truth { Some(class) } else { None };
             if std::mem::replace(&mut self.class, class) != class {

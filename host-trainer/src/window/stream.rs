@@ -2,8 +2,8 @@
 
 use arbusto_model::window::{Window, restart};
 
+use crate::Result;
 use crate::row::{Row, typed};
-use crate::{ModelFile, Result};
 
 /// A window stage with the memory that it needs.
 #[derive(Clone, Debug)]
@@ -14,11 +14,6 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    /// The stream of a model, if it has a window.
-    pub fn new(file: &'a ModelFile) -> Option<Self> {
-        file.model().window().copied().map(Self::of)
-    }
-
     /// Allocates for `window`, at the start of a recording.
     pub fn of(window: Window<'a>) -> Self {
         let sample = Row::new(window.input, window.axes.into(), window.missing);

@@ -37,7 +37,7 @@ impl Stretches {
         if longest < window {
             return Err(Error::Data(format!(
                 "no recording is long enough for a window of {window} samples: the longest has \
-                 {longest}. A change of label, a blank line and a left-out row each end one"
+                 {longest}. A change of label, a blank line, a gap in the times and a left-out row each end one"
             )));
         }
         if short > 0 {

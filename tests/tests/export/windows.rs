@@ -2,7 +2,6 @@
 
 use arbusto::cost::Cost;
 use arbusto::export::{Language, Optimize};
-use arbusto::window::Stream;
 use arbusto::{Evaluator, ModelFile};
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::spec::{Head, IntegerLinear, Link, Output, Spec, Split, Test, Tree};
@@ -106,7 +105,7 @@ fn cases(count: usize) -> Vec<Case> {
 
 /// A recording as the device is given it, and the hash of every row and answer that it leads to.
 pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
-    let (mut stream, mut evaluator) = (Stream::new(file).unwrap(), Evaluator::new(file.model()));
+    let (mut stream, mut evaluator) = (file.stream().unwrap(), Evaluator::new(file.model()));
     let (mut bytes, mut hash) = (Vec::new(), 0u32);
     for sample in recording.chunks(file.model().sample_len()) {
         hash = hash.wrapping_mul(31);

@@ -1,0 +1,73 @@
+//! Streams the rows of files to a trained model, through its window if it has one.
+
+use std::path::Path;
+
+use crate::dataset::Batch;
+use crate::table::{LabelOptions, Labels, ReadOptions, Samples};
+use crate::window::Slicer;
+use crate::{ModelFile, Progress, Result};
+
+/// The rows of files, matched to a model's columns and read in bounded memory.
+pub struct Rows<'a> {
+    samples: Samples<'a>,
+    /// For a model with a window.
+    slicer: Option<Slicer<'a>>,
+    progress: &'a dyn Progress,
+}
+
+impl<'a> Rows<'a> {
+    /// Prepares to read files, folders and patterns; `-` is standard input. A pipe or a port gives
+    /// its rows as they arrive. Notes go to `progress`.
+    pub fn open(
+        paths: &[impl AsRef<Path>],
+        model: &'a ModelFile,
+        reading: &ReadOptions,
+        options: &LabelOptions,
+        labels: Labels,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let about = model.about();
+        let slicer = model.stream().map(|stream| Slicer::new(stream, &about.columns));
+        // A change of label ends a window, so every command cuts the same ones.
+        let labels =
+            if slicer.is_some() && labels == Labels::Ignore { Labels::Optional } else { labels };
+        let samples = Samples::open(
+            paths,
+            (about, model.model().sample_type()),
+            reading,
+            options,
+            labels,
+            progress,
+        )?;
+        Ok(Self { samples, slicer, progress })
+    }
+
+    /// The next rows, or `None` after the last. Files without any row are an error. For a model
+    /// with a window, each row holds the features of a window.
+    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+        while let Some(samples) = self.next_samples()? {
+            let Some(slicer) = &mut self.slicer else { return Ok(Some(samples)) };
+            if let Some(windows) = slicer.cut(&samples)? {
+                return Ok(Some(windows));
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`Rows::next_batch`], but with the files' own rows even for a model with a window.
+    pub fn next_samples(&mut self) -> Result<Option<Batch>> {
+        let mut batch = self.samples.next_batch()?;
+        let Some(slicer) = &mut self.slicer else { return Ok(batch) };
+        slicer.check_rates(&self.samples.rates)?;
+        match &mut batch {
+            Some(batch) => slicer.mark(batch, self.samples.is_clip),
+            None => self.slicer.take().map_or(Ok(()), |mut slicer| slicer.finish(self.progress))?,
+        }
+        Ok(batch)
+    }
+
+    /// The model's classes, and then the labels met so far that it does not know.
+    pub fn classes(&self) -> &[String] {
+        self.samples.classes()
+    }
+}

@@ -1,0 +1,225 @@
+//! Converts the chunks of a file for a trained model, and joins them into batches.
+
+use std::collections::HashMap;
+
+use arbusto_model::InputType;
+use arbusto_model::about::About;
+
+use super::binding::Binding;
+use super::cell::{Cell, Key, Missing, spelling};
+use super::convert::{Converter, Value};
+use super::fault::Fault;
+use super::limits;
+use super::sniff::Layout;
+use super::source::{Part, Sink};
+use crate::dataset::{Batch, Task, Truth};
+use crate::text::{counted, listed, quoted};
+use crate::{Error, Progress, Result};
+
+/// What a model says about cells, whatever the file.
+pub struct Converters {
+    /// For each feature, with the index of a category that the model has not seen.
+    features: Vec<(Converter, f32)>,
+    label: Converter,
+    task: Task,
+    missing: Missing,
+    /// Whether rows without a label are left out.
+    needs_label: bool,
+}
+
+impl Converters {
+    pub fn new(about: &About, input: InputType, missing: &Missing, needs_label: bool) -> Self {
+        let reserved = Missing::new(&about.missing).reserves(input);
+        let lists = about.columns.iter().map(|column| &column.categories);
+        let features = lists
+            .map(|names| (Converter::feature(names, missing, input, reserved), names.len() as f32));
+        let label = Converter::label(&about.classes, missing);
+        Self {
+            features: features.collect(),
+            label,
+            task: Task::of(about),
+            missing: missing.clone(),
+            needs_label,
+        }
+    }
+}
+
+/// The rows of one chunk.
+pub struct ChunkValues<'a> {
+    converters: &'a Converters,
+    binding: &'a Binding,
+    layout: &'a Layout,
+    values: Vec<f32>,
+    truths: Vec<Option<Truth>>,
+    /// The rows whose label the model does not know, with that label.
+    unseen_labels: Vec<(usize, String)>,
+    /// The cells with a category that the model has not seen; the first one's feature and text.
+    unseen_categories: (u64, Option<(usize, String)>),
+    unlabelled: u64,
+    /// The first row, and each one where the cells of recording and group change, with those.
+    stretches: Vec<(usize, [Option<Key>; 2])>,
+    stretch: Option<[Option<Cell<'a>>; 2]>,
+}
+
+impl<'a> ChunkValues<'a> {
+    pub fn new(converters: &'a Converters, binding: &'a Binding, layout: &'a Layout) -> Self {
+        let (values, truths, unseen_labels, unseen_categories, unlabelled, stretches, stretch) =
+            Default::default();
+        Self {
+            converters,
+            binding,
+            layout,
+            values,
+            truths,
+            unseen_labels,
+            unseen_categories,
+            unlabelled,
+            stretches,
+            stretch,
+        }
+    }
+
+    #[inline]
+    fn features(&mut self, cells: &[Cell<'_>]) -> Result<(), Fault> {
+        let features = self.binding.features.iter().zip(&self.converters.features);
+        for (feature, (&at, (converter, unseen))) in features.enumerate() {
+            self.values.push(match converter.cell(cells[at], self.layout.notations[at]) {
+                Ok(Value::Known(value)) => value,
+                Ok(Value::Unseen(name)) => {
+                    self.unseen_categories.0 += 1;
+                    self.unseen_categories.1.get_or_insert((feature, name));
+                    *unseen
+                }
+                Err(cause) => return Err(Fault::cell(at, cause)),
+            });
+        }
+        Ok(())
+    }
+
+    fn label(&self, cells: &[Cell<'a>]) -> Result<Value, Fault> {
+        let Some(place) = &self.binding.label else { return Ok(Value::Known(f32::NAN)) };
+        let cell = place.cell(cells, self.layout, &self.converters.missing)?;
+        self.converters.label.cell(cell, place.notation(self.layout)).map_err(|cause| {
+            match place.column() {
+                Some(at) => Fault::cell(at, cause),
+                None => Fault::row(cause),
+            }
+        })
+    }
+}
+
+impl<'a> Sink<'a> for ChunkValues<'a> {
+    #[inline]
+    fn row(&mut self, cells: &[Cell<'a>]) -> Result<bool, Fault> {
+        let (label, row) = (self.label(cells)?, self.truths.len());
+        if self.converters.needs_label && matches!(label, Value::Known(value) if value.is_nan()) {
+            self.unlabelled += 1;
+            return Ok(false);
+        }
+        let length = self.values.len();
+        self.features(cells).inspect_err(|_| self.values.truncate(length))?;
+        let columns = [self.binding.recording, self.binding.group];
+        let stretch = columns.map(|column| column.map(|at| cells[at]));
+        if self.stretch.replace(stretch) != Some(stretch) {
+            let key = |at: usize| Key::of(&spelling::name(cells[at], self.layout.notations[at]));
+            self.stretches.push((row, columns.map(|column| column.map(key))));
+        }
+        self.truths.push(match (label, self.converters.task) {
+            (Value::Known(value), _) if value.is_nan() => None,
+            (Value::Known(class), Task::Classify) => Some(Truth::Class(class as u32)),
+            (Value::Known(value), Task::Regress) => Some(Truth::Value(value)),
+            (Value::Unseen(name), _) => {
+                self.unseen_labels.push((row, name));
+                None
+            }
+        });
+        Ok(true)
+    }
+}
+
+/// What is carried from one chunk to the next.
+#[derive(Default)]
+pub struct Tally {
+    /// The model's classes, and then the labels that it does not know.
+    pub classes: Vec<String>,
+    pub rows: u64,
+    width: usize,
+    unseen_labels: HashMap<Key, u32>,
+    unseen_categories: (u64, Option<(usize, String)>),
+    stretch: [Option<Key>; 2],
+    unlabelled: u64,
+}
+
+impl Tally {
+    pub fn new(about: &About) -> Self {
+        Self { classes: about.classes.clone(), width: about.columns.len(), ..Self::default() }
+    }
+
+    /// Joins the chunks of a block, from a file that `has_recordings` in a column or not.
+    pub fn join(
+        &mut self,
+        parts: Vec<Part<ChunkValues<'_>>>,
+        has_recordings: bool,
+    ) -> Result<Batch> {
+        let mut batch = Batch { width: self.width, ..Batch::default() };
+        batch.values.reserve_exact(parts.iter().map(|part| part.sink.values.len()).sum());
+        for Part { mut sink, lines, gaps, empty, .. } in parts {
+            let (offset, mut changes) = (batch.lines.len(), sink.stretches.into_iter().peekable());
+            for (row, gap) in gaps.into_iter().enumerate() {
+                let change = changes.next_if(|(at, _)| *at == row);
+                let changed = change.is_some_and(|(_, keys)| {
+                    std::mem::replace(&mut self.stretch, keys) != self.stretch
+                });
+                if changed || gap.starts_recording(has_recordings) {
+                    batch.starts.push(offset + row);
+                }
+            }
+            for (row, name) in sink.unseen_labels {
+                sink.truths[row] = Some(Truth::Class(self.unseen_label(name)?));
+            }
+            batch.empty.extend(empty.into_iter().map(|(row, count)| (offset + row, count)));
+            batch.truths.extend(sink.truths);
+            batch.values.extend(sink.values);
+            batch.lines.extend(lines);
+            self.unlabelled += sink.unlabelled;
+            self.unseen_categories.0 += sink.unseen_categories.0;
+            self.unseen_categories.1 = self.unseen_categories.1.take().or(sink.unseen_categories.1);
+        }
+        self.rows += batch.lines.len() as u64;
+        Ok(batch)
+    }
+
+    /// The index among all classes of a label that the model does not know.
+    fn unseen_label(&mut self, name: String) -> Result<u32> {
+        let index = *self.unseen_labels.entry(Key::of(&name)).or_insert_with(|| {
+            self.classes.push(name);
+            self.classes.len() as u32 - 1
+        });
+        if self.unseen_labels.len() > limits::CLASSES {
+            let limit = limits::CLASSES;
+            return Err(Error::Data(format!(
+                "more than {limit} labels are unknown to the model; give the right column with --label"
+            )));
+        }
+        Ok(index)
+    }
+
+    /// Tells what was left out or unknown. Unknown labels matter if the rows `are_scored`.
+    pub fn report(&self, about: &About, are_scored: bool, progress: &dyn Progress) {
+        if self.unlabelled > 0 {
+            progress.note(&format!("left out {} without a label", counted(self.unlabelled, "row")));
+        }
+        if let (cells, Some((feature, name))) = &self.unseen_categories {
+            let (cells, column) = (counted(*cells, "cell"), quoted(&about.columns[*feature].name));
+            progress.note(&format!(
+                "{cells} with a category that the model has not seen, such as {} in {column}",
+                quoted(name)
+            ));
+        }
+        let (known, unseen) = self.classes.split_at(about.classes.len());
+        if are_scored && !unseen.is_empty() {
+            let (known, unseen) = (listed(known), listed(unseen));
+            progress.note(&format!("rows labelled {unseen} count as wrong, since the model only has the classes {known}"));
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Lines of `name:value` pairs, as a sketch prints them for the Arduino plotter or for a person.
+
+use crate::table::cell::words::is_unit;
+
+const MARKS: [char; 2] = [':', '='];
+
+/// One value of a record. The name is empty if it has none.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Field {
+    pub name: String,
+    pub value: String,
+    /// What follows a number; `None` for any other value.
+    pub unit: Option<String>,
+}
+
+/// The fields of a line, if most of them have a name and one is a number after `:` or `=`.
+pub fn fields(line: &str) -> Option<Vec<Field>> {
+    let (mut fields, mut has_pair) = (Vec::<Field>::new(), false);
+    for part in without_log_prefix(line).split([',', ';', '|']) {
+        // After `T: 21`, this could be the fraction of a number with a decimal comma.
+        let whole = |last: &Field| !last.name.is_empty() && last.value.parse::<i64>().is_ok();
+        if part.starts_with(|c: char| c.is_ascii_digit()) && fields.last().is_some_and(whole) {
+            return None;
+        }
+        let (first, mut words, mut after_mark) = (fields.len(), Vec::new(), false);
+        let mut rest = part.trim_start();
+        while !rest.is_empty() {
+            let word;
+            (word, rest) = first_word(rest);
+            let before_mark = rest.starts_with(MARKS);
+            rest = rest.trim_start_matches(MARKS).trim_start();
+            let number = number_and_unit(word);
+            if before_mark || !(after_mark || number.is_some()) {
+                // In `Accel: x=1`, the first name only heads the others.
+                words.truncate(if after_mark { 0 } else { words.len() });
+                words.push(word);
+            } else {
+                if words.len() > 1 && take_unit(&mut fields[first..], words[0]) {
+                    words.remove(0);
+                }
+                has_pair |= after_mark && number.is_some();
+                let (value, unit) =
+                    number.map_or((word, None), |(value, unit)| (value, Some(unit.to_owned())));
+                fields.push(Field {
+                    name: std::mem::take(&mut words).join(" "),
+                    value: value.to_owned(),
+                    unit,
+                });
+            }
+            after_mark = before_mark;
+        }
+        let left = words.join(" ");
+        if after_mark {
+            fields.push(Field { name: left, ..Field::default() });
+        } else if !left.is_empty() && !take_unit(&mut fields[first..], &left) {
+            fields.push(Field { value: left, ..Field::default() });
+        }
+    }
+    let named = fields.iter().filter(|field| !field.name.is_empty()).count();
+    (has_pair && 2 * named > fields.len()).then_some(fields)
+}
+
+/// A line without the level, time and tag that ESP-IDF writes before it: `I (400) main: `.
+fn without_log_prefix(line: &str) -> &str {
+    let logged =
+        line.strip_prefix(['E', 'W', 'I', 'D', 'V']).and_then(|rest| rest.strip_prefix(" ("));
+    let message = logged.and_then(|rest| rest.split_once(") ")?.1.split_once(": "));
+    message.map_or(line, |(_, message)| message)
+}
+
+/// The text up to a space or a mark, and the rest without padding. A time of day is one word.
+fn first_word(text: &str) -> (&str, &str) {
+    let spaced = text.split(char::is_whitespace).next().unwrap_or(text);
+    let is_time =
+        spaced.starts_with(|c: char| c.is_ascii_digit()) && spaced.matches(':').count() > 1;
+    let word = if is_time { spaced } else { spaced.split(MARKS).next().unwrap_or(spaced) };
+    (word, text[word.len()..].trim_start())
+}
+
+/// `12.5` and `V` for `12.5V`. A date, a version or a hexadecimal number is not split.
+fn number_and_unit(word: &str) -> Option<(&str, &str)> {
+    let (_, length) = fast_float2::parse_partial::<f32, _>(word).ok()?;
+    let (number, unit) = word.split_at(length);
+    let has_digit = number.contains(|c: char| c.is_ascii_digit());
+    (has_digit && !unit.starts_with(['x', '.', '-', ':', '/'])).then_some((number, unit))
+}
+
+/// Makes `word` the unit of the last of `fields`, if it is one and that number has none.
+fn take_unit(fields: &mut [Field], word: &str) -> bool {
+    let unit = fields.last_mut().and_then(|last| last.unit.as_mut());
+    unit.filter(|unit| unit.is_empty() && is_unit(word)).map(|unit| unit.push_str(word)).is_some()
+}

@@ -1,0 +1,11 @@
+//! Tells the layout of delimited text from its first lines.
+
+mod clock;
+mod decimal;
+mod dialect;
+mod header;
+mod layout;
+
+pub use clock::Clock;
+pub use dialect::filled;
+pub use layout::Layout;
