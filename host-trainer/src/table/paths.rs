@@ -155,6 +155,6 @@ fn takes_pattern(files: &[PathBuf], stems: &[&str]) -> &'static str {
         })
     };
     let patterns =
-        ["{label}_*", "{label}-*", "{label} *", "{label}[0-9]*", "{label}[-_ ][0-9]*", ANY];
+        ["{label}_*", "{label}-*", "{label} *", "{label}[0-9]*", "{label}[-_][0-9]*", ANY];
     patterns.into_iter().find(fits).unwrap_or("{label}_[0-9]*")
 }

@@ -1,7 +1,7 @@
 //! What each feature is taken for.
 
 use arbusto::model::InputType;
-use arbusto::table::{ColumnOptions, ReadOptions};
+use arbusto::table::{ColumnOptions, LeftOut, Omission, ReadOptions};
 use arbusto_tests::csv;
 
 use crate::{names, read, read_with, refused};
@@ -98,7 +98,6 @@ fn na_among_categories_is_missing_for_integer_input_too() {
     let read = |text| read_with(text, &ReadOptions::default(), &columns);
     let message = read("c,label\nred,a\nNA,b\ngreen,a\n").unwrap_err();
     assert!(message.contains("line 3, column 1") && message.contains("--missing"), "{message}");
-    assert_eq!(read("c,label\nEU,a\nNA,b\n").unwrap().data.columns[0].values, [0.0, 1.0]);
 }
 
 #[test]
@@ -113,12 +112,12 @@ fn a_column_named_date_is_left_out_however_it_is_written() {
 }
 
 #[test]
-fn ratios_and_words_that_start_like_a_month_are_categories() {
-    let text = csv("part,gear,mix,at,label", 30, |row| {
-        let (part, mix) = (["marker_2_1", "separator_1_2"][row % 2], ["50:50", "60:40"][row % 2]);
-        format!("{part},1:{}0,{mix},10:0{},{}", 1 + row / 15, row / 10, row % 2)
-    });
-    assert_eq!(names(&read(text)), ["part", "gear", "mix"]);
+fn words_that_start_like_a_month_are_categories_and_ratios_are_asked_about() {
+    let column = |cells: [&str; 2]| {
+        csv("part,x,label", 30, |row| format!("{},{row}.5,{}", cells[row % 2], row % 3))
+    };
+    assert_eq!(names(&read(column(["marker_2_1", "separator_1_2"]))), ["part", "x"]);
+    refused(column(["1:20", "50:50"]), &["\"part\" could be a timestamp", "--features"]);
 }
 
 #[test]
@@ -136,8 +135,61 @@ fn a_height_above_a_datum_is_no_date_and_a_hash_is_a_name() {
 }
 
 #[test]
-fn a_dated_comment_is_no_row_where_labels_come_first() {
-    let rows =
-        csv("label,x,y\n# 2024-03-01, 50, 2", 20, |at| format!("{},{at},1", ["a", "b"][at % 2]));
-    assert_eq!(read(rows).data.classes(), ["a", "b"]);
+fn a_comment_as_wide_as_the_table_is_asked_about_where_labels_come_first() {
+    let rows = csv("label,x,y\n# 1, 50, 2", 20, |at| format!("{},{at},1", ["a", "b"][at % 2]));
+    refused(rows, &["line 2", "comment or a row"]);
+}
+
+/// 120 rows in three classes, with a noisy reading and a column of this name and these cells.
+fn beside_a_reading(name: &str, cell: impl Fn(usize) -> String) -> String {
+    csv(&format!("x,{name},label"), 120, |row| {
+        format!("{}.5,{},{}", row * row % 13, cell(row), ["a", "b", "c"][row / 40])
+    })
+}
+
+#[test]
+fn the_label_under_another_code_and_the_number_of_a_run_are_no_features() {
+    for (name, rows, reason) in [
+        ("class_id", 40, Omission::Label),
+        ("run", 10, Omission::Stretch),
+        ("take_no", 20, Omission::Stretch),
+    ] {
+        for prefix in ["", "r"] {
+            let table = read(beside_a_reading(name, |row| format!("{prefix}{}", row / rows)));
+            assert_eq!(table.summary.left_out, [LeftOut { column: name.to_owned(), reason }]);
+        }
+    }
+}
+
+#[test]
+fn a_reading_that_only_looks_like_bookkeeping_is_used_or_asked_about() {
+    for (name, rows) in [("valve", 40), ("stage", 10), ("angle", 1), ("T", 1)] {
+        refused(
+            beside_a_reading(name, |row| (row / rows).to_string()),
+            &[name, "--ignore", "--features"],
+        );
+    }
+    let used: [(&str, &dyn Fn(usize) -> usize); 3] = [
+        ("freq_hz", &|row| 2_400_000_000 + 250_000 * row),
+        ("uptime", &|row| row * row * 7_919 % 9_001),
+        ("rpm", &|row| 500 * (row / 10)),
+    ];
+    for (name, value) in used {
+        assert_eq!(names(&read(beside_a_reading(name, |row| value(row).to_string()))), ["x", name]);
+    }
+}
+
+#[test]
+fn many_words_among_numbers_need_the_categorical_option() {
+    let text = beside_a_reading("gear", |row| ["N", "1", "2"][row % 3].to_owned());
+    let skip = ReadOptions { skip_bad_rows: true, ..ReadOptions::default() };
+    assert!(
+        read_with(&text, &skip, &ColumnOptions::default()).unwrap_err().contains("--categorical")
+    );
+    let columns =
+        ColumnOptions { categorical: vec!["gear".to_owned()], ..ColumnOptions::default() };
+    assert_eq!(
+        read_with(&text, &skip, &columns).unwrap().data.columns[1].info.categories,
+        ["1", "2", "N"]
+    );
 }

@@ -154,7 +154,7 @@ fn a_header_from_r_has_no_name_for_the_row_numbers() {
 #[test]
 fn a_few_numbers_above_a_column_of_classes_never_pass_for_a_row() {
     let row = |row: usize| format!("{}.5,20,30.5,{}", row % 7, ["fig", "plum"][row % 2]);
-    assert_eq!(names(&read(csv("400,410,420,fruit", 30, row))), ["400", "410", "420"]);
+    refused(csv("400,410,420,fruit", 30, row), &["--header-line 1", "--no-header"]);
     assert_eq!(
         names(&read(csv(",0,1,2,3", 30, |at| format!("{at},{}", row(at))))),
         ["0", "1", "2"]
@@ -164,9 +164,11 @@ fn a_few_numbers_above_a_column_of_classes_never_pass_for_a_row() {
 }
 
 #[test]
-fn points_among_short_whole_numbers_separate_thousands_beside_decimal_commas() {
-    let table = read("t;p;label\n2,5;950;a\n1,25;1.292;b\n");
-    assert_eq!(table.data.columns[1].values, [950.0, 1292.0]);
+fn only_a_column_itself_shows_that_its_points_separate_thousands() {
+    refused("t;p;label\n2,5;950;a\n1,25;1.292;b\n", &["line 3, column 2", "--decimal"]);
+    let table = read("t;p;label\n2,125;1.950,5;a\n1,250;1.292;b\n");
+    assert_eq!(table.data.columns[0].values, [2.125, 1.25]);
+    assert_eq!(table.data.columns[1].values, [1950.5, 1292.0]);
 }
 
 #[test]
@@ -184,9 +186,8 @@ fn a_first_cell_that_starts_like_a_comment_keeps_its_row() {
     let table =
         read(csv("day,x,label", 30, |row| format!("{},{},{}", date(row), row % 7, row % 2)));
     assert_eq!((names(&table), table.data.rows()), (vec!["x"], 30));
-    let table = read("label,x\n# 1,1\nidle,2\n#####,\n# idle,3\n//,4\n# 1,5\n");
-    assert_eq!(table.data.classes(), ["# 1", "//", "idle"]);
-    assert_eq!(table.data.columns[0].values, [1.0, 2.0, 4.0, 5.0]);
+    let table = read("label,x\n#1,1\nidle,2\n#####,\n\"# 1\",5\n");
+    assert_eq!(table.data.classes(), ["# 1", "#1", "idle"]);
 }
 
 #[test]
@@ -218,4 +219,10 @@ fn an_unknown_encoding_is_answered_with_known_ones() {
     let reading = ReadOptions { encoding: Some("utf-8-sig".to_owned()), ..ReadOptions::default() };
     let message = read_with(ROWS, &reading, &ColumnOptions::default()).unwrap_err();
     assert!(message.contains("try utf-8") && message.contains("utf-16le"), "{message}");
+}
+
+#[test]
+fn stray_separators_after_the_rows_are_no_column() {
+    let table = read("flow;head;;,,\n1,5;20,25;;,\n2,5;10,5;;\n3,5;11,75;;,,,\n");
+    assert_eq!((names(&table), &*table.data.label), (vec!["flow"], "head"));
 }

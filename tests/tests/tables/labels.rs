@@ -1,8 +1,9 @@
 //! Which column is the label, and what its cells mean.
 
+use arbusto::table::ColumnOptions;
 use arbusto_tests::{Folder, csv};
 
-use crate::{read, refused};
+use crate::{read, read_with, refused};
 
 fn classes(labels: &[&str]) -> Vec<String> {
     let text = csv("x,label", labels.len(), |row| format!("{},{}", row % 3, labels[row]));
@@ -17,15 +18,23 @@ fn numeric_labels_match_and_sort_by_value_with_all_their_digits() {
 }
 
 #[test]
-fn none_is_a_label_and_na_only_among_codes() {
+fn none_is_a_label_and_na_among_codes_is_asked_about() {
     assert_eq!(classes(&["None", "walk", "NA", "?", "null"]), ["None", "null", "walk"]);
-    assert_eq!(classes(&["EU", "NA", "AS"]), ["AS", "EU", "NA"]);
+    let places = "x,label\n1,EU\n2,NA\n3,AS\n";
+    refused(places, &["--categorical", "--missing NA"]);
+    let columns =
+        ColumnOptions { categorical: vec!["label".to_owned()], ..ColumnOptions::default() };
+    assert_eq!(
+        read_with(places, &Default::default(), &columns).unwrap().data.classes(),
+        ["AS", "EU", "NA"]
+    );
 }
 
 #[test]
 fn accents_are_composed_and_only_a_rare_spelling_is_merged() {
     assert_eq!(classes(&["cafe\u{301}", "café", "a", "A"]), ["A", "a", "café"]);
     assert_eq!(classes(&[&["walk"; 12][..], &["Walk", "run"]].concat()), ["run", "walk"]);
+    assert_eq!(classes(&[&["CO"; 12][..], &["Co"]].concat()), ["CO", "Co"]);
 }
 
 #[test]
@@ -61,10 +70,22 @@ fn one_hot_and_file_name_labels_are_found_again_by_evaluate() {
 #[test]
 fn the_hash_key_of_a_keypad_is_a_label_and_no_comment() {
     let table = read("label,x\n1,697\n2,770\n#,941\n3,852\n#4,1\n*,940\n");
-    assert_eq!(table.data.classes(), ["#", "*", "1", "2", "3"]);
+    assert_eq!(table.data.classes(), ["#", "#4", "*", "1", "2", "3"]);
 }
 
 #[test]
 fn a_remark_in_the_last_column_is_no_label() {
     refused("x,state,remark\n1,a,checked\n2,b,checked\n", &["\"remark\"", "--label"]);
+}
+
+#[test]
+fn labels_that_hardly_repeat_are_refused() {
+    refused(csv("x,label", 12, |row| format!("{row}.5,c{}", row % 7)), &["7 classes in 12 rows"]);
+}
+
+#[test]
+fn two_quantities_need_a_model_each() {
+    let folder = Folder::new();
+    folder.write("t.csv", "x,left,right\n1,4.5,2.5\n2,5.5,3.5\n");
+    assert!(folder.fails("train t.csv --label left,right -o m.arb").contains("one model for each"));
 }

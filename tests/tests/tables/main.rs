@@ -1,9 +1,12 @@
 //! Files as people save them, through the reader and through `predict`.
 
 mod columns;
+mod formats;
 mod forms;
 mod labels;
+mod paths;
 mod predict;
+mod times;
 
 use arbusto::Silent;
 use arbusto::table::{self, ColumnOptions, ReadOptions, Table};

@@ -1,8 +1,10 @@
 //! `predict`, and the files that commands write.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
+use std::time::Duration;
 
 use arbusto_tests::{Folder, csv};
 
@@ -107,7 +109,7 @@ fn a_closed_pipe_is_no_failure() {
 #[test]
 fn rows_that_are_commented_out_are_counted() {
     let folder = trained(LOG, "");
-    folder.write("new.csv", "a,b\n# 5,5\n1,9\n# restart\n#3,4\n9,1\n");
+    folder.write("new.csv", "a,b\n# 5,5\n1,9\n# restart\n//3,4\n9,1\n");
     let (answers, notes) = folder.expect(0, "predict m.arb new.csv");
     assert_eq!(answers, ANSWERS);
     assert!(notes.contains("2 rows commented out") && notes.contains("line 2"), "{notes}");
@@ -183,4 +185,94 @@ fn a_title_that_mentions_a_column_is_not_taken_for_the_header() {
     folder.write("t.csv", "Sensor,temp\ntemp,label\n1,cold\n2,cold\n8,warm\n9,warm\n");
     folder.fit("t.csv --model tree");
     assert_eq!(folder.ok("predict m.arb t.csv"), "prediction\ncold\ncold\nwarm\nwarm\n");
+}
+
+#[test]
+fn an_empty_row_within_the_table_gets_an_empty_answer() {
+    let folder = trained(LOG, "");
+    folder.write("new.csv", "a,b\n,\n1,9\n\n,\n9,1\n,\n");
+    assert_eq!(folder.ok("predict m.arb new.csv"), "prediction\n\"\"\nlow\n\"\"\nhigh\n");
+    let single = trained(LOG, "--features a");
+    single.write("new.csv", "a\n1\n\n9\n\n");
+    assert_eq!(
+        single.ok("predict m.arb new.csv --proba"),
+        "prediction,p_high,p_low\nlow,0,1\n\"\",,\nhigh,1,0\n"
+    );
+}
+
+#[test]
+fn a_live_pipe_is_answered_line_by_line() {
+    let folder = trained(LOG, "");
+    for (top, form) in [
+        ("a,b\n", "A,5"),
+        ("booting\n", "A.0,5"),
+        ("rate: 10\n", "a:A b:5"),
+        ("", r#"{"a":A,"b":5}"#),
+    ] {
+        let mut child = folder
+            .command("predict m.arb -")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut input, output) =
+            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+        let (sender, answers) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            output.lines().skip(1).try_for_each(|line| sender.send(line.unwrap()))
+        });
+        input.write_all(top.as_bytes()).unwrap();
+        for (value, answer) in [("1", "low"), ("9", "high"), ("2", "low")] {
+            std::thread::sleep(Duration::from_millis(50));
+            input.write_all((form.replace('A', value) + "\r\n").as_bytes()).unwrap();
+            assert_eq!(
+                answers.recv_timeout(Duration::from_secs(30)).as_deref(),
+                Ok(answer),
+                "{form}"
+            );
+        }
+        drop(input);
+        assert!(child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_model_replaces_no_other_kind_of_file() {
+    let folder = trained(LOG, "");
+    folder.write("walk.csv", LOG);
+    let onnx = arbusto_tests::root().join("tests/onnx/tree_two.onnx");
+    for command in [format!("train t.csv {TREE}"), format!("import {}", onnx.display())] {
+        assert!(
+            folder
+                .fails(&format!("{command} -o walk.csv"))
+                .contains("walk.csv: this file is not a model")
+        );
+        folder.ok(&format!("{command} -o m.arb"));
+    }
+    assert_eq!(folder.read("walk.csv"), LOG.as_bytes());
+}
+
+#[test]
+fn a_command_that_is_stopped_while_writing_leaves_no_draft() {
+    let folder = trained(LOG, "");
+    let files = || fs::read_dir(folder.path("")).unwrap().count();
+    let before = files();
+    let mut child =
+        folder.command("predict m.arb - -o out.csv").stdin(Stdio::piped()).spawn().unwrap();
+    // This is more than a pipe holds, so the command is at work when the write returns.
+    let rows = csv("a,b", 400_000, |_| "1,2".to_owned());
+    child.stdin.as_ref().unwrap().write_all(rows.as_bytes()).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn a_comma_in_an_unused_column_changes_no_number() {
+    let folder = trained("volts,label\n1.2,low\n2.1,low\n4.9,high\n", "");
+    for delimiter in [",", "\t"] {
+        let text = "volts|remark\n1.912|\n4.912|\"1,2\"\n1.100|\n".replace('|', delimiter);
+        folder.write("new.csv", text);
+        assert_eq!(folder.ok("predict m.arb new.csv"), "prediction\nlow\nhigh\nlow\n");
+    }
 }

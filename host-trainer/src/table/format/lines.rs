@@ -44,15 +44,16 @@ impl Syntax {
         }
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for fields in texts.iter().filter_map(|text| pairs::fields(text)) {
-            let names: Vec<_> = fields.iter().map(|field| field.name.clone()).collect();
-            alike.entry(names).or_default().push(fields);
+            let keys: Vec<_> = fields.iter().map(|it| it.heading.clone() + &it.name).collect();
+            alike.entry(keys).or_default().push(fields);
         }
         let count = alike.values().map(Vec::len).sum();
-        let (names, records) =
-            alike.into_iter().max_by_key(|(names, records)| (records.len(), names.len()))?;
+        let (_, records) =
+            alike.into_iter().max_by_key(|(keys, records)| (records.len(), keys.len()))?;
         let numbers =
             |fields: &Vec<Field>| fields.iter().filter(|field| field.unit.is_some()).count();
         let usual = records.into_iter().max_by_key(numbers)?;
+        let names = usual.iter().map(|field| field.name.clone()).collect();
         most(count).then_some(Self { names, kind: Kind::Pairs(usual) })
     }
 
@@ -62,7 +63,9 @@ impl Syntax {
         out.each_line(text, |line, out| {
             let (stamp, line) = split_stamp(line);
             let text = str::from_utf8(line).map_err(|_| NOT_UTF8.to_owned());
-            let is_record = line.starts_with(b"{");
+            let is_record = line.starts_with(b"{")
+                || line.iter().all(|byte| b"0123456789+-.,; \t".contains(byte))
+                    && line.iter().any(u8::is_ascii_digit);
             match text.and_then(|text| self.row(&unpadded(text))) {
                 _ if is_aside(line) => {
                     out.append(if is_comment(line) { b"#" } else { b"" });
@@ -86,7 +89,7 @@ impl Syntax {
             Kind::Pairs(usual) => usual,
         };
         let fields = pairs::fields(line).unwrap_or_default();
-        if !fields.iter().map(|field| &field.name).eq(&self.names) {
+        if !fields.iter().map(Field::key).eq(usual.iter().map(Field::key)) {
             return Err(format!(
                 "{} does not have the values {}",
                 quoted(line),

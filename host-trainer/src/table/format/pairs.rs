@@ -7,16 +7,27 @@ const MARKS: [char; 2] = [':', '='];
 /// One value of a record. The name is empty if it has none.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Field {
+    /// What stands before its name, as `Gyro` does in `Gyro: x=1`.
+    pub heading: String,
     pub name: String,
     pub value: String,
     /// What follows a number; `None` for any other value.
     pub unit: Option<String>,
 }
 
+impl Field {
+    /// What tells it from the fields of other kinds of line.
+    pub fn key(&self) -> (&str, &str) {
+        (&self.heading, &self.name)
+    }
+}
+
 /// The fields of a line, if most of them have a name and one is a number after `:` or `=`.
 pub fn fields(line: &str) -> Option<Vec<Field>> {
     let (mut fields, mut has_pair) = (Vec::<Field>::new(), false);
-    for part in without_log_prefix(line).split([',', ';', '|']) {
+    let (tag, line) = split_log_prefix(line);
+    let mut heading = tag.to_owned();
+    for part in line.split([',', ';', '|']) {
         // After `T: 21`, this could be the fraction of a number with a decimal comma.
         let whole = |last: &Field| !last.name.is_empty() && last.value.parse::<i64>().is_ok();
         if part.starts_with(|c: char| c.is_ascii_digit()) && fields.last().is_some_and(whole) {
@@ -31,8 +42,9 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
             rest = rest.trim_start_matches(MARKS).trim_start();
             let number = number_and_unit(word);
             if before_mark || !(after_mark || number.is_some()) {
-                // In `Accel: x=1`, the first name only heads the others.
-                words.truncate(if after_mark { 0 } else { words.len() });
+                if after_mark {
+                    heading += &std::mem::take(&mut words).concat();
+                }
                 words.push(word);
             } else {
                 if words.len() > 1 && take_unit(&mut fields[first..], words[0]) {
@@ -42,6 +54,7 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
                 let (value, unit) =
                     number.map_or((word, None), |(value, unit)| (value, Some(unit.to_owned())));
                 fields.push(Field {
+                    heading: std::mem::take(&mut heading),
                     name: std::mem::take(&mut words).join(" "),
                     value: value.to_owned(),
                     unit,
@@ -60,12 +73,11 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
     (has_pair && 2 * named > fields.len()).then_some(fields)
 }
 
-/// A line without the level, time and tag that ESP-IDF writes before it: `I (400) main: `.
-fn without_log_prefix(line: &str) -> &str {
+/// The tag and the message of a line in ESP-IDF's log, `I (400) tag: message`, or else the line.
+fn split_log_prefix(line: &str) -> (&str, &str) {
     let logged =
         line.strip_prefix(['E', 'W', 'I', 'D', 'V']).and_then(|rest| rest.strip_prefix(" ("));
-    let message = logged.and_then(|rest| rest.split_once(") ")?.1.split_once(": "));
-    message.map_or(line, |(_, message)| message)
+    logged.and_then(|rest| rest.split_once(") ")?.1.split_once(": ")).unwrap_or(("", line))
 }
 
 /// The text up to a space or a mark, and the rest without padding. A time of day is one word.
