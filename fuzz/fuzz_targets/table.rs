@@ -1,4 +1,4 @@
-//! Any file is refused, or gives a sound data set and is then read alike for prediction.
+//! Any file, of any format, is refused, or gives a sound data set and is then read alike for prediction.
 #![no_main]
 
 use arbusto::learn::Fit;
@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let (reading, columns, labels) = Default::default();
-    let Ok(table::Table { data, summary }) = table::read(&[&file], &reading, &columns, &Silent)
+    let Ok(table::Table { data, summary, .. }) = table::read(&[&file], &reading, &columns, &Silent)
     else {
         return;
     };

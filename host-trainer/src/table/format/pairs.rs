@@ -43,7 +43,7 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
             let number = number_and_unit(word);
             if before_mark || !(after_mark || number.is_some()) {
                 if after_mark {
-                    heading += &std::mem::take(&mut words).concat();
+                    heading.extend(words.drain(..));
                 }
                 words.push(word);
             } else {
