@@ -132,7 +132,9 @@ pub struct TradeOff {
 impl About {
     /// Writes the section that follows the device section in a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
-        file::seal(Vec::new(), self)
+        // The fields after `findings`. Left out while they are empty, they change no older file.
+        const ADDED_FIELDS: usize = 1;
+        file::seal(Vec::new(), self, ADDED_FIELDS)
     }
 
     /// Reads what follows the device section in a file.

@@ -107,16 +107,20 @@ pub(crate) fn decode(payload: &[u8]) -> Result<Parts<'_>, LoadError> {
     }
 }
 
-/// Completes a section whose first bytes are `prefix`.
+/// Completes a section whose first bytes are `prefix`. Up to `implied` zeros at the end of the payload
+/// are left out.
 #[cfg(feature = "alloc")]
 pub(crate) fn seal(
     mut prefix: Vec<u8>,
     payload: &impl serde::Serialize,
+    implied: usize,
 ) -> Result<Vec<u8>, SpecError> {
     const TOO_LARGE: SpecError = SpecError::Invalid("a section of the model would exceed 4 GiB");
     let at = prefix.len();
     prefix.extend([0; LENGTH_BYTES]);
     let mut bytes = postcard::to_extend(payload, prefix).map_err(|_| TOO_LARGE)?;
+    let zeros = bytes.iter().rev().take(implied).take_while(|&&byte| byte == 0).count();
+    bytes.truncate(bytes.len() - zeros);
     let length = u32::try_from(bytes.len() - at - LENGTH_BYTES).map_err(|_| TOO_LARGE)?;
     bytes[at..at + LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
     let crc = checksum(&bytes);
@@ -128,6 +132,6 @@ pub(crate) fn seal(
 impl Parts<'_> {
     /// Writes the magic number, the version and the device section.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
-        seal([&MAGIC[..], &VERSION.to_le_bytes()].concat(), self)
+        seal([&MAGIC[..], &VERSION.to_le_bytes()].concat(), self, 0)
     }
 }

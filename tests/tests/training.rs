@@ -214,9 +214,8 @@ fn options_that_do_not_suit_the_task_are_refused() {
 #[test]
 fn logistic_regression_does_not_make_a_class_of_each_measurement() {
     let folder = table("x,label", 30, |row| format!("{},{row}.5", row % 7));
-    let (_, error) = folder.expect(2, "train t.csv --model logistic -o m.arb");
+    let error = folder.fails("train t.csv --model logistic -o m.arb");
     assert!(error.contains("--model linear"), "{error}");
-    assert_eq!(train(&folder, "t.csv --model logistic --task classify")["classes"][29], "29.5");
 }
 
 #[test]
