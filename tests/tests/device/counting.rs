@@ -72,7 +72,7 @@ fn a_call_of_millions_of_instructions_has_the_same_count_each_time() {
         let cells = (0..250).map(|at| format!("{},", (class * 31 + at * at * class + at) % 97));
         cells.collect::<String>() + &format!("k{class}")
     };
-    folder.write("learn.csv", csv(&header, 200, row));
+    folder.write("learn.csv", csv(&header, 400, |at| row(at / 2)));
     folder.write("ask.csv", csv(&header, 4, |_| row(7)));
     let file = train(&folder, "m.arb", "learn.csv --model logistic --solver gd --steps 2");
     let counts =

@@ -75,7 +75,7 @@ fn wide_rows_and_hundreds_of_classes_fit_the_smallest_board() {
             cells.map(|cell| format!("{cell},")).collect::<String>() + &format!("k{class}")
         };
         let ask = csv(&header, 4, |at| row([0, 127, 256, 299][at]));
-        is_right(M0, "tree --prune none", &csv(&header, 300, row), &ask);
+        is_right(M0, "tree --prune none", &csv(&header, 600, |at| row(at / 2)), &ask);
     }
 }
 

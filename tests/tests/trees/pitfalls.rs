@@ -96,7 +96,7 @@ fn the_signal_is_found_in_any_of_300_columns_and_for_300_classes() {
                 (0..300).map(|column| format!("{},", if column == signal { class } else { 0 }));
             format!("{}c{class}", cells.collect::<String>())
         };
-        let folder = table(&format!("{header}label"), (0..classes).map(line));
+        let folder = table(&format!("{header}label"), (0..2 * classes).map(|row| line(row / 2)));
         for model in ["tree", "extra-trees --trees 3"] {
             train(&folder, &format!("t.csv --model {model} --validate none"));
             assert_eq!(score(&folder, "t.csv"), 1.0, "{model}, {classes} classes");
