@@ -39,6 +39,7 @@ fn pairs_are_numbers_under_their_own_names() {
         "u:A\tv:B",
         "u:\tA\tv:\tB\r",
         "u = A | v = B",
+        "\"u:A\",\"v:B\"",
         "u: AV, v: B%",
         "u: A m/s^2 v: B °C",
         " u: A^C  v B",
@@ -52,14 +53,15 @@ fn pairs_are_numbers_under_their_own_names() {
     }
     has_samples(lines("Tilt X:A Fan 2: B"), ["Tilt X", "Fan 2"]);
     assert_eq!(
-        read(lines("u:A,v:B,label:up") + "u:1,v:2,label:down\n").data.classes(),
-        ["down", "up"]
+        read(lines("u:A,v:B,label:up") + ",,\nU:1,V:2,label:lying down\n").data.classes(),
+        ["lying down", "up"]
     );
 }
 
 #[test]
 fn a_line_with_other_names_or_units_is_a_broken_row() {
     let good = lines("u:AV,v:B");
+    refused(format!("ready\nu:1V\n{good}"), &["line 2", "does not have"]);
     for (line, cause) in [
         ("motor on", "does not have"),
         ("u:1V", "does not have"),

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::translation::{Outcome, Writer};
 use crate::table::cell::fold;
 use crate::table::limits;
+use crate::table::text::is_comment;
 
 /// The objects at the start of an array whose keys name the columns.
 const FIRST_OBJECTS: usize = 1_000;
@@ -104,6 +105,9 @@ impl Keys {
 
 /// Whether a file that starts like this is one JSON value, and not one on each line.
 pub fn is_document(start: &[u8]) -> bool {
+    // JSON has no comments, but its parser is the one to say so.
+    let comments = start.split_inclusive(|&byte| byte == b'\n').take_while(|line| is_comment(line));
+    let start = &start[comments.map(<[u8]>::len).sum()..];
     let Some((first, rest)) = start.trim_ascii_start().split_first() else { return false };
     let has = |key: &str| memchr::memmem::find(rest, key.as_bytes()).is_some();
     match (first, rest.trim_ascii_start()) {

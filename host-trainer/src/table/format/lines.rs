@@ -44,7 +44,7 @@ impl Syntax {
         }
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for fields in texts.iter().filter_map(|text| pairs::fields(text)) {
-            let keys: Vec<_> = fields.iter().map(|it| it.heading.clone() + &it.name).collect();
+            let keys: Vec<_> = fields.iter().map(Field::key).collect();
             alike.entry(keys).or_default().push(fields);
         }
         let count = alike.values().map(Vec::len).sum();
@@ -59,13 +59,12 @@ impl Syntax {
 
     pub fn translate(self, text: Text, out: &mut Writer) -> Outcome {
         out.names(&self.names)?;
-        let mut begun = false;
+        let (mut begun, mut is_first) = (false, true);
         out.each_line(text, |line, out| {
             let (stamp, line) = split_stamp(line);
             let text = str::from_utf8(line).map_err(|_| NOT_UTF8.to_owned());
-            let is_record = line.starts_with(b"{")
-                || line.iter().all(|byte| b"0123456789+-.,; \t".contains(byte))
-                    && line.iter().any(u8::is_ascii_digit);
+            // The first line may have been cut short by the start of the log.
+            let may_be_cut = std::mem::take(&mut is_first) && !line.starts_with(b"{");
             match text.and_then(|text| self.row(&unpadded(text))) {
                 _ if is_aside(line) => {
                     out.append(if is_comment(line) { b"#" } else { b"" });
@@ -76,11 +75,19 @@ impl Syntax {
                     out.append(stamp);
                     out.row(&row)
                 }
-                Err(cause) if begun || is_record => out.broken(&cause),
+                Err(cause) if begun || (!may_be_cut && self.resembles(line)) => out.broken(&cause),
                 // What stands above the first record is a banner.
                 Err(_) => out.end_line(),
             }
         })
+    }
+
+    /// Whether a line that is no record was meant as one, or holds numbers of another kind.
+    fn resembles(&self, line: &[u8]) -> bool {
+        let fields = pairs::fields(&String::from_utf8_lossy(line)).unwrap_or_default();
+        line.starts_with(b"{")
+            || (line.iter().any(u8::is_ascii_digit) && !line.iter().any(u8::is_ascii_alphabetic))
+            || fields.iter().any(|field| self.names.contains(&field.name))
     }
 
     fn row(&self, line: &str) -> Result<Vec<String>, String> {
@@ -110,7 +117,7 @@ impl Syntax {
 }
 
 fn is_aside(line: &[u8]) -> bool {
-    line.is_empty() || is_comment(line) || is_banner(line)
+    line.iter().all(|byte| b",;|\t".contains(byte)) || is_comment(line) || is_banner(line)
 }
 
 /// The stamp of a serial monitor, and the rest of a line.

@@ -17,8 +17,8 @@ pub struct Field {
 
 impl Field {
     /// What tells it from the fields of other kinds of line.
-    pub fn key(&self) -> (&str, &str) {
-        (&self.heading, &self.name)
+    pub fn key(&self) -> String {
+        format!("{}:{}", self.heading, self.name).to_lowercase()
     }
 }
 
@@ -34,7 +34,7 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
             return None;
         }
         let (first, mut words, mut after_mark) = (fields.len(), Vec::new(), false);
-        let mut rest = part.trim_start();
+        let mut rest = part.trim().trim_matches('"');
         while !rest.is_empty() {
             let word;
             (word, rest) = first_word(rest);
@@ -56,7 +56,7 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
                 fields.push(Field {
                     heading: std::mem::take(&mut heading),
                     name: std::mem::take(&mut words).join(" "),
-                    value: value.to_owned(),
+                    value: value.trim_matches('"').to_owned(),
                     unit,
                 });
             }
@@ -65,6 +65,9 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
         let left = words.join(" ");
         if after_mark {
             fields.push(Field { name: left, ..Field::default() });
+        } else if let Some(text) = fields[first..].last_mut().filter(|last| last.unit.is_none()) {
+            // A text goes on to the next separator.
+            text.value.extend(words.iter().flat_map(|word| [" ", word.trim_matches('"')]));
         } else if !left.is_empty() && !take_unit(&mut fields[first..], &left) {
             fields.push(Field { value: left, ..Field::default() });
         }
@@ -82,10 +85,10 @@ fn split_log_prefix(line: &str) -> (&str, &str) {
 
 /// The text up to a space or a mark, and the rest without padding. A time of day is one word.
 fn first_word(text: &str) -> (&str, &str) {
-    let spaced = text.split(char::is_whitespace).next().unwrap_or(text);
-    let is_time =
-        spaced.starts_with(|c: char| c.is_ascii_digit()) && spaced.matches(':').count() > 1;
-    let word = if is_time { spaced } else { spaced.split(MARKS).next().unwrap_or(spaced) };
+    let word = text.split(|c: char| c.is_whitespace() || MARKS.contains(&c)).next().unwrap_or(text);
+    let is_time = word.starts_with(|c: char| c.is_ascii_digit())
+        && matches!(text.as_bytes()[word.len()..], [b':', b'0'..=b'5', b'0'..=b'9', b':', ..]);
+    let word = if is_time { text.split(char::is_whitespace).next().unwrap_or(text) } else { word };
     (word, text[word.len()..].trim_start())
 }
 
