@@ -51,6 +51,7 @@ fn pairs_are_numbers_under_their_own_names() {
         has_samples(lines(form), ["u", "v"]);
         has_samples(format!("Sensor found\nrate: 50\n{}", lines(form)), ["u", "v"]);
     }
+    assert_eq!(read(lines("u:A,v:B,1") + "u:1,v:2,0\n").data.classes(), ["0", "1"]);
     has_samples(lines("Tilt X:A Fan 2: B"), ["Tilt X", "Fan 2"]);
     assert_eq!(
         read(lines("u:A,v:B,label:up") + ",,\nU:1,V:2,label:lying down\n").data.classes(),
@@ -60,6 +61,7 @@ fn pairs_are_numbers_under_their_own_names() {
 
 #[test]
 fn a_line_with_other_names_or_units_is_a_broken_row() {
+    refused(lines("u:A\nv:B"), &["several lines"]);
     let good = lines("u:AV,v:B");
     refused(format!("ready\nu:1V\n{good}"), &["line 2", "does not have"]);
     for (line, cause) in [

@@ -13,6 +13,7 @@ use crate::text::{listed, quoted};
 
 /// The lines that tell the format. They are the last of the head, since banners come first.
 const SAMPLE_LINES: usize = 100;
+const SPREAD: &str = "the values of a sample are spread over several lines; print them on one";
 
 /// What the records of a file look like.
 pub struct Syntax {
@@ -24,6 +25,8 @@ enum Kind {
     Json(Keys),
     /// The fields of the usual line.
     Pairs(Vec<Field>),
+    /// Several kinds of line take turns.
+    SpreadPairs,
 }
 
 impl Syntax {
@@ -47,17 +50,23 @@ impl Syntax {
             let keys: Vec<_> = fields.iter().map(Field::key).collect();
             alike.entry(keys).or_default().push(fields);
         }
-        let count = alike.values().map(Vec::len).sum();
+        let counts: Vec<_> = alike.values().map(Vec::len).collect();
         let (_, records) =
             alike.into_iter().max_by_key(|(keys, records)| (records.len(), keys.len()))?;
         let numbers =
             |fields: &Vec<Field>| fields.iter().filter(|field| field.unit.is_some()).count();
+        let is_common = |count: &&usize| **count > 2 && **count + 1 >= records.len();
+        let take_turns = counts.iter().filter(is_common).count() > 1;
         let usual = records.into_iter().max_by_key(numbers)?;
         let names = usual.iter().map(|field| field.name.clone()).collect();
-        most(count).then_some(Self { names, kind: Kind::Pairs(usual) })
+        let kind = if take_turns { Kind::SpreadPairs } else { Kind::Pairs(usual) };
+        most(counts.iter().sum()).then_some(Self { names, kind })
     }
 
     pub fn translate(self, text: Text, out: &mut Writer) -> Outcome {
+        if matches!(self.kind, Kind::SpreadPairs) {
+            return Err(SPREAD.into());
+        }
         out.names(&self.names)?;
         let (mut begun, mut is_first) = (false, true);
         out.each_line(text, |line, out| {
@@ -94,6 +103,7 @@ impl Syntax {
         let usual = match &self.kind {
             Kind::Json(keys) => return json::object(line).map(|fields| keys.row(fields)),
             Kind::Pairs(usual) => usual,
+            Kind::SpreadPairs => return Err(SPREAD.to_owned()),
         };
         let fields = pairs::fields(line).unwrap_or_default();
         if !fields.iter().map(Field::key).eq(usual.iter().map(Field::key)) {

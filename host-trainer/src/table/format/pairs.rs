@@ -27,10 +27,15 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
     let (mut fields, mut has_pair) = (Vec::<Field>::new(), false);
     let (tag, line) = split_log_prefix(line);
     let mut heading = tag.to_owned();
+    let has_other_separators = line.contains([' ', '\t', ';', '|']);
     for part in line.split([',', ';', '|']) {
         // After `T: 21`, this could be the fraction of a number with a decimal comma.
         let whole = |last: &Field| !last.name.is_empty() && last.value.parse::<i64>().is_ok();
-        if part.starts_with(|c: char| c.is_ascii_digit()) && fields.last().is_some_and(whole) {
+        let commas_separate = fields.len() > 1 && !has_other_separators;
+        if part.starts_with(|c: char| c.is_ascii_digit())
+            && fields.last().is_some_and(whole)
+            && !commas_separate
+        {
             return None;
         }
         let (first, mut words, mut after_mark) = (fields.len(), Vec::new(), false);
