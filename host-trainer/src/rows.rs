@@ -31,6 +31,11 @@ impl<'a> Rows<'a> {
         // A change of label ends a window, so every command cuts the same ones.
         let labels =
             if slicer.is_some() && labels == Labels::Ignore { Labels::Optional } else { labels };
+        // Without a window, times change no answer.
+        let reading = &ReadOptions {
+            ignore_times: reading.ignore_times || slicer.is_none(),
+            ..reading.clone()
+        };
         let samples = Samples::open(
             paths,
             (about, model.model().sample_type()),

@@ -43,17 +43,38 @@ impl Notation {
     /// The nearest `f32`, unless the cell is no number or its value is not finite.
     #[inline]
     pub fn parse(self, cell: Cell<'_>) -> Option<f32> {
-        let digit = |byte: u8| f32::from(byte - b'0');
+        // With both operands exact in an `f32`, the one division rounds correctly.
+        if let Some((sign, digits, scale)) = self.short(cell, 7) {
+            return Some(sign * digits as f32 / scale as f32);
+        }
         let value = match *cell {
-            [ones @ b'0'..=b'9'] => return Some(digit(ones)),
-            [tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => {
-                return Some(digit(tens) * 10.0 + digit(ones));
-            }
             [] | [b'A'..=b'z', ..] => return None,
             _ if self.decimal == Decimal::Point => fast_float2::parse(cell).ok(),
             _ => None,
         };
         value.or_else(|| self.parse_local(cell)).filter(|value| value.is_finite())
+    }
+
+    /// The sign, the digits and the power of ten to divide them by, for a plain number of at most
+    /// `most` digits. Nearly all readings are such.
+    #[inline(always)]
+    fn short(self, cell: Cell<'_>, most: usize) -> Option<(f32, i64, i64)> {
+        let mark = if self.decimal == Decimal::Point { b'.' } else { b',' };
+        let is_negative = *cell.first()? == b'-';
+        let text = &cell[usize::from(is_negative)..];
+        if text.len() > most + 1 || !text.last()?.is_ascii_digit() {
+            return None;
+        }
+        let (mut digits, mut scale) = (0, 0);
+        for &byte in text {
+            match byte {
+                b'0'..=b'9' => (digits, scale) = (10 * digits + i64::from(byte - b'0'), 10 * scale),
+                _ if byte == mark && scale == 0 => scale = 1,
+                _ => return None,
+            }
+        }
+        let sign = 1.0 - 2.0 * f32::from(u8::from(is_negative));
+        (scale > 0 || text.len() <= most).then_some((sign, digits, scale.max(1)))
     }
 
     #[inline(never)]
@@ -73,6 +94,9 @@ impl Notation {
     /// As [`Notation::parse`], with the digits that a time needs.
     #[inline]
     pub fn parse_wide(self, cell: Cell<'_>) -> Option<f64> {
+        if let Some((sign, digits, scale)) = self.short(cell, 15) {
+            return Some(f64::from(sign) * digits as f64 / scale as f64);
+        }
         let direct = (self.decimal == Decimal::Point).then(|| fast_float2::parse(cell).ok());
         direct.flatten().or_else(|| Some(self.plain(cell)?.1)).filter(|value| value.is_finite())
     }
@@ -165,6 +189,20 @@ mod tests {
     #[test]
     fn a_form_feed_is_padding_like_any_other() {
         assert_eq!(Notation::with(Decimal::Comma).parse(b"0,5\x0c"), Some(0.5));
+    }
+
+    #[test]
+    fn short_numbers_are_rounded_as_the_standard_library_rounds_them() {
+        for digits in (0..200_000_000u32).step_by(9_973).chain(0..2_000) {
+            for places in 0..9 {
+                let text = format!("-{:.places$}", f64::from(digits) / 10f64.powi(places as i32));
+                let (narrow, wide) = (
+                    Notation::PLAIN.parse(text.as_bytes()),
+                    Notation::PLAIN.parse_wide(text.as_bytes()),
+                );
+                assert_eq!((narrow, wide), (text.parse().ok(), text.parse().ok()), "{text}");
+            }
+        }
     }
 
     #[test]

@@ -114,11 +114,9 @@ pub fn judge_codes(
     labels: &[f32],
     are_classes: bool,
 ) -> Option<Verdict> {
-    if !values.iter().all(|value| value.is_nan() || value.fract() == 0.0) {
-        return None;
-    }
+    let whole = || values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
     let heading = Heading::new(name.unwrap_or(""));
-    let has_long_runs = || runs(values).count() * REPEATS <= values.len() + REPEATS;
+    let has_long_runs = || runs(values).count() * REPEATS <= values.len() + REPEATS && whole();
     if heading.is(STRETCH, COUNTER) && has_long_runs() {
         return Some(Verdict::Sure(Omission::Stretch));
     }
@@ -133,7 +131,7 @@ pub fn judge_codes(
     let verdict = |omission, named| {
         Some(if named { Verdict::Sure(omission) } else { Verdict::Doubt(omission) })
     };
-    if tells_label && classes > 1 && label_of.len() == classes {
+    if tells_label && classes > 1 && label_of.len() == classes && whole() {
         return verdict(
             Omission::Label,
             heading.has(CODE) || heading.has(&[&label.to_lowercase()]),

@@ -88,6 +88,11 @@ impl Cells {
         spellings
     }
 
+    /// Whether it has only numbers and empty cells.
+    pub fn is_plain(&self) -> bool {
+        self.words.is_empty()
+    }
+
     /// Whether any two rows differ.
     pub fn varies(&self) -> bool {
         self.values.windows(2).any(|pair| pair[0].to_bits() != pair[1].to_bits())

@@ -1,5 +1,6 @@
 //! Makes each column of cells numbers or categories, or leaves it out.
 
+use arbusto_model::InputType;
 use arbusto_model::about::ColumnInfo;
 use rayon::prelude::*;
 
@@ -127,7 +128,7 @@ impl<'a> Features<'a> {
             let rows: Vec<_> = {
                 let convert = conversion(cells, &converter);
                 (0..)
-                    .zip(&cells.values)
+                    .zip(if self.is_converted(cells) { &[] } else { &cells.values[..] })
                     .filter(|(_, value)| convert(**value).is_none())
                     .map(|it| it.0)
                     .collect()
@@ -173,7 +174,9 @@ impl<'a> Features<'a> {
             let (converter, name) = (self.converter(&categories), quoted(&cells.name));
             let (convert, mut values) =
                 (conversion(cells, &converter), std::mem::take(&mut cells.values));
-            values.iter_mut().for_each(|value| *value = convert(*value).unwrap_or(f32::NAN));
+            if !self.is_converted(cells) {
+                values.iter_mut().for_each(|value| *value = convert(*value).unwrap_or(f32::NAN));
+            }
             values.shrink_to_fit();
             let mut remarks: Vec<_> =
                 remarks.iter().map(|remark| format!("in {name}, {remark}")).collect();
@@ -191,6 +194,11 @@ impl<'a> Features<'a> {
         let built: Vec<Result<_>> = slots.into_par_iter().map(build).collect();
         let (columns, remarks): (Vec<_>, Vec<_>) = built.into_iter().collect::<Result<_>>()?;
         Ok((columns, remarks.concat()))
+    }
+
+    /// Whether a converter would take every value of a column as it is.
+    fn is_converted(&self, cells: &Cells) -> bool {
+        cells.is_plain() && self.reading.input == InputType::F32
     }
 
     fn converter(&self, categories: &[String]) -> Converter {
