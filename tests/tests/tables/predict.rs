@@ -193,6 +193,10 @@ fn an_empty_row_within_the_table_gets_an_empty_answer() {
     folder.write("new.csv", "a,b\n,\n1,9\n\n,\n9,1\n,\n");
     assert_eq!(folder.ok("predict m.arb new.csv"), "prediction\n\"\"\nlow\n\"\"\nhigh\n");
     let single = trained(LOG, "--features a");
+    for text in ["\n1\n9\n", "booting\n\na: 1\na: 9\n"] {
+        single.write("new.csv", text);
+        assert_eq!(single.ok("predict m.arb new.csv"), ANSWERS, "{text}");
+    }
     single.write("new.csv", "a\n1\n\n9\n\n");
     assert_eq!(
         single.ok("predict m.arb new.csv --proba"),
@@ -231,6 +235,7 @@ fn a_live_pipe_is_answered_line_by_line() {
                 "{form}"
             );
         }
+        input.write_all(if top == "a,b\n" { b"Total,12\n" } else { b"" }).unwrap();
         drop(input);
         assert!(child.wait().unwrap().success());
     }

@@ -14,7 +14,7 @@ pub fn translate(text: Text, out: &mut Writer) -> Outcome {
     let (mut names, mut in_data) = (Vec::new(), false);
     out.each_line(text, |line, out| {
         let Ok(line) = str::from_utf8(line) else {
-            return if line.starts_with(b"%") { comment(out) } else { out.broken(NOT_UTF8) };
+            return if line.starts_with(b"%") { out.comment() } else { out.broken(NOT_UTF8) };
         };
         if in_data && line.is_empty() {
             return out.end_line();
@@ -43,14 +43,9 @@ pub fn translate(text: Text, out: &mut Writer) -> Outcome {
             }
             _ => {}
         }
-        comment(out)
+        out.comment()
     })?;
     if in_data { Ok(()) } else { Err("the ARFF file has no @data line".into()) }
-}
-
-fn comment(out: &mut Writer) -> Outcome {
-    out.append(b"#");
-    out.end_line()
 }
 
 /// The values of a line, which commas or spaces separate, up to a `%`. Either kind of quote keeps

@@ -76,8 +76,11 @@ impl Syntax {
             let may_be_cut = std::mem::take(&mut is_first) && !line.starts_with(b"{");
             match text.and_then(|text| self.row(&unpadded(text))) {
                 _ if is_aside(line) => {
-                    out.append(if is_comment(line) { b"#" } else { b"" });
-                    out.end_line()
+                    if is_comment(line) || !begun {
+                        out.comment()
+                    } else {
+                        out.end_line()
+                    }
                 }
                 Ok(row) => {
                     begun = true;
@@ -86,7 +89,7 @@ impl Syntax {
                 }
                 Err(cause) if begun || (!may_be_cut && self.resembles(line)) => out.broken(&cause),
                 // What stands above the first record is a banner.
-                Err(_) => out.end_line(),
+                Err(_) => out.comment(),
             }
         })
     }

@@ -104,6 +104,12 @@ impl Writer {
         self.end_line()
     }
 
+    /// Writes a line that means nothing, in place of one of the file's.
+    pub fn comment(&mut self) -> Outcome {
+        self.append(b"#");
+        self.end_line()
+    }
+
     /// Adds CSV to the current line.
     pub fn append(&mut self, text: &[u8]) {
         self.text.extend_from_slice(text);

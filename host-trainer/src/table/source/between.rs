@@ -81,9 +81,11 @@ impl Between {
             self.refuse_titles(path, layout, log)?;
             let blank = take(&mut self.blank).saturating_sub(layout.double_spaced.into());
             let gap = if blank + self.empty > 0 { Gap::Blank } else { Gap::None };
+            let is_within = layout.has_header || self.gap == Gap::None;
             part.gaps[row] = take(&mut self.gap).max(gap);
             // A spreadsheet saves an empty row of one column as a blank line.
-            let empty = take(&mut self.empty) + if layout.names.len() == 1 { blank } else { 0 };
+            let empty = take(&mut self.empty)
+                + if layout.names.len() == 1 && is_within { blank } else { 0 };
             part.empty.extend((empty > 0).then_some((row, empty)));
             row = asides.peek().map_or(part.lines.len(), |(before, _)| *before);
         }

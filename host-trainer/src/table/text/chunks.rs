@@ -26,7 +26,7 @@ pub struct Chunk<'a> {
     pub text: &'a [u8],
     /// The number of the first line.
     pub line: u64,
-    /// Whether the file ends with it.
+    /// Whether the file ends with it, or a live stream may.
     pub last: bool,
 }
 
@@ -143,7 +143,7 @@ impl Text {
             chunks.push(Chunk {
                 text,
                 line: self.line,
-                last: self.ended && end == self.buffer.len(),
+                last: (self.ended || self.live) && end == self.buffer.len(),
             });
             (self.used, self.line) = (end, self.line + line_ends(text));
         }
