@@ -1,10 +1,9 @@
 //! Any file, of any format, is refused, or gives a sound data set and is then read alike for prediction.
 #![no_main]
 
-use arbusto::learn::Fit;
-use arbusto::model::spec::{Head, Sum, Tree};
+use arbusto::model::spec::{Head, Output, Spec, Sum, Tree};
 use arbusto::model::{Goal, Probability};
-use arbusto::table::{self, Labels, Rows};
+use arbusto::table::{self, Labels, Rows, Task};
 use arbusto::{ModelFile, Silent};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -21,17 +20,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
 
     let trees = vec![Tree::leaf(0)];
-    let head = match data.classes() {
-        [] => Head::FloatSum(Sum {
-            trees,
-            width: 1,
-            values: vec![0.0],
-            bias: vec![0.0],
-            divisor: 1.0,
-        }),
-        _ => Head::Vote { trees },
+    let (head, output) = match data.task() {
+        Task::Regress => {
+            let (values, bias) = (vec![0.0], vec![0.0]);
+            (Head::FloatSum(Sum { trees, width: 1, values, bias, divisor: 1.0 }), Output::Value)
+        }
+        Task::Classify => {
+            let (classes, probability) = (data.classes().len() as u16, Probability::Shares);
+            (Head::Vote { trees }, Output::Class { classes, probability, cut: 0.0, min_confidence: 0.0 })
+        }
     };
-    let (spec, _) = Fit::new(head, Probability::Shares).into_spec(&data, 0.0);
+    let (input, columns, missing) = (data.input, data.columns.len() as u16, data.reserved_values());
+    let spec = Spec { input, columns, missing, window: None, head, output };
     let model = ModelFile::encode(&spec, Goal::Balanced, data.about()).unwrap();
     let read = || {
         let mut rows = Rows::open(&[&file], &model, &reading, &labels, Labels::Optional, &Silent)?;

@@ -78,6 +78,14 @@ pub enum Target {
 }
 
 impl Target {
+    /// The number of rows of each class; empty for regression.
+    pub fn class_sizes(&self) -> Vec<u64> {
+        let Self::Classes { names, labels } = self else { return Vec::new() };
+        let mut sizes = vec![0; names.len()];
+        labels.iter().for_each(|&label| sizes[usize::from(label)] += 1);
+        sizes
+    }
+
     /// How much a row counts, if each class has one of `class_weights`.
     pub fn weight(&self, class_weights: Option<&[f64]>, row: u32) -> f64 {
         match (self, class_weights) {

@@ -51,6 +51,7 @@ mod model_file;
 pub mod output;
 pub mod predict;
 mod progress;
+mod ranges;
 pub mod report;
 mod row;
 mod rows;

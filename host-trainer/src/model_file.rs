@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arbusto_model::about::{About, ColumnInfo};
+use arbusto_model::schema::{EncodedOutput, Parts};
 use arbusto_model::spec::Spec;
 use arbusto_model::window::Plan;
-use arbusto_model::{Goal, LoadError, Model, file};
+use arbusto_model::{Goal, LoadError, Model, Probability, file};
 
 use crate::error::{Error, Result};
 use crate::window::Stream;
@@ -101,6 +102,22 @@ impl ModelFile {
     /// Its window stage at the start of a recording, if it has one.
     pub fn stream(&self) -> Option<Stream<'_>> {
         self.model().window().copied().map(Stream::of)
+    }
+
+    /// The probability from which the second of two classes wins, unless that is a half.
+    pub fn threshold(&self) -> Option<f64> {
+        let model = self.model();
+        let Parts { scorer, output: EncodedOutput::Class { probability, cut, .. }, .. } =
+            *model.parts()
+        else {
+            return None;
+        };
+        let cut = f64::from(scorer.head.number().to_f32(cut)) / f64::from(scorer.divisor);
+        let threshold = match probability {
+            Probability::Shares => cut,
+            Probability::Softmax | Probability::Sigmoids => (1.0 + (-cut).exp()).recip(),
+        };
+        (scorer.outputs == 1 && (threshold - 0.5).abs() > 1e-6).then_some(threshold)
     }
 
     /// What one prediction is made for, in the plural: "rows" or "windows".

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::dataset::Batch;
+use crate::ranges::RangeCheck;
 use crate::table::{LabelOptions, Labels, ReadOptions, Samples};
 use crate::window::Slicer;
 use crate::{ModelFile, Progress, Result};
@@ -12,6 +13,8 @@ pub struct Rows<'a> {
     samples: Samples<'a>,
     /// For a model with a window.
     slicer: Option<Slicer<'a>>,
+    /// Counts the rows that are unlike those of training.
+    pub(crate) ranges: RangeCheck,
     progress: &'a dyn Progress,
 }
 
@@ -44,16 +47,21 @@ impl<'a> Rows<'a> {
             labels,
             progress,
         )?;
-        Ok(Self { samples, slicer, progress })
+        let ranges = RangeCheck::new(&about.ranges, &model.features(), slicer.is_some());
+        Ok(Self { samples, slicer, ranges, progress })
     }
 
     /// The next rows, or `None` after the last. Files without any row are an error. For a model
     /// with a window, each row holds the features of a window.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
         while let Some(samples) = self.next_samples()? {
-            let Some(slicer) = &mut self.slicer else { return Ok(Some(samples)) };
-            if let Some(windows) = slicer.cut(&samples)? {
-                return Ok(Some(windows));
+            let batch = match &mut self.slicer {
+                Some(slicer) => slicer.cut(&samples)?,
+                None => Some(samples),
+            };
+            if let Some(batch) = batch {
+                batch.rows().for_each(|row| self.ranges.add(row));
+                return Ok(Some(batch));
             }
         }
         Ok(None)
@@ -62,6 +70,9 @@ impl<'a> Rows<'a> {
     /// As [`Rows::next_batch`], but with the files' own rows even for a model with a window.
     pub fn next_samples(&mut self) -> Result<Option<Batch>> {
         let mut batch = self.samples.next_batch()?;
+        if batch.is_none() {
+            self.ranges.report(self.progress);
+        }
         let Some(slicer) = &mut self.slicer else { return Ok(batch) };
         slicer.check_rates(&self.samples.rates)?;
         match &mut batch {

@@ -37,6 +37,23 @@ pub struct About {
     pub findings: Findings,
     /// The pattern by which the paths of the training files gave labels or groups.
     pub paths: Option<String>,
+    /// Of two classes, the one that was rarer in training.
+    pub positive: Option<u16>,
+    /// The values that training saw in the columns that the model reads.
+    pub ranges: Vec<ColumnRange>,
+}
+
+/// The values that training saw in one column. With a window, the column is one of its features.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColumnRange {
+    /// The column.
+    pub column: u16,
+    /// Its least value.
+    pub low: f32,
+    /// Its greatest value.
+    pub high: f32,
+    /// Whether it was ever missing.
+    pub has_gaps: bool,
 }
 
 /// How the training files were laid out, so that later files are read alike.
@@ -133,7 +150,7 @@ impl About {
     /// Writes the section that follows the device section in a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
         // The fields after `findings`. Left out while they are empty, they change no older file.
-        const ADDED_FIELDS: usize = 1;
+        const ADDED_FIELDS: usize = 3;
         file::seal(Vec::new(), self, ADDED_FIELDS)
     }
 
@@ -164,6 +181,13 @@ impl About {
             if !list.is_empty() {
                 ensure!(About, list.len(), == columns, "{} importances");
             }
+        }
+        if let Some(class) = self.positive {
+            ensure!(About, model.classes(), == 2, "{} classes beside a positive one");
+            ensure!(About, usize::from(class), < 2, "a positive class below {}");
+        }
+        for range in &self.ranges {
+            ensure!(About, usize::from(range.column), < columns, "the range of a column below {}");
         }
         for row in &findings.weights {
             ensure!(About, row.len(), == findings.terms.len() + 1, "rows of {} weights");

@@ -180,6 +180,8 @@ fn options_that_do_not_go_together_are_refused_before_any_file_is_read() {
         ("--model boosted --leaves 1", "--leaves"),
         ("--l2 -1", "--l2"),
         ("--threshold 1", "--threshold"),
+        ("--false-alarms 1", "--false-alarms"),
+        ("--false-alarms 0.1 --threshold 0.3", "--false-alarms"),
         ("--min-confidence 80", "--min-confidence"),
         ("--min-confidence -0.5", "--min-confidence"),
         ("--threshold -0.1", "--threshold"),
@@ -204,6 +206,7 @@ fn options_that_do_not_suit_the_task_are_refused() {
         ("--task regress --model logistic", "--model logistic"),
         ("--task classify --model linear", "--model linear"),
         ("--model logistic --threshold 0.3", "--threshold"),
+        ("--task classify --false-alarms 0.1", "--false-alarms"),
         ("--task classify --validate oob --group g", "--group"),
     ] {
         let (_, error) = folder.expect(2, &format!("train t.csv {options} -o m.arb"));

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use arbusto::cost::Cost;
 use arbusto::table::{self, ColumnOptions, LabelOptions, ReadOptions};
-use arbusto::train::folds::{Folding, folds};
+use arbusto::train::Validate;
+use arbusto::train::folds::Folding;
 use arbusto::window::{WindowOptions, prepare};
 use arbusto::{Dataset, Silent};
 use arbusto_tests::{Folder, csv, data, root};
@@ -66,7 +67,8 @@ fn no_fold_has_a_subject_or_a_sample_on_both_sides() {
     let samples = |row: u32| (row / 11, row % 11 * 20);
     for grouped in [true, false] {
         windows.groups = windows.groups.filter(|_| grouped);
-        let ways = [Folding::Blocks, Folding::Shuffle].map(|way| folds(&windows, &rows, way, 5, 0));
+        let ways = [Validate::Auto, Validate::Blocks, Validate::Shuffle]
+            .map(|way| Folding::new(&windows, &rows, way, 0).unwrap().folds(&windows, &rows));
         assert!(ways.iter().all(|folds| folds.len() >= 3));
         for fold in ways.concat() {
             for (&a, &b) in

@@ -3,15 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::grid::Grid;
 use super::inputs::Inputs;
 use super::terminal::Terminal;
+use crate::dataset::Task;
 use crate::predict::unknown_label;
-use crate::score::{self, Tally};
+use crate::score::{self, Detection, Tally};
 use crate::table::Labels;
-use crate::{ModelFile, Result};
+use crate::{ModelFile, Progress, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,11 +39,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut rows = args.inputs.rows(&file, Labels::Required, terminal)?;
     let tally = score::evaluate(&file, &mut rows)?;
     let names = rows.classes();
+    tally.baseline_warning().iter().for_each(|warning| terminal.note(warning));
     if args.json {
-        return terminal.json(&object(&tally, names));
+        return terminal.json(&object(&tally, &file, names));
     }
     let count = [("rows", Some(tally.rows().to_string()))];
-    let facts = count.into_iter().chain(tally.as_text()).chain([("unknown", unknown(&tally))]);
+    let facts = count.into_iter().chain(tally.as_text(&file)).chain([("unknown", unknown(&tally))]);
     terminal.print(Grid::of_facts(facts))?;
     match tally.classes().len() {
         0 => Ok(()),
@@ -99,20 +101,53 @@ fn mistakes(tally: &Tally, names: &[String]) -> Grid {
     grid
 }
 
-fn object(tally: &Tally, names: &[String]) -> serde_json::Value {
-    if tally.rmse().is_some() {
-        return json!({ "rows": tally.rows(), "r2": tally.r2(), "rmse": tally.rmse() });
+/// The scores that only a regression or only a model of two classes has, with `prefix` before each key.
+pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String, Value> {
+    let scores = match (Task::of(file.about()), Detection::of(tally, file.about())) {
+        (Task::Regress, _) => vec![
+            ("rmse", json!(tally.rmse())),
+            ("bias", json!(tally.bias())),
+            ("worst_error", json!(tally.worst_error())),
+        ],
+        (Task::Classify, Some(found)) => vec![
+            ("auc", json!(found.auc())),
+            ("average_precision", json!(found.average_precision())),
+            ("recall", json!(found.recall)),
+            ("precision", json!(found.precision)),
+            ("false_alarm_rate", json!(found.false_alarm_rate)),
+        ],
+        (Task::Classify, None) => Vec::new(),
+    };
+    let mut object: Map<_, _> =
+        scores.into_iter().map(|(key, score)| (format!("{prefix}{key}"), score)).collect();
+    if let Some(Detection { positive, .. }) = Detection::of(tally, file.about()) {
+        object.insert("positive".to_owned(), json!(file.about().classes[usize::from(positive)]));
+        object.insert("threshold".to_owned(), json!(file.threshold().unwrap_or(0.5)));
     }
+    object
+}
+
+fn object(tally: &Tally, file: &ModelFile, names: &[String]) -> Value {
     let cell = |(truth, answer, rows): (u32, Option<u16>, u64)| {
         let prediction = answer.map(|class| &names[usize::from(class)]);
         json!({ "label": names[truth as usize], "prediction": prediction, "rows": rows })
     };
-    json!({
-        "rows": tally.rows(),
-        "accuracy": tally.accuracy(),
-        "balanced_accuracy": tally.balanced_accuracy(),
-        "log_loss": tally.log_loss(),
-        "unknown": tally.unknown(),
-        "confusion": tally.confusion().map(cell).collect::<Vec<_>>(),
-    })
+    let main = match Task::of(file.about()) {
+        Task::Regress => json!({ "rows": tally.rows(), "r2": tally.r2() }),
+        Task::Classify => json!({
+            "rows": tally.rows(),
+            "accuracy": tally.accuracy(),
+            "balanced_accuracy": tally.balanced_accuracy(),
+            "log_loss": tally.log_loss(),
+            "unknown": tally.unknown(),
+            "confusion": tally.confusion().map(cell).collect::<Vec<_>>(),
+        }),
+    };
+    joined(main, task_scores(tally, file, ""))
+}
+
+/// A JSON object with `more` keys.
+pub fn joined(mut object: Value, more: Map<String, Value>) -> Value {
+    more.into_iter().for_each(|(key, value)| object[key] = value);
+    object
 }

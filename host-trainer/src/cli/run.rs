@@ -151,7 +151,7 @@ fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Gr
         ("flash", Some(format!("{flash_bytes} bytes"))),
         ("stack", Some(format!("{} bytes", replay.stack_bytes))),
     ];
-    Grid::of_facts(place.into_iter().chain(replay.tally.as_text()).chain(measures))
+    Grid::of_facts(place.into_iter().chain(replay.tally.as_text(file)).chain(measures))
 }
 
 fn object(replay: &Replay, board: &str, flash_bytes: u64) -> serde_json::Value {

@@ -14,11 +14,12 @@ use crate::{Error, Progress, Result};
 /// The two output streams. Colour and the progress bar appear only on a terminal.
 pub struct Terminal {
     bar: Mutex<ProgressBar>,
+    notes: Mutex<Vec<String>>,
 }
 
 impl Terminal {
     pub fn new() -> Self {
-        Self { bar: Mutex::new(ProgressBar::hidden()) }
+        Self { bar: Mutex::new(ProgressBar::hidden()), notes: Mutex::default() }
     }
 
     /// Prints a result and a line end.
@@ -45,6 +46,11 @@ impl Terminal {
 
     pub fn error(&self, error: &Error) {
         self.say(style("error:").red(), &error.to_string());
+    }
+
+    /// The notes so far.
+    pub fn notes(&self) -> MutexGuard<'_, Vec<String>> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn clear_progress(&self) {
@@ -78,6 +84,7 @@ impl Progress for Terminal {
     }
 
     fn note(&self, text: &str) {
+        self.notes().push(text.to_owned());
         self.say(style("note:").cyan(), text);
     }
 }

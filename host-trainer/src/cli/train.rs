@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use arbusto_model::about::TradeOff;
 use serde_json::json;
 
+use super::evaluate::{joined, task_scores, unknown};
 use super::grid::Grid;
 use super::terminal::{Terminal, shell_word};
 use crate::cost::Cost;
-use crate::learn::Learner;
-use crate::table::{self, ColumnOptions, ReadOptions, Table, Task};
-use crate::text::{four_decimals, significant};
-use crate::train::{TestFile, TrainOptions, Trained, Validate, train};
+use crate::dataset::Task;
+use crate::table::{self, ColumnOptions, ReadOptions};
+use crate::text::four_decimals;
+use crate::train::{Files, TrainOptions, Trained, TrainedOnFiles, train_on_files};
 use crate::{Error, ModelFile, Result, output, score};
 
 const EXAMPLES: &str = "\
@@ -26,7 +27,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Files of labelled rows, folders of them, or patterns; - is standard input
-    #[arg(required = true)]
+    #[arg(required_unless_present = "test")]
     data: Vec<PathBuf>,
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
@@ -36,9 +37,9 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     options: TrainOptions,
-    /// Score the model on this file, in place of held-out rows
-    #[arg(long, value_name = "FILE", help_heading = "Validation")]
-    test: Option<PathBuf>,
+    /// Score the model on these files or folders, in place of held-out rows
+    #[arg(long, value_name = "DATA", num_args = 1.., help_heading = "Validation")]
+    test: Vec<PathBuf>,
     #[command(flatten)]
     columns: ColumnOptions,
     #[command(flatten)]
@@ -46,66 +47,53 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
-    args.settle()?;
-    let Args { options, reading, columns, .. } = &args;
-    let test = args.test.as_ref().map(|path| TestFile { path, reading, labels: &columns.labels });
-    options.on_threads(|| {
-        let Table { data, summary, .. } = table::read(&args.data, reading, columns, terminal)?;
-        test.map_or(Ok(()), |test| test.check(&data))?;
-        let trained = train(&data, options, terminal)?;
-        let tested = test.map(|test| test.score(&trained.model, &data, terminal)).transpose()?;
-        let last = tested.as_ref().unwrap_or(&trained);
-        last.model.save(&args.output)?;
+    args.find_data()?;
+    args.options.check()?;
+    output::check_model(&args.output, table::files(&[&args.data[..], &args.test].concat())?)?;
+    let Args { data, test, reading, columns, .. } = &args;
+    let TrainedOnFiles { summary, trained, tested } =
+        train_on_files(Files { data, test, reading, columns }, &args.options, terminal)?;
+    let last = tested.as_ref().unwrap_or(&trained);
+    last.model.save(&args.output)?;
 
-        let cost = Cost::of(&last.model.model());
-        if args.json {
-            return terminal.json(&object(last, &trained, &cost));
-        }
-        terminal.print(format_args!("{summary}\n"))?;
-        print_trade_off(&last.model.about().findings.trade_off, terminal)?;
-        let mut facts = Grid::new();
-        facts.fact("model", description(&last.model));
-        [Some(&trained), tested.as_ref()].into_iter().flatten().for_each(|t| scores(t, &mut facts));
-        facts.fact("flash", format_args!("at most {} bytes", cost.flash_bytes));
-        facts.fact("RAM", format_args!("at most {} bytes", cost.ram_bytes));
-        facts
-            .fact("time", format_args!("at most {} Cortex-M0 instructions", cost.max_instructions));
-        facts.fact("saved as", args.output.display());
-        terminal.print(facts)?;
-        terminal.next(&args.next_command());
-        Ok(())
-    })
+    let cost = Cost::of(&last.model.model());
+    if args.json {
+        let mut object = object(last, &trained, &cost);
+        object["left_out"] = json!(summary.left_out);
+        object["notes"] = json!(*terminal.notes());
+        return terminal.json(&object);
+    }
+    terminal.print(format_args!("{summary}\n"))?;
+    print_trade_off(&last.model.about().findings.trade_off, terminal)?;
+    let mut facts = Grid::new();
+    facts.fact("model", description(&last.model));
+    [Some(&trained), tested.as_ref()].into_iter().flatten().for_each(|t| scores(t, &mut facts));
+    facts.fact("flash", format_args!("at most {} bytes", cost.flash_bytes));
+    facts.fact("RAM", format_args!("at most {} bytes", cost.ram_bytes));
+    facts.fact("time", format_args!("at most {} Cortex-M0 instructions", cost.max_instructions));
+    facts.fact("saved as", args.output.display());
+    terminal.print(facts)?;
+    terminal.next(&args.next_command());
+    Ok(())
 }
 
 impl Args {
-    /// Finds what is wrong before any work is done, and fills in what one option says of another.
-    fn settle(&mut self) -> Result<()> {
-        self.options.check()?;
-        let files = table::files(&self.data)?;
-        output::check_model(&self.output, files.iter().chain(&self.test))?;
-        if let Some(test) = &self.test {
-            let same = |data: &PathBuf| same_file::is_same_file(data, test).unwrap_or(data == test);
-            if files.iter().any(same) {
-                return Err(Error::Options(format!(
-                    "--test {} is also a training file, so its score would flatter",
-                    test.display()
-                )));
-            }
-            self.options.always_explain = true;
-            if self.columns.group.is_none() {
-                self.options.validate.get_or_insert(Validate::None);
-            }
+    /// Reads `--test TEST DATA` as one file of each. `--test` takes every name up to the next option,
+    /// so that what a shell makes of `test/*.csv` is never trained on.
+    fn find_data(&mut self) -> Result<()> {
+        if self.data.is_empty() && self.test.len() == 2 {
+            self.data.extend(self.test.pop());
         }
-        self.columns.task = self.columns.task.or(match self.options.model {
-            Learner::Logistic => Some(Task::Classify),
-            Learner::Linear => Some(Task::Regress),
-            _ => None,
-        });
+        if self.data.is_empty() {
+            return Err(Error::Options(
+                "--test took every file: name the training files before it".to_owned(),
+            ));
+        }
         Ok(())
     }
 
     fn next_command(&self) -> String {
-        let data = shell_word(self.test.as_ref().unwrap_or(&self.data[0]));
+        let data = shell_word(self.test.first().unwrap_or(&self.data[0]));
         let command = format!("arbusto run {} {data} --board microbit", shell_word(&self.output));
         self.reading.arguments().iter().fold(command, |line, word| line + " " + &shell_word(word))
     }
@@ -113,29 +101,30 @@ impl Args {
 
 fn description(file: &ModelFile) -> String {
     let about = file.about();
-    let task = match about.classes.len() {
-        0 => format!("{:?} as a quantity", about.label),
-        classes => format!("{classes} classes"),
+    let task = match Task::of(about) {
+        Task::Regress => format!("{:?} as a quantity", about.label),
+        Task::Classify => format!("{} classes", about.classes.len()),
     };
     let rows = file.row_noun();
     format!("{}, for {task}, from {} {rows}", about.learner, about.rows)
 }
 
-fn scores(Trained { model, held_out }: &Trained, facts: &mut Grid) {
+fn scores(Trained { model, held_out, .. }: &Trained, facts: &mut Grid) {
     let Some(found) = &model.about().validation else { return };
     let name = score::name(model.about());
-    let guess =
-        if model.about().classes.is_empty() { "the mean" } else { "the most frequent class" };
+    let guess = match Task::of(model.about()) {
+        Task::Regress => "the mean",
+        Task::Classify => "the most frequent class",
+    };
     facts.fact(name, format_args!("{} on {}", four_decimals(found.score), found.method));
     let baseline = four_decimals(found.baseline);
     facts.fact("  baseline", format_args!("{baseline} by always answering {guess}"));
-    if let Some(balanced) = held_out.balanced_accuracy() {
-        facts.fact("  balanced", format_args!("{balanced:.4} with every class counting the same"));
+    for (name, score) in held_out.as_text(model).into_iter().skip(1) {
+        if let Some(score) = score {
+            facts.fact(&format!("  {name}"), score);
+        }
     }
-    if let Some(rmse) = held_out.rmse() {
-        facts.fact("  RMSE", significant(rmse, 5));
-    }
-    if let Some(unknown) = super::evaluate::unknown(held_out) {
+    if let Some(unknown) = unknown(held_out) {
         facts.fact("  unknown", unknown);
     }
     if let Some((group, score)) = &found.worst_group {
@@ -162,7 +151,7 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
         |kept: &TradeOff, it: &TradeOff| it.flash_bytes < kept.flash_bytes && it.score > kept.score;
     if chosen.is_some_and(|kept| models.iter().any(|it| beats(kept, it))) {
         return terminal.print(format_args!(
-            "{grid}\nThe better score above is within chance, and this model's probabilities are closer.\n"
+            "{grid}\nThe better score above is within chance, and this model is simpler or its probabilities are closer.\n"
         ));
     }
     terminal.print(format_args!("{grid}\n"))
@@ -170,7 +159,7 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
 
 /// The worst group comes from the `validated` model, since a test file has one score only.
 fn object(
-    Trained { model, held_out }: &Trained,
+    Trained { model, held_out, .. }: &Trained,
     validated: &Trained,
     cost: &Cost,
 ) -> serde_json::Value {
@@ -178,7 +167,7 @@ fn object(
     let validation = about.validation.as_ref();
     let worst =
         validated.model.about().validation.as_ref().and_then(|found| found.worst_group.as_ref());
-    json!({
+    let object = json!({
         "model": about.learner,
         "rows": about.rows,
         "features": about.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
@@ -193,5 +182,6 @@ fn object(
         "worst_group": worst.map(|(name, _)| name),
         "worst_group_score": worst.map(|(_, score)| score),
         "trade_off": about.findings.trade_off,
-    })
+    });
+    joined(object, task_scores(held_out, model, "validation_"))
 }

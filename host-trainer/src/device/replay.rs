@@ -185,7 +185,7 @@ impl Replay {
             self.first_mismatch.get_or_insert(Mismatch { line: case.line, part, host, device });
         }
         if let Some(truth) = case.truth {
-            self.tally.add(truth, device);
+            self.tally.add(truth, device, None);
         }
         match tick_hertz {
             Some(hertz) => self.times.push(Duration::from_secs(outcome.cost.ticks) / hertz),

@@ -105,7 +105,9 @@ fn read_samples(
             let features = stream.push(sample)?.map(<[i16]>::to_vec);
             sequence.bytes.extend(stream.sample_bytes());
             if let Some(features) = features {
-                evaluator.load(features.into_iter().map(f32::from))?;
+                let features = Vec::from_iter(features.into_iter().map(f32::from));
+                rows.ranges.add(&features);
+                evaluator.load(features)?;
                 let restart = restarts[restarts.len() - length];
                 let case = sequence.add_case(
                     evaluator,

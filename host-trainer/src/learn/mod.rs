@@ -1,15 +1,24 @@
-//! Learners. They turn rows into a [`Fit`], and know nothing of files or devices.
+//! Learners. They turn rows into a model, and know nothing of files or devices.
 
-pub mod boost;
+pub(crate) mod boost;
+mod budget;
+mod constraint;
+mod decision;
+mod estimator;
+pub(crate) mod integer;
 pub mod linear;
-pub mod quantised;
 pub mod tree;
 
 use arbusto_model::Probability;
 use arbusto_model::about::Findings;
 use arbusto_model::spec::{Head, Output, Spec};
 
-use crate::dataset::Dataset;
+pub use budget::{Budget, DEFAULT_FLASH};
+pub(crate) use constraint::Constraint;
+pub(crate) use decision::Decision;
+pub(crate) use estimator::{Complexity, Estimator, Fitter};
+
+use crate::dataset::{Dataset, Task};
 use crate::progress::Progress;
 
 /// A way to learn, as `--model` names it.
@@ -55,8 +64,16 @@ impl Learner {
         matches!(self, Self::Logistic | Self::Linear)
     }
 
+    /// The linear learner for a task.
+    pub(crate) const fn linear_for(task: Task) -> Self {
+        match task {
+            Task::Classify => Self::Logistic,
+            Task::Regress => Self::Linear,
+        }
+    }
+
     /// Its kind, if it grows independent trees.
-    pub const fn tree_kind(self) -> Option<tree::Kind> {
+    pub(crate) const fn tree_kind(self) -> Option<tree::Kind> {
         match self {
             Self::Tree => Some(tree::Kind::Tree),
             Self::Bagging => Some(tree::Kind::Bagging),
@@ -69,11 +86,15 @@ impl Learner {
 
 /// The rows that a learner may learn from.
 #[derive(Clone, Copy)]
-pub struct Training<'a> {
+pub(crate) struct Training<'a> {
     /// All rows.
     pub data: &'a Dataset,
     /// The ones to use, ascending. Some classes may be absent from them.
     pub rows: &'a [u32],
+    /// Those of `rows` that have no wild cell.
+    pub inliers: &'a [u32],
+    /// A number for each row of `data`, if rows with the same number must be held out together.
+    pub units: Option<&'a [u32]>,
     /// The weight of a row of each class; `None` weighs all alike.
     pub class_weights: Option<&'a [f64]>,
     /// The source of all randomness. The result must not depend on the number of threads.
@@ -89,33 +110,42 @@ impl Training<'_> {
     pub fn weight(&self, row: u32) -> f32 {
         self.data.target.weight(self.class_weights, row) as f32
     }
+
+    /// The same without the rows that have a wild cell, for a learner that one of them would ruin.
+    pub fn without_outliers(self) -> Self {
+        Self { rows: self.inliers, ..self }
+    }
 }
 
 /// What a learner returns.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fit {
+pub(crate) struct Fit {
     /// The model.
     pub head: Head,
     /// How its scores become probabilities. Regression ignores it.
     pub probability: Probability,
-    /// Where two classes share one score, the second wins from this score upwards.
-    pub cut: f64,
     /// What the learner found on the way.
     pub findings: Findings,
+    /// For each training row, the class index or value from the trees that did not see it, or
+    /// `None` if all did. It is empty unless the trees were tested out of bag.
+    pub out_of_bag: Vec<Option<f32>>,
 }
 
 impl Fit {
-    /// A fit with a cut of 0 and no findings.
+    /// A fit without findings.
     pub fn new(head: Head, probability: Probability) -> Self {
-        Self { head, probability, cut: 0.0, findings: Findings::default() }
+        Self { head, probability, findings: Findings::default(), out_of_bag: Vec::new() }
     }
 
     /// The whole model for rows like those of `data`, and the findings.
-    pub fn into_spec(self, data: &Dataset, min_confidence: f32) -> (Spec, Findings) {
-        let Self { head, probability, cut, findings } = self;
-        let output = match data.classes().len() {
-            0 => Output::Value,
-            classes => Output::Class { classes: classes as u16, probability, cut, min_confidence },
+    pub fn into_spec(self, data: &Dataset, decision: Decision) -> (Spec, Findings) {
+        let Self { head, probability, findings, .. } = self;
+        let ((head, cut), min_confidence) =
+            (decision.apply(head, probability), decision.min_confidence);
+        let classes = data.classes().len() as u16;
+        let output = match data.task() {
+            Task::Regress => Output::Value,
+            Task::Classify => Output::Class { classes, probability, cut, min_confidence },
         };
         let (input, columns) = (data.input, data.columns.len() as u16);
         let (missing, window) = (data.reserved_values(), data.window.clone());

@@ -80,10 +80,11 @@ pub fn report(
             four_decimals(found.baseline)
         );
     }
+    summary.extend(survey.tally.baseline_warning().map(|warning| format!(" {warning}")));
     let page = Page {
         title: options.title.clone().unwrap_or_else(|| "Model report".to_owned()),
         summary,
-        figures: figures(&survey, &inspection),
+        figures: figures(file, &survey, &inspection),
         sections: vec![
             ("Answers", scores::cards(&survey, &about.label)),
             ("Model", shape),
@@ -94,7 +95,11 @@ pub fn report(
     Ok(page.render())
 }
 
-fn figures(survey: &Survey, inspection: &Inspection) -> Vec<(&'static str, String)> {
+fn figures(
+    file: &ModelFile,
+    survey: &Survey,
+    inspection: &Inspection,
+) -> Vec<(&'static str, String)> {
     let tally = &survey.tally;
     let rows = [("rows", Some(tally.rows().to_string()))];
     let others = [
@@ -102,7 +107,7 @@ fn figures(survey: &Survey, inspection: &Inspection) -> Vec<(&'static str, Strin
         ("flash bytes, at most", Some(inspection.cost.flash_bytes.to_string())),
         ("RAM bytes, at most", Some(inspection.cost.ram_bytes.to_string())),
     ];
-    let figures = rows.into_iter().chain(tally.as_text()).chain(others);
+    let figures = rows.into_iter().chain(tally.as_text(file)).chain(others);
     figures.filter_map(|(name, value)| Some((name, value?))).collect()
 }
 

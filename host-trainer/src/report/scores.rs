@@ -8,7 +8,7 @@ use super::page::Card;
 use super::plot::{Axis, Plot};
 use super::survey::Survey;
 use crate::predict::unknown_label;
-use crate::score::{ClassTally, Truth};
+use crate::score::{ClassTally, Curve, Truth, area};
 
 /// The classes that the confusion matrix has room for.
 const MAX_MATRIX: usize = 30;
@@ -22,11 +22,9 @@ pub(super) fn cards(survey: &Survey, label: &str) -> Vec<Card> {
         return vec![predicted_against_actual(survey, label), residuals(survey, label)];
     }
     let mut cards = vec![confusion(survey)];
-    let counts = (0..).zip(&survey.steps).skip(usize::from(survey.steps.len() == 2));
-    let thresholds: Vec<_> =
-        counts.filter_map(|(class, steps)| Thresholds::of(class, steps)).collect();
+    let thresholds = &survey.curves;
     if !thresholds.is_empty() {
-        cards.extend([roc(survey, &thresholds), precision_recall(survey, &thresholds)]);
+        cards.extend([roc(survey, thresholds), precision_recall(survey, thresholds)]);
     }
     // Beside the matrix while that is narrow.
     cards.insert(if survey.classes.len() > MAX_NAMED { cards.len() } else { 1 }, classes(survey));
@@ -85,57 +83,14 @@ fn classes(survey: &Survey) -> Card {
     Card { title: "Classes", caption, table, ..Card::default() }
 }
 
-/// One class against the rest, as the threshold on its probability falls.
-struct Thresholds {
-    class: usize,
-    /// The false and the true positives so far; the last entry has all rows.
-    positives: Vec<[f64; 2]>,
-}
-
-impl Thresholds {
-    fn of(class: usize, steps: &[[u64; 2]]) -> Option<Self> {
-        let occupied = steps.iter().rev().filter(|&&counts| counts != [0; 2]);
-        let positives = Vec::from_iter(occupied.scan([0.0; 2], |sum, counts| {
-            *sum = [sum[0] + counts[0] as f64, sum[1] + counts[1] as f64];
-            Some(*sum)
-        }));
-        (!positives.last()?.contains(&0.0)).then_some(Self { class, positives })
-    }
-
-    fn totals(&self) -> [f64; 2] {
-        self.positives[self.positives.len() - 1]
-    }
-
-    fn roc(&self) -> Vec<Point> {
-        let [others, own] = self.totals();
-        let rates = self.positives.iter().map(|[wrong, right]| (wrong / others, right / own));
-        [(0.0, 0.0)].into_iter().chain(rates).collect()
-    }
-
-    /// In steps, since a straight line between two thresholds would flatter.
-    fn precision_recall(&self) -> Vec<Point> {
-        let (mut points, mut before) = (Vec::new(), 0.0);
-        for [wrong, right] in &self.positives {
-            let (recall, precision) = (right / self.totals()[1], right / (right + wrong));
-            points.extend([(before, precision), (recall, precision)]);
-            before = recall;
-        }
-        points
-    }
-}
-
-fn area(points: &[Point]) -> f64 {
-    points.windows(2).map(|pair| (pair[1].0 - pair[0].0) * (pair[0].1 + pair[1].1) / 2.0).sum()
-}
-
-fn roc(survey: &Survey, thresholds: &[Thresholds]) -> Card {
+fn roc(survey: &Survey, thresholds: &[(usize, Curve)]) -> Card {
     let mut plot = unit_plot("false positive rate", "true positive rate");
     plot.diagonal();
-    curves("ROC", plot, survey, thresholds.iter().map(|one| (one.class, one.roc())))
+    curves("ROC", plot, survey, thresholds.iter().map(|(class, curve)| (*class, curve.roc())))
 }
 
-fn precision_recall(survey: &Survey, thresholds: &[Thresholds]) -> Card {
-    let lines = thresholds.iter().map(|one| (one.class, one.precision_recall()));
+fn precision_recall(survey: &Survey, thresholds: &[(usize, Curve)]) -> Card {
+    let lines = thresholds.iter().map(|(class, curve)| (*class, curve.precision_recall()));
     curves("Precision and recall", unit_plot("recall", "precision"), survey, lines)
 }
 
@@ -205,17 +160,4 @@ fn residuals(survey: &Survey, label: &str) -> Card {
     let mut plot = scatter(Plot::new(x, y), points);
     plot.line([0.0, 1.0].map(|end| (plot.x.value_at(end), 0.0)), |line| line.class("guide"));
     Card::new("Errors", "A pattern here is something that the model has not learned.", plot.drawing)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// scikit-learn's own example: labels 0, 0, 1, 1 with scores .1, .4, .35, .8.
-    #[test]
-    fn the_areas_are_those_of_the_textbook_example() {
-        let one = Thresholds::of(1, &[[1, 0], [0, 0], [0, 1], [1, 0], [0, 1]]).unwrap();
-        assert_eq!(area(&one.roc()), 0.75);
-        assert!((area(&one.precision_recall()) - 5.0 / 6.0).abs() < 1e-12);
-    }
 }

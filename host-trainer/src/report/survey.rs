@@ -4,7 +4,7 @@ use arbusto_model::{Model, Prediction};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
-use crate::score::{self, Tally, Truth};
+use crate::score::{self, Curve, Detection, Tally, Truth};
 use crate::table::Rows;
 use crate::{Evaluator, ModelFile, Result};
 
@@ -29,13 +29,14 @@ pub(super) struct Survey {
     pub classes: Vec<String>,
     /// A uniform sample of the rows.
     pub sample: Vec<Example>,
-    /// For each class and step of its probability, the rows without and with that label.
-    pub steps: Vec<Vec<[u64; 2]>>,
+    /// Each class that has a curve: the positive one of two, or else all.
+    pub curves: Vec<(usize, Curve)>,
 }
 
 impl Survey {
     pub fn of(file: &ModelFile, rows: &mut Rows<'_>) -> Result<Self> {
         let model = file.model();
+        // For each class and step of its probability, the rows without and with that label.
         let mut steps = vec![vec![[0; 2]; BINS]; model.classes().min(MAX_CURVES)];
         let (mut sample, mut seen) = (Vec::new(), 0);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
@@ -52,7 +53,15 @@ impl Survey {
                     _ => {}
                 }
             })?;
-        Ok(Self { tally, classes: rows.classes().to_vec(), sample, steps })
+        let curve =
+            |(class, steps): (usize, Vec<_>)| Some((class, Curve::new(steps.into_iter().rev())?));
+        let curves = match Detection::of(&tally, file.about()) {
+            Some(Detection { positive, curve, .. }) => {
+                Vec::from_iter(curve.map(|it| (positive.into(), it)))
+            }
+            None => steps.into_iter().enumerate().filter_map(curve).collect(),
+        };
+        Ok(Self { tally, classes: rows.classes().to_vec(), sample, curves })
     }
 
     /// For each column, how far the score on the sample falls when that column is shuffled.

@@ -3,7 +3,9 @@
 use arbusto_model::Prediction;
 use rayon::prelude::*;
 
-use super::{BATCH_ROWS, Tally, Truth};
+use super::rows::BATCH_ROWS;
+use super::tally::Tally;
+use crate::dataset::Truth;
 use crate::table::Rows;
 use crate::{Error, Evaluator, ModelFile, Result};
 
@@ -25,20 +27,20 @@ pub fn evaluate_with<T: Send>(
         let values = batch.values.par_chunks(BATCH_ROWS * batch.width);
         let tallies = values.zip(batch.truths.par_chunks(BATCH_ROWS)).map(|(values, truths)| {
             let (mut evaluator, mut tally) = (Evaluator::new(model), Tally::default());
-            let mut judged = Vec::with_capacity(truths.len());
+            let mut scored = Vec::with_capacity(truths.len());
             for (row, truth) in values.chunks_exact(batch.width).zip(truths) {
                 let Some(truth) = *truth else { continue };
                 let prediction = evaluator.load(row.iter().copied())?.predict()?;
                 let probabilities = evaluator.probabilities()?;
-                tally.judge(truth, prediction, probabilities);
-                judged.push((row, truth, prediction, digest(probabilities)));
+                tally.add_with_probabilities(truth, prediction, probabilities);
+                scored.push((row, truth, prediction, digest(probabilities)));
             }
-            Ok((tally, judged))
+            Ok((tally, scored))
         });
         // Merged in order, so that the sums do not depend on the number of threads.
-        for (tally, judged) in tallies.collect::<Result<Vec<_>>>()? {
+        for (tally, scored) in tallies.collect::<Result<Vec<_>>>()? {
             total.merge(&tally);
-            for (row, truth, prediction, digested) in judged {
+            for (row, truth, prediction, digested) in scored {
                 visit(row, truth, prediction, digested);
             }
         }

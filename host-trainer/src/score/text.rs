@@ -2,26 +2,72 @@
 
 use arbusto_model::about::About;
 
-use super::Tally;
-use crate::text::{four_decimals, significant};
-
-const ACCURACY: &str = "accuracy";
-const R2: &str = "R²";
+use super::detection::Detection;
+use super::tally::Tally;
+use crate::dataset::Task;
+use crate::model_file::ModelFile;
+use crate::text::{four_decimals, quoted, significant};
 
 /// What [`Tally::score`] is called for a model.
 pub fn name(about: &About) -> &'static str {
-    if about.classes.is_empty() { R2 } else { ACCURACY }
+    match Task::of(about) {
+        Task::Classify => "accuracy",
+        Task::Regress => "R²",
+    }
 }
 
 impl Tally {
-    /// The name of each score and, if the rows define it, its rounded value.
-    pub fn as_text(&self) -> [(&'static str, Option<String>); 5] {
-        [
-            (ACCURACY, self.accuracy().map(four_decimals)),
+    /// The name of each score of `file` and, if the rows define it, its rounded value. The main
+    /// score is the first.
+    pub fn as_text(&self, file: &ModelFile) -> Vec<(&'static str, Option<String>)> {
+        let (about, in_units) = (file.about(), |error: f64| significant(error, 5));
+        let mut scores = vec![
+            (name(about), self.score().map(four_decimals)),
             ("balanced accuracy", self.balanced_accuracy().map(four_decimals)),
             ("log loss", self.log_loss().map(four_decimals)),
-            (R2, self.r2().map(four_decimals)),
-            ("RMSE", self.rmse().map(|rmse| significant(rmse, 5))),
-        ]
+            ("RMSE", self.rmse().map(in_units)),
+            ("bias", self.bias().map(|bias| significant(bias, 3))),
+            ("worst error", self.worst_error().map(in_units)),
+        ];
+        if let Some(found) = Detection::of(self, about) {
+            let second = file.threshold().unwrap_or(0.5);
+            let threshold = significant(if found.positive == 1 { second } else { 1.0 - second }, 3);
+            let positive = quoted(&about.classes[usize::from(found.positive)]);
+            scores.extend([
+                ("operating point", Some(format!("{positive} from a probability of {threshold}"))),
+                ("recall", found.recall.map(four_decimals)),
+                ("precision", found.precision.map(four_decimals)),
+                ("false alarm rate", found.false_alarm_rate.map(four_decimals)),
+                ("AUC", found.auc().map(four_decimals)),
+                ("average precision", found.average_precision().map(four_decimals)),
+            ]);
+        }
+        scores
+    }
+
+    /// A sentence for a model that does no better than its baseline, or not by more than chance.
+    pub fn baseline_warning(&self) -> Option<String> {
+        let guess = if let Some(r2) = self.r2() {
+            (r2 <= (2.0 / self.rows() as f64).min(0.2)).then_some("the mean")?
+        } else {
+            // Guessing gets one in `count` of each class right, so balanced accuracy shows a model
+            // that finds a rare class at some cost in plain accuracy.
+            let sizes = Vec::from_iter(
+                self.classes().into_values().map(|it| it.rows as f64).filter(|&rows| rows > 0.0),
+            );
+            let (count, chance) = (sizes.len() as f64, (sizes.len() as f64).recip());
+            let variance: f64 = sizes.iter().map(|rows| chance * (1.0 - chance) / rows).sum();
+            let largest = sizes.iter().copied().fold(0.0, f64::max) / self.rows() as f64;
+            let is_chance = |score: f64, baseline: f64, error: f64| {
+                score <= baseline + (2.0 * error).min((1.0 - baseline) / 2.0)
+            };
+            let plain_error = (largest * (1.0 - largest) / self.rows() as f64).sqrt();
+            let guesses = is_chance(self.balanced_accuracy()?, chance, variance.sqrt() / count)
+                && is_chance(self.accuracy()?, largest, plain_error);
+            (guesses && count > 1.0).then_some("the most frequent class")?
+        };
+        Some(format!(
+            "Beyond chance, the model does no better than its baseline of always answering {guess}."
+        ))
     }
 }

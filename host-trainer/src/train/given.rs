@@ -5,7 +5,7 @@ use arbusto_model::about::About;
 
 use crate::dataset::{Column, Dataset, Target};
 use crate::error::{Error, Result};
-use crate::learn::{Learner, linear};
+use crate::learn::{Decision, Learner, linear};
 use crate::model_file::ModelFile;
 
 /// Builds logistic regression from given weights, or linear regression if there are no `classes`.
@@ -37,7 +37,8 @@ pub fn from_weights(
     };
     let columns = columns.iter().map(|&name| Column::numeric(name, Vec::new()));
     let data = Dataset::new(columns.collect(), target);
-    let (spec, findings) = linear::with_weights(&data, terms, weights)?.into_spec(&data, 0.0);
+    let (spec, findings) =
+        linear::with_weights(&data, terms, weights)?.into_spec(&data, Decision::default());
     let about = About { learner: learner.name().to_owned(), findings, ..data.about() };
     ModelFile::encode(&spec, Goal::Balanced, about)
 }

@@ -21,34 +21,52 @@
 //! # Ok::<(), arbusto::Error>(())
 //! ```
 
+mod candidates;
+mod caveats;
+mod files;
 pub mod folds;
 mod given;
 mod held_out;
+mod levels;
+mod line;
 mod options;
+mod outliers;
+mod problem;
+mod sample;
 mod search;
-mod test_file;
+mod task;
+mod threshold;
 mod trainer;
-mod validate;
 
+use arbusto_model::Model;
 use arbusto_model::about::About;
 
+pub use crate::learn::{Budget, DEFAULT_FLASH};
+pub use files::{Files, TrainedOnFiles, train_on_files};
 pub use given::from_weights;
-pub use held_out::{HeldOut, baseline};
 pub use options::{ClassWeight, TrainOptions, Validate};
-pub use search::{Budget, DEFAULT_FLASH};
-pub use test_file::TestFile;
 
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Task};
 use crate::error::{Error, Result};
+use crate::learn::{Decision, Learner};
 use crate::model_file::ModelFile;
 use crate::progress::Progress;
-use crate::score::Tally;
-use crate::window;
-use trainer::{Learned, Purpose, Trainer};
-use validate::{Estimate, cross_validate};
+use crate::score::{self, Tally};
+use crate::{ranges, window};
+use folds::Folding;
+use held_out::Answer;
+use outliers::Outliers;
+use problem::Problem;
+use search::Found;
+use threshold::FalseAlarms;
+use trainer::Trainer;
+
+/// The most training rows on which the final model's own false alarms are counted.
+const MOST_CHECKED_ROWS: usize = 50_000;
 
 /// What training gives.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Trained {
     /// The model, which learned from all rows.
     pub model: ModelFile,
@@ -63,7 +81,7 @@ pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) ->
     options.check()?;
     data.check()?;
     let mut options = options.clone();
-    if let Some((learner, flag)) = options.implied(data.classes().is_empty()) {
+    if let Some((learner, flag)) = options.implied(data.task()) {
         progress.note(&format!("Because of {flag}, this is --model {}.", learner.name()));
         options.model = learner;
     }
@@ -81,28 +99,84 @@ fn train_on_features(
 ) -> Result<Trained> {
     check_learnable(data)?;
     options.check_for(data)?;
-    let rows: Vec<_> = (0..data.rows() as u32).collect();
-    let trainer = Trainer::new(data, options);
-    let Learned { device, learner, mut findings, estimate } =
-        trainer.learn(&rows, Purpose::Keep, progress)?;
-
-    let estimate = match estimate {
-        _ if options.validate == Some(Validate::None) => None,
-        Some(estimate) => Some(estimate),
-        None => Some(cross_validate(&trainer, &rows, progress)?),
-    };
-    if let Some(excuse) = estimate.as_ref().and_then(|estimate| estimate.excuse(data)) {
-        progress.note(&format!("There is no validation score, because {excuse}."));
+    if options.model == Learner::Auto && options.budget.flash.is_none() {
+        let size = DEFAULT_FLASH / 1024;
+        progress.note(&format!(
+            "Assuming {size} KiB of flash for the model; --flash sets another budget."
+        ));
     }
-    let Estimate { tally, validation } = estimate.unwrap_or_default();
-    if tally.rows() > 0 {
-        let caveats = [validate::unscored_classes(&tally, data), validate::confined_classes(data)];
-        caveats.iter().flatten().for_each(|caveat| progress.note(caveat));
+    let (all, outliers) =
+        (Vec::from_iter(0..data.rows() as u32), Outliers::find(data, options.model)?);
+    let inliers = outliers.inliers(&all);
+    // A wild cell can be the very sign of a class, so trees learn from it and all models face it.
+    let rows = match data.task() {
+        Task::Classify => &all,
+        Task::Regress => &inliers,
+    };
+    let folding = Folding::new(data, rows, options.validate.unwrap_or_default(), options.seed)?;
+    let problem = Problem { data, options, folding: &folding, outliers: &outliers };
+    let trainer = Trainer::new(problem);
+    let Found { mut fit, learner, held_out, own_held_out } = trainer.learn(rows, true, progress)?;
+    let learned = if learner.is_linear() { &inliers } else { rows };
+    if learned.len() < all.len() {
+        outliers.report(data, progress);
+    }
+
+    let mut answers = match held_out {
+        Some(answers) => answers,
+        None if options.needs_held_out() => trainer.cross_validate(rows, progress)?,
+        None => Vec::new(),
+    };
+    let mut findings = std::mem::take(&mut fit.findings);
+    let (mut decision, positive) =
+        (problem.decision(), score::rarer_class(&data.target.class_sizes()));
+    if let Some((rate, positive)) = options.false_alarms.zip(positive) {
+        let alarms = FalseAlarms { data, positive, rate };
+        alarms.check_evidence(&answers, progress);
+        // The final model differs from the folds' models, so it must keep the rate on its own rows too.
+        let provisional = trainer.encode(fit.clone(), decision)?;
+        let checked = sample::thin(rows, MOST_CHECKED_ROWS, options.seed);
+        let fitted = held_out::answers(Model::load(&provisional)?, data, &checked)?;
+        decision.threshold =
+            Some(alarms.threshold(&[own_held_out.as_ref().unwrap_or(&answers), &fitted])?);
+        decide(
+            Decision { threshold: Some(alarms.threshold(&[&answers, &fitted])?), ..decision },
+            &mut answers,
+        );
+    }
+    let ranges = ranges::of_training(data, learned, &fit.head.reads(data.columns.len() as u16));
+    let device = trainer.encode(fit, decision)?;
+
+    answers.retain(|_| options.validate != Some(Validate::None));
+    let tally = held_out::tally(data, &answers);
+    let method = if options.is_out_of_bag() { "out of bag".to_owned() } else { folding.describe() };
+    let mut validation = held_out::validation(&tally, data, &method);
+    if let Some(validation) = &mut validation {
+        validation.worst_group = held_out::worst_group(data, &answers, &tally);
+        let notes = [
+            caveats::unscored_classes(&tally, data),
+            caveats::confined_classes(data),
+            tally.baseline_warning(),
+        ];
+        notes.iter().flatten().for_each(|note| progress.note(note));
+    } else if options.validate != Some(Validate::None) {
+        progress.note(&caveats::missing_score(&tally, data));
     }
     window::weights_in_user_units(data, &mut findings);
-    let (learner, rows) = (learner.name().to_owned(), rows.len() as u64);
-    let about = About { learner, rows, validation, findings, ..about };
-    Ok(Trained { model: ModelFile::new(device, about)?, held_out: tally })
+    let (learner, rows) = (learner.name().to_owned(), learned.len() as u64);
+    let model = ModelFile::new(
+        device,
+        About { learner, rows, validation, findings, positive, ranges, ..about },
+    )?;
+    trainer.check_budget(model.model())?;
+    Ok(Trained { model, held_out: tally })
+}
+
+/// Gives `answers` the classes that `decision` takes from their probabilities.
+fn decide(decision: Decision, answers: &mut [Answer]) {
+    for answer in answers {
+        answer.prediction = answer.log_odds.map_or(answer.prediction, |it| decision.answer(it));
+    }
 }
 
 /// Refuses data that leaves nothing to learn.

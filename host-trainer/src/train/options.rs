@@ -1,12 +1,10 @@
 //! What a user can choose about training, and which choices go together.
 
-use super::Budget;
-use super::folds::Folding;
-use crate::dataset::{Dataset, Target};
+use crate::dataset::{Dataset, Target, Task};
 use crate::error::{Error, Result};
 use crate::learn::linear::LinearOptions;
 use crate::learn::tree::{Kind, Prune, TreeOptions};
-use crate::learn::{Learner, boost};
+use crate::learn::{Budget, DEFAULT_FLASH, Learner, boost};
 use crate::window::WindowOptions;
 
 /// The most threads that can be asked for.
@@ -27,8 +25,10 @@ pub enum ClassWeight {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Validate {
-    /// Hold out contiguous blocks of each class in turn
+    /// Hold out what will be new in use: set points, recordings or stretches of a log
     #[default]
+    Auto,
+    /// Hold out contiguous blocks of each class in turn
     Blocks,
     /// Hold out random rows; this flatters if neighbouring rows are alike
     Shuffle,
@@ -51,13 +51,19 @@ pub struct TrainOptions {
     /// Answer "unknown" when no class is this probable
     #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
     pub min_confidence: Option<f32>,
+    /// Answer with the second of two classes from this probability upwards [default: 0.5]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
+    pub threshold: Option<f64>,
+    /// Find as much of the rarer of two classes as this share of false alarms allows, such as 0.01
+    #[cfg_attr(feature = "cli", arg(long, value_name = "R", allow_negative_numbers = true))]
+    pub false_alarms: Option<f64>,
     /// The source of all randomness
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
     pub seed: u64,
     /// The threads to use; the model does not depend on it [default: one for each core]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub threads: Option<usize>,
-    /// How to estimate the score on unseen rows [default: blocks]
+    /// How to estimate the score on unseen rows [default: auto]
     #[cfg_attr(feature = "cli", arg(long, value_name = "HOW", help_heading = "Validation"))]
     pub validate: Option<Validate>,
     /// Work out a forest's out-of-bag curve and importances even with [`Validate::None`], which
@@ -87,10 +93,24 @@ impl TrainOptions {
         if self.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
             return refuse("--min-confidence is a probability from 0 to 1".to_owned());
         }
+        let is_share = |share: f64| share > 0.0 && share < 1.0;
+        if !self.threshold.is_none_or(is_share) {
+            return refuse("--threshold is a probability above 0 and below 1".to_owned());
+        }
+        if !self.false_alarms.is_none_or(is_share) {
+            return refuse(
+                "--false-alarms is a share above 0 and below 1, such as 0.01".to_owned(),
+            );
+        }
+        if self.threshold.is_some() && self.false_alarms.is_some() {
+            return refuse(
+                "--threshold and --false-alarms both set the threshold: give only one".to_owned(),
+            );
+        }
         if self.threads.is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
             return refuse(format!("--threads must be from 1 to {MAX_THREADS}"));
         }
-        let implied = self.implied(false);
+        let implied = self.implied(Task::Classify);
         let learner = implied.map_or(self.model, |(learner, _)| learner);
         let chosen = match implied {
             Some((_, flag)) => flag.to_owned(),
@@ -110,18 +130,18 @@ impl TrainOptions {
             ));
         }
         let kind = learner.tree_kind();
-        if self.validate == Some(Validate::Oob) && !kind.is_some_and(Kind::bootstraps) {
+        if self.is_out_of_bag() && !kind.is_some_and(Kind::bootstraps) {
             return refuse(format!(
                 "--validate oob is for --model bagging or forest, and does not go with {chosen}"
             ));
         }
-        if self.validate == Some(Validate::Oob) && self.budget.is_set() {
-            return refuse("--validate oob does not go with a budget: use blocks".to_owned());
-        }
-        if self.validate == Some(Validate::Oob) && self.min_confidence > Some(0.0) {
-            return refuse(
-                "--validate oob does not go with --min-confidence: use blocks".to_owned(),
-            );
+        let needs_folds = [
+            self.budget.is_set().then_some("a budget"),
+            (self.min_confidence > Some(0.0)).then_some("--min-confidence"),
+            self.threshold_flag(),
+        ];
+        if let Some(other) = needs_folds.into_iter().flatten().find(|_| self.is_out_of_bag()) {
+            return refuse(format!("--validate oob does not go with {other}: leave it out"));
         }
         if self.tree.leaves == Some(1) && learner == Learner::Boosted {
             return refuse(format!("--leaves must be at least 2 for {chosen}"));
@@ -136,29 +156,30 @@ impl TrainOptions {
             (self.model == Learner::Logistic).then_some("--model logistic"),
             (self.class_weight != ClassWeight::None).then_some("--class-weight"),
             self.min_confidence.map(|_| "--min-confidence"),
-            self.linear.threshold.map(|_| "--threshold"),
+            self.threshold_flag(),
             self.tree.criterion.map(|_| "--criterion"),
         ];
-        let out_of_bag = self.validate == Some(Validate::Oob);
+        let (task, out_of_bag) = (data.task(), self.is_out_of_bag());
         refuse(match for_classes.into_iter().flatten().next() {
-            Some(flag) if classes == 0 => {
+            Some(flag) if task == Task::Regress => {
                 format!("{flag} is for classes, and {label:?} is a quantity (see --task)")
             }
-            _ if classes > 0 && self.model == Learner::Linear => format!(
+            _ if task == Task::Classify && self.model == Learner::Linear => format!(
                 "--model linear is for a quantity, and {label:?} holds classes: use --model logistic"
             ),
             _ if self.model == Learner::Boosted && !boost::can_reach(&data.target) => format!(
                 "the values of {label:?} are too large or too small for --model boosted: give them \
                  in another unit"
             ),
-            _ if classes > 2 && self.linear.threshold.is_some() => format!(
-                "--threshold is for two classes, and {label:?} has {classes} (see --min-confidence)"
+            _ if classes > 2 && self.threshold_flag().is_some() => format!(
+                "{} is for two classes, and {label:?} has {classes} (see --min-confidence)",
+                self.threshold_flag().unwrap_or_default()
             ),
             _ if out_of_bag && data.groups.is_some() => {
-                "--validate oob would put a group on both sides: with --group, use blocks".into()
+                "--validate oob would put a group on both sides: with --group, leave it out".into()
             }
             _ if out_of_bag && data.overlap > 0 => {
-                "--validate oob would put overlapping windows on both sides: use blocks, or a \
+                "--validate oob would put overlapping windows on both sides: leave it out, or use a \
                  --hop as long as the window"
                     .into()
             }
@@ -167,22 +188,36 @@ impl TrainOptions {
     }
 
     /// With `--model auto`, the learner that another option asks for, and that option.
-    pub(super) fn implied(&self, regression: bool) -> Option<(Learner, &'static str)> {
-        let linear = if regression { Learner::Linear } else { Learner::Logistic };
+    pub(super) fn implied(&self, task: Task) -> Option<(Learner, &'static str)> {
         let asked = [
-            self.linear.first_given().map(|flag| (linear, flag)),
+            self.linear.first_given().map(|flag| (Learner::linear_for(task), flag)),
             self.tree.trees.map(|_| (Learner::Forest, "--trees")),
             self.tree.prune.map(|_| (Learner::Tree, "--prune")),
             self.tree.max_features.map(|_| (Learner::Forest, "--max-features")),
-            (self.validate == Some(Validate::Oob)).then_some((Learner::Forest, "--validate oob")),
+            self.is_out_of_bag().then_some((Learner::Forest, "--validate oob")),
             self.tree.first_given().map(|flag| (Learner::Tree, flag)),
         ];
         asked.into_iter().flatten().next().filter(|_| self.model == Learner::Auto)
     }
 
-    /// How rows are dealt into folds, for the score and for any search.
-    pub fn folding(&self) -> Folding {
-        if self.validate == Some(Validate::Shuffle) { Folding::Shuffle } else { Folding::Blocks }
+    /// The budget, with the flash that `auto` assumes.
+    pub(super) fn budget_in_force(&self) -> Budget {
+        let assumed = (self.model == Learner::Auto).then_some(DEFAULT_FLASH);
+        Budget { flash: self.budget.flash.or(assumed), ..self.budget }
+    }
+
+    /// The option that sets a threshold, if one is given.
+    pub(super) fn threshold_flag(&self) -> Option<&'static str> {
+        self.threshold.map(|_| "--threshold").or(self.false_alarms.map(|_| "--false-alarms"))
+    }
+
+    /// Whether answers for held-out rows are needed, for a score or for a threshold.
+    pub(super) fn needs_held_out(&self) -> bool {
+        self.validate != Some(Validate::None) || self.false_alarms.is_some()
+    }
+
+    pub(super) fn is_out_of_bag(&self) -> bool {
+        self.validate == Some(Validate::Oob)
     }
 
     /// Runs `work` on as many threads as `threads` says.
@@ -201,7 +236,7 @@ impl TrainOptions {
 impl ClassWeight {
     /// The weight of a row of each class among `rows`, so that the mean over them is 1; `None` if
     /// all rows weigh the same.
-    pub fn of(self, data: &Dataset, rows: &[u32]) -> Option<Vec<f64>> {
+    pub(super) fn of(self, data: &Dataset, rows: &[u32]) -> Option<Vec<f64>> {
         let (Self::Balanced, Target::Classes { names, labels }) = (self, &data.target) else {
             return None;
         };

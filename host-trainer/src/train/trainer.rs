@@ -1,111 +1,116 @@
-//! From some rows to encoded bytes, by whichever learner the options name.
+//! From some rows to a model: by the estimator that the options describe, or by a search.
 
-use arbusto_model::about::Findings;
-use arbusto_model::{Goal, Prediction};
+use arbusto_model::{Goal, Model, Prediction};
+use rayon::prelude::*;
 
-use super::validate::Estimate;
-use super::{HeldOut, TrainOptions, Validate, search};
-use crate::dataset::Dataset;
-use crate::error::Result;
-use crate::learn::tree::{self, Kind, Ranked};
-use crate::learn::{Learner, Training, linear};
-use crate::progress::Progress;
+use super::candidates;
+use super::folds::Fold;
+use super::held_out::{Answer, answers};
+use super::problem::Problem;
+use super::search::{Found, search};
+use crate::cost::Cost;
+use crate::dataset::Task;
+use crate::error::{Error, Result};
+use crate::learn::{Constraint, Decision, Estimator, Fit, Training};
+use crate::progress::{Progress, Silent};
 
-/// A learner with what it can share between folds.
-pub(super) struct Trainer<'a> {
-    pub data: &'a Dataset,
-    pub options: &'a TrainOptions,
-    method: Method,
-}
+/// From this many rows on, only the last fold is scored. Its 20,000 rows fix an accuracy to within
+/// a third of a point, and four more models would only cost time.
+const ROWS_FOR_ONE_FOLD: usize = 100_000;
 
-enum Method {
-    Linear,
-    Trees(Kind, Ranked),
-    Search,
-}
+/// Up to this many values, folds are trained side by side, since one is too small to keep all
+/// threads busy. Above it they take turns, so that memory does not grow with the threads.
+const VALUES_SIDE_BY_SIDE: usize = 500_000;
 
-/// What a model is trained for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
-    /// Only to be scored on a fold.
-    Score,
-    /// To be kept.
-    Keep,
-}
-
-/// An encoded model.
-pub(super) struct Learned {
-    pub device: Vec<u8>,
-    pub learner: Learner,
-    pub findings: Findings,
-    /// The learner's own score on unseen rows, if that came at no cost.
-    pub estimate: Option<Estimate>,
+/// Trains the model that the options ask for, on all rows or on a fold's.
+pub struct Trainer<'a> {
+    problem: Problem<'a>,
+    /// The estimator whose size the options fix, if they do.
+    given: Option<Box<dyn Estimator + 'a>>,
 }
 
 impl<'a> Trainer<'a> {
-    pub fn new(data: &'a Dataset, options: &'a TrainOptions) -> Self {
-        let method = match options.model.tree_kind() {
-            _ if options.budget.is_set() => Method::Search,
-            Some(kind) => Method::Trees(kind, Ranked::new(&data.columns)),
-            None if options.model.is_linear() => Method::Linear,
-            None => Method::Search,
-        };
-        Self { data, options, method }
+    pub fn new(problem: Problem<'a>) -> Self {
+        Self { problem, given: candidates::given(problem.data, problem.options) }
     }
 
-    pub fn learn(
-        &self,
-        rows: &[u32],
-        purpose: Purpose,
-        progress: &dyn Progress,
-    ) -> Result<Learned> {
-        let Self { data, options, .. } = *self;
-        let class_weights = options.class_weight.of(data, rows);
-        let training = Training {
-            data,
-            rows,
-            class_weights: class_weights.as_deref(),
-            seed: options.seed,
-            explain: purpose == Purpose::Keep,
-            progress,
-        };
-        let thorough = options.always_explain || options.validate != Some(Validate::None);
-        let mut estimate = None;
-        let fit = match &self.method {
-            Method::Linear => linear::fit(training, &options.linear)?,
-            Method::Trees(kind, ranked) if kind.bootstraps() && training.explain && thorough => {
-                let (mut fit, answers) =
-                    tree::fit_with_out_of_bag(training, ranked, *kind, &options.tree)?;
-                // A row out of the bag would have near copies in it, so the curve would flatter.
-                if data.groups.is_some() || data.overlap > 0 {
-                    fit.findings.out_of_bag_curve.clear();
-                }
-                if options.validate == Some(Validate::Oob) {
-                    estimate = Some(Estimate::new(&self.out_of_bag(rows, &answers), data, options));
-                }
-                fit
+    /// Trains on `rows`. A model that will be `kept` is explained, and must be within the budget.
+    pub fn learn(&self, rows: &[u32], kept: bool, progress: &dyn Progress) -> Result<Found> {
+        let Problem { data, options, .. } = self.problem;
+        let set = self.problem.training_set(rows, usize::MAX);
+        let training = Training { explain: kept, progress, ..self.problem.training(&set) };
+        if let Some(given) = &self.given {
+            let fit = given.smallest(training)?;
+            if !options.budget.is_set() || self.constraint(self.problem.decision()).allows(&fit)? {
+                let answer = |(&row, &own): (&u32, &Option<f32>)| {
+                    let prediction = match data.task() {
+                        Task::Regress => Prediction::Value(own?),
+                        Task::Classify => Prediction::Class(own? as u16),
+                    };
+                    Some(Answer::plain(data, row, prediction))
+                };
+                let out_of_bag = options
+                    .is_out_of_bag()
+                    .then(|| rows.iter().zip(&fit.out_of_bag).filter_map(answer).collect());
+                return Ok(Found { held_out: out_of_bag, ..Found::new(fit, given.learner()) });
             }
-            Method::Trees(kind, ranked) => tree::fit(training, ranked, *kind, &options.tree)?,
-            Method::Search => {
-                let search::Found { spec, goal, findings, learner, held_out } =
-                    search::search(&training, options)?;
-                let estimate = held_out.map(|held_out| Estimate::new(&held_out, data, options));
-                return Ok(Learned { device: spec.encode(goal)?, learner, findings, estimate });
+            if options.linear.terms.is_some() {
+                progress
+                    .note("Those --terms do not fit the budget, so a copy chooses its own terms.");
             }
-        };
-        let (spec, findings) = fit.into_spec(data, options.min_confidence.unwrap_or(0.0));
-        let device = spec.encode(Goal::Balanced)?;
-        Ok(Learned { device, learner: options.model, findings, estimate })
+        }
+        search(self.problem, training)
     }
 
-    fn out_of_bag(&self, rows: &[u32], answers: &[Option<f32>]) -> HeldOut<'a> {
-        let prediction = |answer: f32| match self.data.classes() {
-            [] => Prediction::Value(answer),
-            _ => Prediction::Class(answer as u16),
+    /// The device's bytes for `fit`.
+    pub fn encode(&self, fit: Fit, decision: Decision) -> Result<Vec<u8>> {
+        if self.given.is_some() && !self.problem.options.budget.is_set() {
+            return Ok(fit.into_spec(self.problem.data, decision).0.encode(Goal::Balanced)?);
+        }
+        Ok(self.constraint(decision).encode(&fit)?.bytes)
+    }
+
+    /// Checks the budget one last time, on the model that is saved.
+    pub fn check_budget(&self, model: Model<'_>) -> Result<()> {
+        let budget = self.problem.options.budget_in_force();
+        if budget.is_set() && !budget.allows(&Cost::of(&model)) {
+            return Err(Error::Budget("the model outgrew its budget".to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Trains a model for each fold of `rows`, and gives its answers for the rows that it did not see.
+    pub fn cross_validate(&self, rows: &[u32], progress: &dyn Progress) -> Result<Vec<Answer>> {
+        let Problem { data, folding, .. } = self.problem;
+        let mut folds = folding.folds(data, rows);
+        if rows.len() >= ROWS_FOR_ONE_FOLD && folding.has_like_folds() {
+            folds.drain(..folds.len().saturating_sub(1));
+        }
+        progress.start("validating", folds.len() as u64);
+        let answer = |fold: &Fold| {
+            let fit = self.learn(&fold.learn, false, &Silent)?.fit;
+            let device = self.encode(fit, self.problem.decision())?;
+            progress.advance(1);
+            answers(Model::load(&device)?, data, &fold.held_out)
         };
-        let answered = rows.iter().zip(answers);
-        let mut held_out = HeldOut::new(self.data);
-        held_out.add_answers(answered.filter_map(|(&row, &own)| Some((row, prediction(own?)))));
-        held_out
+        let answers: Result<Vec<_>> = if self.is_small() {
+            folds.par_iter().map(answer).collect()
+        } else {
+            folds.iter().map(answer).collect()
+        };
+        Ok(answers?.concat())
+    }
+
+    fn constraint(&self, decision: Decision) -> Constraint<'a> {
+        let Problem { data, options, .. } = self.problem;
+        Constraint { data, budget: options.budget_in_force(), decision, features: Cost::default() }
+    }
+
+    /// Whether a model takes little memory. A linear one's grows with the square of its terms.
+    fn is_small(&self) -> bool {
+        let Problem { data, options, .. } = self.problem;
+        let terms =
+            candidates::linear_terms(data).saturating_pow(options.linear.degree.unwrap_or(1));
+        terms.saturating_mul(terms.max(data.rows())) <= VALUES_SIDE_BY_SIDE
     }
 }

@@ -34,11 +34,16 @@ pub fn prepare(
     let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
 
     let (stretches, mut counted) = (stretches(samples), Stretches::new(plan.length));
-    let (mut recordings, mut last_samples) = (Vec::new(), Vec::new());
+    let (mut recordings, mut last_samples, mut latest) = (Vec::new(), Vec::new(), None);
     for stretch in &stretches {
         let filled = filled(samples, stretch, length);
         counted.add(filled.len(), || format!("row {}", stretch.start + 1));
-        recordings.extend((filled.len() >= length).then_some(last_samples.len() as u32));
+        // A change of class or group ends a window, but the recording goes on.
+        let recording =
+            Some(samples.recordings.partition_point(|&start| start as usize <= stretch.start));
+        if filled.len() >= length && std::mem::replace(&mut latest, recording) != recording {
+            recordings.push(last_samples.len() as u32);
+        }
         last_samples
             .extend(filled.skip(length - 1).step_by(hop).map(|row| row.min(stretch.end - 1)));
     }

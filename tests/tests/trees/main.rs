@@ -1,7 +1,6 @@
 //! Trees and their ensembles.
 
 mod ensembles;
-mod naive;
 mod pitfalls;
 mod single;
 

@@ -27,7 +27,7 @@ pub fn can_reach(target: &Target) -> bool {
 
 /// How far one leaf may move a score.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pace {
+pub(super) struct Shrinkage {
     /// The share of a Newton step that it takes.
     pub rate: f32,
     /// The penalty on its squared weight.
@@ -36,7 +36,7 @@ pub(super) struct Pace {
 
 /// The state of each training row. Rows are known by their places in [`Training::rows`].
 pub(super) struct Errors {
-    pace: Pace,
+    shrinkage: Shrinkage,
     bits: u8,
     /// What a weight of 1 adds to a logit or to the regression value.
     unit: f32,
@@ -51,22 +51,24 @@ pub(super) struct Errors {
 
 impl Errors {
     /// The errors of a model that knows only the classes' shares, or the mean.
-    pub fn new(training: Training<'_>, pace: Pace) -> Self {
+    pub fn new(training: Training<'_>, shrinkage: Shrinkage) -> Self {
         let rows = training.rows.iter().map(|&row| row as usize);
         match &training.data.target {
-            Target::Values(values) => Self::of_values(rows.map(|row| values[row]).collect(), pace),
+            Target::Values(values) => {
+                Self::of_values(rows.map(|row| values[row]).collect(), shrinkage)
+            }
             Target::Classes { names, labels } => {
                 let labels = rows.map(|row| (labels[row], training.weight(row as u32))).collect();
-                Self::of_classes(labels, names.len(), pace)
+                Self::of_classes(labels, names.len(), shrinkage)
             }
         }
     }
 
-    fn of_classes(labels: Vec<(u16, f32)>, classes: usize, pace: Pace) -> Self {
+    fn of_classes(labels: Vec<(u16, f32)>, classes: usize, shrinkage: Shrinkage) -> Self {
         // With more classes than this, links need two bytes anyway.
         let bits = if classes > 100 { 3 } else { (LEAF_CODES / classes).max(2).ilog2().min(4) };
         // A Newton step for a leaf of one class is about 1, so this leaves room above it.
-        let unit = 2.0 * pace.rate / ((1 << bits) - 1) as f32;
+        let unit = 2.0 * shrinkage.rate / ((1 << bits) - 1) as f32;
         let mut totals = vec![0.01; classes];
         labels.iter().for_each(|&(label, weight)| totals[usize::from(label)] += f64::from(weight));
         let bias: Vec<i32> = totals.iter().map(|n| (n.ln() as f32 / unit).round() as i32).collect();
@@ -74,22 +76,22 @@ impl Errors {
         normalise(&mut shares);
         let factors = (0..1 << bits).map(|weight| (weight as f32 * unit).exp()).collect();
         let state = shares.repeat(labels.len());
-        Self { pace, bits: bits as u8, unit, bias, labels, state, factors }
+        Self { shrinkage, bits: bits as u8, unit, bias, labels, state, factors }
     }
 
-    fn of_values(values: Vec<f32>, pace: Pace) -> Self {
+    fn of_values(values: Vec<f32>, shrinkage: Shrinkage) -> Self {
         let count = values.len() as f64;
         let mean = values.iter().map(|&value| f64::from(value)).sum::<f64>() / count;
         let gaps = || values.iter().map(|&value| f64::from(value) - mean);
         let spread = (gaps().map(|gap| gap * gap).sum::<f64>() / count).sqrt();
         let reach = gaps().fold(0.0, |reach, gap| gap.abs().max(reach)).min(8.0 * spread);
-        let pace = Pace { rate: pace.rate.min(1.0), ..pace };
+        let shrinkage = Shrinkage { rate: shrinkage.rate.min(1.0), ..shrinkage };
         // The format divides by a power of two within 2^±90, and the bias must fit an `i32`.
-        let unit = (f64::from(pace.rate) * reach / f64::from(NEUTRAL)).max(mean.abs() / 1e8);
+        let unit = (f64::from(shrinkage.rate) * reach / f64::from(NEUTRAL)).max(mean.abs() / 1e8);
         let unit = unit.log2().round().clamp(-90.0, 90.0).exp2();
         let bias = (mean / unit).round();
         Self {
-            pace,
+            shrinkage,
             bits: LEAF_CODES.ilog2() as u8,
             unit: unit as f32,
             bias: vec![bias as i32],
@@ -114,13 +116,13 @@ impl Errors {
 
     /// How much a row matters to the next tree: its weight times the probability of a wrong class.
     /// `None` for regression, where all rows matter alike.
-    pub fn urgency(&self, place: usize) -> Option<f32> {
+    pub fn error_weight(&self, place: usize) -> Option<f32> {
         let &(label, weight) = self.labels.get(place)?;
         Some(weight * (1.0 - self.state[place * self.width() + usize::from(label)]))
     }
 
     /// What is left of a row's regression value or, for a class, the loss's downward slope in that
-    /// `score` as a share of the row's urgency.
+    /// `score` as a share of the row's error_weight.
     pub fn residual(&self, place: usize, score: usize) -> f32 {
         let state = |score: usize| self.state[place * self.width() + score];
         match self.labels.get(place).map(|row| usize::from(row.0)) {
@@ -152,11 +154,11 @@ impl Errors {
         let (neutral, unit) = if self.labels.is_empty() { (NEUTRAL, 1.0) } else { (0, self.unit) };
         let mut best = (neutral as u32, 0.0);
         for (score, (&slope, &curvature)) in slopes.iter().zip(curvatures).enumerate() {
-            let curvature = curvature + self.pace.l2;
-            let ideal = self.pace.rate * slope / curvature / unit;
+            let curvature = curvature + self.shrinkage.l2;
+            let ideal = self.shrinkage.rate * slope / curvature / unit;
             let weight = ((ideal + 0.5 + neutral as f32) as i32).clamp(0, (1 << self.bits) - 1);
             // The loss is that of the whole Newton step, of which the leaf is a share.
-            let whole = (weight - neutral) as f32 * unit / self.pace.rate;
+            let whole = (weight - neutral) as f32 * unit / self.shrinkage.rate;
             let gain = whole * (slope - 0.5 * curvature * whole);
             if gain > best.1 {
                 best = ((score as u32) << self.bits | weight as u32, gain);
@@ -168,7 +170,7 @@ impl Errors {
     /// How a row's loss would change if it were given `leaf`.
     pub fn change(&self, place: usize, leaf: u32) -> f32 {
         let Some(&(label, row_weight)) = self.labels.get(place) else {
-            let added = (leaf as i32 - NEUTRAL) as f32 / self.pace.rate;
+            let added = (leaf as i32 - NEUTRAL) as f32 / self.shrinkage.rate;
             return added * (0.5 * added - self.state[place]);
         };
         let (class, weight) = self.parts(leaf);

@@ -4,7 +4,7 @@
 //! a class and a small weight, held in the link that leads to it.
 
 mod errors;
-mod grid;
+mod estimator;
 mod prune;
 mod refine;
 
@@ -14,16 +14,14 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 pub use self::errors::can_reach;
-use self::errors::{Errors, Pace};
-pub use self::grid::{Grid, Resolution};
+use self::errors::{Errors, Shrinkage};
+pub use self::estimator::Boosted;
 use self::prune::Draft;
 use self::refine::Refiner;
-use super::tree::{Goal, Grower, Growth};
+use super::tree::{Goal, Grid, Grower, Growth, SPLIT_BYTES};
 use super::{Fit, Training};
 use crate::dataset::Target;
-
-/// The bytes in the smallest kind of split.
-pub const SPLIT_BYTES: u64 = 4;
+use crate::error::Result;
 
 /// A tree is grown on at most about this many rows for each of its splits. Its leaves still come
 /// from all rows.
@@ -37,7 +35,7 @@ const PATIENCE: usize = 6;
 
 /// How to spend the bytes.
 #[derive(Clone, Debug)]
-pub struct Plan {
+struct Settings {
     /// The number of trees. They share the bytes equally.
     pub trees: usize,
     /// How each tree grows. Its `max_splits` is an upper limit.
@@ -48,7 +46,7 @@ pub struct Plan {
     pub l2: f32,
     /// The share of the rows that each tree is grown on.
     pub row_share: f32,
-    /// How often every split and leaf is refitted at the end. It needs [`Resolution::Byte`].
+    /// How often every split and leaf is refitted at the end. It needs one-byte thresholds.
     pub refinements: usize,
     /// The factor on the gain of a column that no tree uses yet, and that so costs a key.
     pub new_column: f32,
@@ -57,31 +55,36 @@ pub struct Plan {
 }
 
 /// Gives the flash that a model leaves unused, or `None` if it exceeds any limit.
-pub type Spare<'a> = &'a dyn Fn(&Fit) -> Option<u64>;
+type Spare<'a> = &'a dyn Fn(&Fit) -> Result<Option<u64>>;
 
 /// Boosts trees on `grid`, which holds `training.data`, until the flash is spent.
 ///
 /// `spare` accepts the result. There is none if it does not accept a single split.
-pub fn fit(training: Training<'_>, grid: &Grid<'_>, plan: &Plan, spare: Spare<'_>) -> Option<Fit> {
+fn fit(
+    training: Training<'_>,
+    grid: &Grid<'_>,
+    settings: &Settings,
+    spare: Spare<'_>,
+) -> Result<Option<Fit>> {
     let mut booster = Booster {
         training,
         grid,
-        plan,
+        settings,
         grower: Grower::new(&grid.ranked),
         random: Xoshiro256PlusPlus::seed_from_u64(training.seed),
-        errors: Errors::new(training, Pace { rate: plan.rate, l2: plan.l2 }),
+        errors: Errors::new(training, Shrinkage { rate: settings.rate, l2: settings.l2 }),
         residuals: Vec::new(),
         used: vec![false; grid.columns.len()],
         trees: Vec::new(),
     };
-    let grown = booster.grow(spare)?;
-    Some(booster.refine(spare).unwrap_or(grown))
+    let Some(grown) = booster.grow(spare)? else { return Ok(None) };
+    Ok(booster.refine(spare)?.or(Some(grown)))
 }
 
 struct Booster<'a> {
     training: Training<'a>,
     grid: &'a Grid<'a>,
-    plan: &'a Plan,
+    settings: &'a Settings,
     grower: Grower<'a>,
     random: Xoshiro256PlusPlus,
     errors: Errors,
@@ -93,14 +96,14 @@ struct Booster<'a> {
 }
 
 impl Booster<'_> {
-    fn grow(&mut self, spare: Spare<'_>) -> Option<Fit> {
-        let mut bytes = spare(&self.errors.fit(&[Tree::leaf(0)]))?;
-        let (mut new_column, mut idle) = (self.plan.new_column, 0);
-        while self.trees.len() < self.plan.trees && idle < PATIENCE {
-            let left = self.plan.trees - self.trees.len();
-            let most = self.plan.growth.max_splits.unwrap_or(usize::MAX);
+    fn grow(&mut self, spare: Spare<'_>) -> Result<Option<Fit>> {
+        let Some(mut bytes) = spare(&self.errors.fit(&[Tree::leaf(0)]))? else { return Ok(None) };
+        let (mut new_column, mut idle) = (self.settings.new_column, 0);
+        while self.trees.len() < self.settings.trees && idle < PATIENCE {
+            let left = self.settings.trees - self.trees.len();
+            let most = self.settings.growth.max_splits.unwrap_or(usize::MAX);
             let splits = ((bytes / SPLIT_BYTES) as usize / left).clamp(1, most.max(1));
-            let draft = self.draft(splits, new_column, self.plan.focus || idle > 0);
+            let draft = self.draft(splits, new_column, self.settings.focus || idle > 0);
             let (tree, _) = draft.prune(splits);
             let mut splits = tree.splits.len();
             if splits == 0 && !self.trees.is_empty() {
@@ -112,9 +115,9 @@ impl Booster<'_> {
             self.trees.push(tree);
             if adds_column
                 || left == 1
-                || left.is_multiple_of(self.plan.trees.div_ceil(MEASUREMENTS))
+                || left.is_multiple_of(self.settings.trees.div_ceil(MEASUREMENTS))
             {
-                let mut found = spare(&self.errors.fit(&self.trees));
+                let mut found = spare(&self.errors.fit(&self.trees))?;
                 if found.is_none()
                     && adds_column
                     && new_column > 0.0
@@ -129,8 +132,9 @@ impl Booster<'_> {
                 }
                 while found.is_none() && splits > 1 {
                     splits -= splits.div_ceil(24);
-                    *self.trees.last_mut()? = draft.prune(splits).0;
-                    found = spare(&self.errors.fit(&self.trees));
+                    self.trees.pop();
+                    self.trees.push(draft.prune(splits).0);
+                    found = spare(&self.errors.fit(&self.trees))?;
                 }
                 let Some(found) = found else {
                     self.trees.pop();
@@ -141,19 +145,20 @@ impl Booster<'_> {
             for (place, leaf) in draft.prune(splits).1.enumerate() {
                 self.errors.apply(place, leaf, false);
             }
-            for split in &self.trees.last()?.splits {
+            for split in self.trees.last().into_iter().flat_map(|tree| &tree.splits) {
                 self.used[usize::from(split.column)] = true;
             }
             idle = 0;
         }
-        while !self.trees.is_empty() {
+        while let Some(last) = self.trees.last() {
             let fit = self.errors.fit(&self.trees);
-            if spare(&fit).is_some() {
-                return Some(fit);
+            if spare(&fit)?.is_some() {
+                return Ok(Some(fit));
             }
-            withdraw(&self.trees.pop()?, self.grid, self.training.rows, &mut self.errors);
+            withdraw(last, self.grid, self.training.rows, &mut self.errors);
+            self.trees.pop();
         }
-        None
+        Ok(None)
     }
 
     /// Grows a tree that has more than `splits` splits to choose from.
@@ -182,7 +187,7 @@ impl Booster<'_> {
         let growth = Growth {
             max_splits: Some(2 * splits + 1),
             preference: self.used.iter().map(|&used| if used { 1.0 } else { new_column }).collect(),
-            ..self.plan.growth.clone()
+            ..self.settings.growth.clone()
         };
         let grown = self.grower.grow(goal, sample, &growth, self.random.random());
         Draft::new(&grown, self.grid, rows, &self.errors)
@@ -192,34 +197,36 @@ impl Booster<'_> {
     /// more, so late trees cost little time.
     fn sample(&mut self, most: usize) -> Vec<(u32, f32)> {
         let rows = self.training.rows;
-        let urgency = |place| self.errors.urgency(place).unwrap_or(1.0);
+        let error_weight = |place| self.errors.error_weight(place).unwrap_or(1.0);
         let mean =
-            (0..rows.len()).map(|at| f64::from(urgency(at))).sum::<f64>() / rows.len() as f64;
+            (0..rows.len()).map(|at| f64::from(error_weight(at))).sum::<f64>() / rows.len() as f64;
         let floor = (mean as f32 * (rows.len() as f32 / most as f32).max(0.5)).max(1e-6);
         let mut sample = Vec::new();
         for (place, &row) in rows.iter().enumerate() {
-            let urgency = urgency(place);
-            if self.random.random::<f32>() < self.plan.row_share * (urgency / floor).min(1.0) {
-                sample.push((row, urgency.max(floor) / floor));
+            let error_weight = error_weight(place);
+            if self.random.random::<f32>()
+                < self.settings.row_share * (error_weight / floor).min(1.0)
+            {
+                sample.push((row, error_weight.max(floor) / floor));
             }
         }
         sample
     }
 
-    fn refine(mut self, spare: Spare<'_>) -> Option<Fit> {
-        if self.plan.refinements == 0 {
-            return None;
+    fn refine(mut self, spare: Spare<'_>) -> Result<Option<Fit>> {
+        if self.settings.refinements == 0 {
+            return Ok(None);
         }
         let (grid, rows) = (self.grid, self.training.rows);
         let columns = (0..).zip(&self.used).filter(|(_, used)| **used).map(|(at, _)| at).collect();
         let mut refiner = Refiner { grid, rows, columns, errors: &mut self.errors };
         let mut best = None;
-        for _ in 0..self.plan.refinements {
+        for _ in 0..self.settings.refinements {
             self.trees.iter_mut().for_each(|tree| refiner.refine(tree));
-            best =
-                Some(refiner.errors.fit(&self.trees)).filter(|fit| spare(fit).is_some()).or(best);
+            let fit = refiner.errors.fit(&self.trees);
+            best = spare(&fit)?.map(|_| fit).or(best);
         }
-        best
+        Ok(best)
     }
 }
 

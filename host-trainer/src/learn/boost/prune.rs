@@ -6,7 +6,7 @@
 use arbusto_model::spec::{Link, Split, Tree};
 
 use super::errors::Errors;
-use super::grid::Grid;
+use crate::learn::tree::Grid;
 use crate::learn::tree::Grown;
 
 /// A share of a subtree's gain that is not worth another split.

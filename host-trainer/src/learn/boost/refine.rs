@@ -7,7 +7,7 @@
 use arbusto_model::spec::{Link, Split, Test, Tree};
 
 use super::errors::Errors;
-use super::grid::Grid;
+use crate::learn::tree::Grid;
 
 /// A split moves only if that saves more than this share of the loss that is at stake in it.
 const LEAST_SAVING: f32 = 0.002;

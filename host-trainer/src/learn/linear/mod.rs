@@ -5,12 +5,14 @@
 
 mod basis;
 mod curvature;
+mod estimator;
 pub(crate) mod lbfgs;
 mod least_squares;
 mod loss;
 mod matrix;
 mod options;
 mod solve;
+mod stepwise;
 mod terms;
 
 use std::collections::BTreeSet;
@@ -18,16 +20,18 @@ use std::collections::BTreeSet;
 use arbusto_model::Probability;
 use arbusto_model::spec::Head;
 
+pub(crate) use estimator::{Float, Polynomial};
 pub(crate) use loss::{decay, scores};
-pub use options::{LinearOptions, MAX_DEGREE, MAX_TERMS, MAX_WEIGHTS, Solver};
+use options::MAX_WEIGHTS;
+pub use options::{LinearOptions, Solver};
 
 use super::{Fit, Training};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Task};
 use crate::error::{Error, Result};
 use basis::{Basis, Centring};
 use loss::Problem;
 use matrix::Matrix;
-use terms::Vocabulary;
+use terms::{Term, Vocabulary};
 
 const DEFAULT_RATE: f64 = 0.1;
 const DEFAULT_STEPS: u64 = 10_000;
@@ -42,14 +46,22 @@ const FOLD_TOLERANCE: f64 = 1e-7;
 const LEAST_PENALTY: f64 = 1e-9;
 
 /// Trains logistic regression for classes, and linear regression for values.
-pub fn fit(training: Training<'_>, options: &LinearOptions) -> Result<Fit> {
-    options.check()?;
+pub(crate) fn fit(training: Training<'_>, options: &LinearOptions) -> Result<Fit> {
+    fit_terms(training, options, |vocabulary| vocabulary.terms(options))
+}
+
+/// As [`fit`], with the terms that `choose` takes from the columns.
+fn fit_terms(
+    training: Training<'_>,
+    options: &LinearOptions,
+    choose: impl FnOnce(&Vocabulary<'_>) -> Result<Vec<Term>>,
+) -> Result<Fit> {
     let Training { data, rows, progress, .. } = training;
     if rows.is_empty() {
         return Err(Error::Data("there are no rows to learn from".to_owned()));
     }
     let vocabulary = Vocabulary::new(data, rows);
-    let terms = vocabulary.terms(options)?;
+    let terms = choose(&vocabulary)?;
     check_size(terms.len(), data.classes().len())?;
 
     let used: BTreeSet<_> = terms.iter().flatten().map(|factor| factor.column).collect();
@@ -83,7 +95,6 @@ pub fn fit(training: Training<'_>, options: &LinearOptions) -> Result<Fit> {
     let scores = solution.weights.chunks_exact(problem.matrix.width());
     let weights: Vec<_> = scores.map(|row| problem.matrix.unscale(row)).collect();
     let mut fit = assemble(&vocabulary, &basis, &weights)?;
-    fit.cut = options.cut();
     fit.findings.cost_curve = solution.curve;
     Ok(fit)
 }
@@ -124,8 +135,12 @@ fn pose<'a>(
     if centring != Centring::None {
         matrix.standardise();
     }
-    let penalty = options.penalty(classes) / rows.len() as f64;
-    let least = if classes > 0 && options.solver != Some(Solver::Gd) { LEAST_PENALTY } else { 0.0 };
+    let penalty = options.penalty(data.task()) / rows.len() as f64;
+    let least = if data.task() == Task::Classify && options.solver != Some(Solver::Gd) {
+        LEAST_PENALTY
+    } else {
+        0.0
+    };
     let penalties = basis.terms.iter().zip(&matrix.scaling).map(|(term, (_, factor))| {
         let unit = if options.no_scale { factor * basis.scale(term) } else { 1.0 };
         (penalty * unit * unit).clamp(least, 1e100)

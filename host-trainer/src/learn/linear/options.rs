@@ -1,5 +1,6 @@
 //! What a user can choose about logistic and linear regression.
 
+use crate::dataset::Task;
 use crate::error::{Error, Result};
 
 /// The most terms in a linear model, counting one for each category.
@@ -37,9 +38,6 @@ pub struct LinearOptions {
     /// Weigh every product of up to this many numeric columns [default: 1]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub degree: Option<u32>,
-    /// Answer with the second of two classes from this probability upwards [default: 0.5]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
-    pub threshold: Option<f64>,
     /// Penalise and descend on the terms as they are, not standardised
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_scale: bool,
@@ -61,7 +59,6 @@ impl LinearOptions {
             self.l2.map(|_| "--l2"),
             self.terms.as_ref().map(|_| "--terms"),
             self.degree.map(|_| "--degree"),
-            self.threshold.map(|_| "--threshold"),
             self.no_scale.then_some("--no-scale"),
             self.solver.map(|_| "--solver"),
             self.rate.map(|_| "--rate"),
@@ -79,8 +76,6 @@ impl LinearOptions {
             "--terms and --degree both choose the terms: give only one"
         } else if self.degree.is_some_and(|degree| !(1..=MAX_DEGREE).contains(&degree)) {
             &format!("--degree must be from 1 to {MAX_DEGREE}")
-        } else if self.threshold.is_some_and(|threshold| !(threshold > 0.0 && threshold < 1.0)) {
-            "--threshold is a probability above 0 and below 1"
         } else if self.rate.is_some() && !descends {
             "--rate is for gradient descent: add --solver gd"
         } else if self.steps.is_some() && !descends {
@@ -95,13 +90,11 @@ impl LinearOptions {
         Err(Error::Options(fault.to_owned()))
     }
 
-    /// The penalty for a task with this many classes; 0 classes is regression.
-    pub fn penalty(&self, classes: usize) -> f64 {
-        self.l2.unwrap_or(if classes == 0 { 0.0 } else { 1.0 })
-    }
-
-    /// The score from which the second of two classes wins.
-    pub fn cut(&self) -> f64 {
-        self.threshold.map_or(0.0, |threshold| (threshold / (1.0 - threshold)).ln())
+    /// The penalty on squared weights.
+    pub(super) fn penalty(&self, task: Task) -> f64 {
+        self.l2.unwrap_or(match task {
+            Task::Classify => 1.0,
+            Task::Regress => 0.0,
+        })
     }
 }

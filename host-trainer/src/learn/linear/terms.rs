@@ -82,7 +82,7 @@ impl<'a> Vocabulary<'a> {
     }
 
     /// Each column, and then every product of up to `degree` numeric ones.
-    fn up_to(&self, degree: u32) -> Result<Vec<Term>> {
+    pub fn up_to(&self, degree: u32) -> Result<Vec<Term>> {
         let mut terms = Vec::new();
         for column in 0..self.columns.len() {
             terms.extend(self.factors(column).into_iter().map(|factor| vec![factor]));

@@ -11,6 +11,7 @@ use super::mean::{mean_of, with_values};
 use super::measure::Sample;
 use super::options::{DEFAULT_TREES, Kind, TreeOptions};
 use super::{Goal, Grower, Growth, Random, Ranked};
+use crate::dataset::Task;
 use crate::error::{Error, Result};
 use crate::learn::{Fit, Training};
 
@@ -160,10 +161,9 @@ pub(super) fn combine(members: Vec<Member>, training: Training<'_>) -> Fit {
         gains[column] += gain;
     }
     let members = members.into_iter();
-    let head = if training.data.classes().is_empty() {
-        mean_of(members.map(|member| (member.tree, member.values)).collect())
-    } else {
-        Head::Vote { trees: members.map(|member| member.tree).collect() }
+    let head = match training.data.task() {
+        Task::Regress => mean_of(members.map(|member| (member.tree, member.values)).collect()),
+        Task::Classify => Head::Vote { trees: members.map(|member| member.tree).collect() },
     };
     let mut fit = Fit::new(head, Probability::Shares);
     fit.findings.impurity_importance = super::shares(gains);

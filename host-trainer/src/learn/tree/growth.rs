@@ -1,7 +1,7 @@
 //! The rules by which one tree grows, and how a learner's options set them.
 
 use super::options::{Criterion, Kind, MAX_DEPTH, MaxFeatures, TreeOptions};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Task};
 
 /// The rules by which a tree grows. By default it grows until its leaves are pure.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +24,8 @@ pub struct Growth {
     pub random_thresholds: bool,
     /// Whether a tie between columns goes to a random one rather than to the first.
     pub random_ties: bool,
+    /// Whether a tie among a few rows goes to the split with the widest gap, rather than the first.
+    pub widest_ties: bool,
     /// For each column, a factor on its gains when splits are compared; with 0 it is never drawn.
     /// Columns past the end have 1.
     pub preference: Vec<f32>,
@@ -41,6 +43,7 @@ impl Default for Growth {
             max_splits: None,
             random_thresholds: false,
             random_ties: false,
+            widest_ties: false,
             preference: Vec::new(),
         }
     }
@@ -51,7 +54,8 @@ impl Growth {
     pub fn new(kind: Kind, options: &TreeOptions, data: &Dataset) -> Self {
         let usual = Self::default();
         let count = |option: Option<u32>, usual| option.map_or(usual, |count| count as usize);
-        let draws = matches!(kind, Kind::Forest | Kind::ExtraTrees) && !data.classes().is_empty();
+        let draws =
+            matches!(kind, Kind::Forest | Kind::ExtraTrees) && data.task() == Task::Classify;
         let features = if draws { MaxFeatures::Sqrt } else { MaxFeatures::All };
         let leaves = options.leaves.filter(|_| kind != Kind::Tree);
         Self {
@@ -64,7 +68,7 @@ impl Growth {
             max_splits: leaves.map(|leaves| leaves.saturating_sub(1) as usize),
             random_thresholds: kind == Kind::ExtraTrees,
             random_ties: kind != Kind::Tree,
-            preference: usual.preference,
+            ..usual
         }
     }
 

@@ -1,8 +1,9 @@
 //! Regression trees as a head that adds up their leaves and divides by their number.
 
-use arbusto_model::spec::{Head, Link, Sum, Tree};
+use arbusto_model::spec::{Head, Sum, Tree};
 
 use super::grown::Grown;
+use crate::learn::decision;
 
 /// The tree, and the value of each of its leaves.
 pub(super) fn with_values(grown: &Grown) -> (Tree, Vec<f32>) {
@@ -29,12 +30,7 @@ pub(super) fn mean_of(members: Vec<(Tree, Vec<f32>)>) -> Head {
 
     let (mut trees, mut values) = (Vec::with_capacity(count), Vec::new());
     for (mut tree, leaves) in members {
-        let links = tree.splits.iter_mut().flat_map(|split| [&mut split.left, &mut split.right]);
-        for link in links.chain([&mut tree.root]) {
-            if let Link::Leaf(leaf) = link {
-                *leaf += values.len() as u32;
-            }
-        }
+        decision::leaves(&mut tree).for_each(|leaf| *leaf += values.len() as u32);
         trees.push(tree);
         let shift = if trees.len() == count { offset * (count - 1) as f64 } else { -offset };
         let stored = |leaf: f32| ((f64::from(leaf) + shift) * f64::from(scale)) as f32;

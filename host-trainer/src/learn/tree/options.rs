@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
+use crate::learn::Learner;
 
 /// The most trees in an ensemble.
 pub const MAX_TREES: u32 = 10_000;
@@ -25,6 +26,16 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The name that `--model` has for it.
+    pub fn learner(self) -> Learner {
+        match self {
+            Self::Tree => Learner::Tree,
+            Self::Bagging => Learner::Bagging,
+            Self::Forest => Learner::Forest,
+            Self::ExtraTrees => Learner::ExtraTrees,
+        }
+    }
+
     /// Whether each tree leaves some rows out, so that there is an out-of-bag score.
     pub fn bootstraps(self) -> bool {
         matches!(self, Self::Bagging | Self::Forest)
@@ -181,7 +192,7 @@ impl TreeOptions {
     }
 
     /// Checks the ranges, and that the options make sense together for `kind`.
-    pub fn check(&self, kind: Kind) -> Result<()> {
+    pub(crate) fn check(&self, kind: Kind) -> Result<()> {
         self.check_ranges()?;
         if kind == Kind::Tree && self.trees.is_some_and(|trees| trees > 1) {
             return refuse("--model tree is one tree: for --trees, use --model forest or bagging");

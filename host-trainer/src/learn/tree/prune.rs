@@ -117,19 +117,19 @@ pub(super) fn by_cross_validation(
     (0..tried.len()).rev().filter(shown).map(|at| (leaves(at) as u64, errors[at])).collect()
 }
 
-/// Divides the rows into folds, each ascending. Groups stay whole, and so do stretches of
+/// Divides the rows into folds, each ascending. Units stay whole, and so do stretches of
 /// overlapping rows; otherwise each class is dealt out evenly, at random.
 fn deal(training: Training<'_>, random: &mut Random) -> Vec<Vec<u32>> {
     let Training { data, rows, .. } = training;
     let count = if rows.len() <= 20_000 { 10 } else { 5 };
     let mut folds = vec![Vec::new(); count];
-    let group = |row: u32| data.groups.as_ref().map_or(0, |groups| groups.ids[row as usize]);
-    let mut groups: Vec<u32> = rows.iter().map(|&row| group(row)).collect();
-    groups.sort_unstable();
-    groups.dedup();
-    if groups.len() > 2 {
+    let unit = |row: u32| training.units.map_or(0, |units| units[row as usize]);
+    let mut units: Vec<u32> = rows.iter().map(|&row| unit(row)).collect();
+    units.sort_unstable();
+    units.dedup();
+    if units.len() > 2 {
         for &row in rows {
-            folds[groups.partition_point(|&id| id < group(row)) % count].push(row);
+            folds[units.partition_point(|&id| id < unit(row)) % count].push(row);
         }
     } else {
         let mut order = rows.to_vec();

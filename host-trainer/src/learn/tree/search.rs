@@ -2,6 +2,7 @@
 //!
 //! A small node is sorted by each column. A large one goes to [`super::binned`].
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use rand::RngExt;
@@ -12,6 +13,9 @@ use super::measure::{Measure, Sample, Summary};
 use super::ranked::{Order, Ranked, RankedColumn, with_rank};
 use super::sort::{Entry, Sorter};
 use super::{Growth, Random};
+
+/// With more rows than this for each class in a node, splits hardly ever tie by chance.
+const FEW_ROWS_A_CLASS: usize = 8;
 
 /// Memory for the search, kept from tree to tree.
 #[derive(Debug, Default)]
@@ -77,7 +81,49 @@ impl<'a, M: Measure> Search<'a, M> {
             let preference = self.growth.preference_for(column);
             self.try_column(View { turn, column, missing_first: false, preference }, samples);
         }
-        self.finish_histograms(samples)
+        let best = self.finish_histograms(samples)?;
+        let few_rows = samples.len() <= FEW_ROWS_A_CLASS * self.measure.width();
+        Some(if self.growth.widest_ties && few_rows {
+            self.widest(best, samples, summary)
+        } else {
+            best
+        })
+    }
+
+    /// Of the splits that are as good as `best`, the one with the widest gap, measured against
+    /// the spread within the classes.
+    ///
+    /// Noise often parts a few rows as well as the true border does, but only narrowly.
+    fn widest(&mut self, best: Cut, samples: &[Sample], summary: &Summary) -> Cut {
+        let (mut widest, mut chosen) = (0.0, best);
+        let bar = summary.unsplit + best.merit - summary.tolerance;
+        for (column, ranked) in (0..).zip(&self.ranked.columns) {
+            if ranked.categorical || ranked.lacks_any(samples) {
+                continue;
+            }
+            let value = |rank: u32| f64::from(ranked.values[rank as usize]);
+            let entries = self.scratch.sorter.sort(&ranked.missing_last, samples);
+            let (mut latest, mut noise) = (HashMap::new(), 0.0);
+            for entry in entries {
+                noise += latest
+                    .insert(entry.target, entry.rank)
+                    .map_or(0.0, |before| value(entry.rank) - value(before));
+            }
+            // Rounding hides noise that is finer than the steps between the column's values.
+            let steps = ranked.values.len() as u32;
+            let noise = noise + (value(steps - 1) - value(0)) / f64::from(steps);
+            let mut sweep = self.measure.start();
+            for [entry, next] in entries.array_windows() {
+                self.measure.shift(&mut sweep, entry.target, entry.weight);
+                let gap = (value(next.rank) - value(entry.rank)) / noise;
+                if gap > widest && self.measure.score(&sweep) >= bar {
+                    let view = View { column, missing_first: false, ..best.view };
+                    (widest, chosen) =
+                        (gap, Cut { view, rank: entry.rank, next: Some(next.rank), ..best });
+                }
+            }
+        }
+        chosen
     }
 
     fn try_column(&mut self, view: View, samples: &[Sample]) {

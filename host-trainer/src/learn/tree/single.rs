@@ -10,17 +10,28 @@ use super::grown::Grown;
 use super::mean::{mean_of, with_values};
 use super::options::{Kind, Prune, TreeOptions};
 use super::{Goal, Grower, Growth, Ranked, prune};
-use crate::dataset::Target;
+use crate::dataset::{Target, Task};
 use crate::learn::{Fit, Training};
 
 /// With fewer rows, a held-out row is often the only evidence for its own leaf, so that
 /// cross-validation would cut away splits that are right.
 const FEWEST_ROWS_TO_PRUNE: usize = 30;
 
-/// Trains a single tree.
-pub(super) fn fit(training: Training<'_>, ranked: &Ranked, options: &TreeOptions) -> Fit {
+/// Smoothed shares differ from leaf to leaf and none is 0, so all must be stored. A tree with more
+/// of them than this keeps its plain frequencies, or its file would not fit a board.
+const MOST_SMOOTHED_SHARES: usize = 4096;
+
+/// Trains a single tree. A `cautious` tree of classes allows for leaves of a few rows: ties go to the
+/// widest gap, and its shares are smoothed.
+pub(super) fn fit(
+    training: Training<'_>,
+    ranked: &Ranked,
+    options: &TreeOptions,
+    cautious: bool,
+) -> Fit {
     let Training { data, rows, seed, explain, progress, .. } = training;
-    let growth = Growth::new(Kind::Tree, options, data);
+    let cautious = cautious && data.task() == Task::Classify;
+    let growth = Growth { widest_ties: cautious, ..Growth::new(Kind::Tree, options, data) };
     let grow = |rows: &[u32]| {
         let rows = rows.iter().map(|&row| (row, training.weight(row)));
         Grower::new(ranked).grow(Goal::of(&data.target), rows, &growth, seed)
@@ -42,8 +53,15 @@ pub(super) fn fit(training: Training<'_>, ranked: &Ranked, options: &TreeOptions
         }
     }
 
-    let values = values(&tree, &data.target);
-    let mut fit = Fit::new(head(&tree, &values, data.classes().len()), Probability::Shares);
+    let (mut values, classes) = (values(&tree, &data.target), data.classes().len());
+    if cautious && tree.nodes.len().div_ceil(2) * classes <= MOST_SMOOTHED_SHARES {
+        smooth(&tree, &mut values);
+    }
+    let head = match data.task() {
+        Task::Regress => mean_of(vec![with_values(&tree)]),
+        Task::Classify => frequencies(&tree, &values, classes),
+    };
+    let mut fit = Fit::new(head, Probability::Shares);
     if explain {
         let mut gains = vec![0.0; data.columns.len()];
         tree.add_gains(&mut gains);
@@ -78,10 +96,7 @@ fn values(tree: &Grown, target: &Target) -> Vec<Values> {
     values
 }
 
-fn head(tree: &Grown, values: &[Values], classes: usize) -> Head {
-    if classes == 0 {
-        return mean_of(vec![with_values(tree)]);
-    }
+fn frequencies(tree: &Grown, values: &[Values], classes: usize) -> Head {
     // Leaves with equal shares use one row, as most are pure.
     let (mut shares, mut rows) = (Vec::new(), HashMap::new());
     let tree = tree.to_tree(|node, _| {
@@ -96,6 +111,21 @@ fn head(tree: &Grown, values: &[Values], classes: usize) -> Head {
         })
     });
     Head::Frequencies { tree, shares }
+}
+
+/// Adds to each leaf one more row, which has the class shares of the root.
+fn smooth(tree: &Grown, values: &mut [Values]) {
+    let root = values[0].clone();
+    for (node, own) in
+        values.iter_mut().enumerate().filter(|(node, _)| tree.nodes[*node].fork.is_none())
+    {
+        let added = (tree.rows(node).len() as f32 + 1.0).recip();
+        let share = |class| own.iter().find(|own| own.0 == class).map_or(0.0, |own| own.1);
+        *own = root
+            .iter()
+            .map(|&(class, prior)| (class, (1.0 - added) * share(class) + added * prior))
+            .collect();
+    }
 }
 
 /// Each node, followed by its left and then its right subtree.

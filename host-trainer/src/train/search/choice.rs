@@ -1,82 +1,168 @@
-//! Which candidate to keep, what that way of choosing is worth, and what the others offered.
+//! Which candidate to keep, and what the others offered.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use arbusto_model::about::TradeOff;
 
-use super::judge::{Exam, Judge};
 use super::race::Candidate;
-use crate::dataset::Target;
+use super::validator::Validator;
+use crate::dataset::Task;
+use crate::train::held_out::Answer;
 
 /// A count of mistakes on a few hundred rows is mostly luck; probabilities show the near misses too.
-/// So candidates within this share of the least loss's standard error are told apart by their
-/// squares. It is the standard error of the gap between two models that share 70% of their mistakes.
+/// So the Brier score decides among candidates within this many standard errors of the least loss.
+/// It is the standard error of the gap between two models that share 70% of their mistakes.
 const CONTENDING: f64 = 0.75;
 
-/// Within these shares of that standard error, squares or losses count as equal.
-const SQUARES_TIE: f64 = 0.02;
+/// Within these shares of that standard error, Brier scores or losses count as equal.
+const BRIER_TIE: f64 = 0.02;
 const LOSS_TIE: f64 = 0.25;
 
-/// The candidates of a race, and how they were judged.
-pub(super) struct Field<'a> {
-    pub candidates: Vec<Candidate>,
-    pub exams: &'a [Exam],
-    pub judge: Judge<'a>,
-    /// Whether probabilities decide among close candidates. Not for copies of one linear model,
-    /// where they would favour a few terms over the model that was asked for.
-    pub by_squares: bool,
+/// A Brier score that is lower by less than this share of one mistake is not worth any flash.
+const NEGLIGIBLE_ROWS: f64 = 0.2;
+
+/// A simpler classifier may lose this many rows beyond the standard error of its gap to the best.
+/// The best of many is lucky by about as much, which matters only on a short table.
+const LUCKY_ROWS: f64 = 1.5;
+
+/// A simpler regression may have this share more squared error than the best, which is 1% of RMSE.
+/// With few rows it may have `CHANCE_FIT / rows` more, since a useless term can gain that much.
+const SAME_ERROR: f64 = 0.02;
+const CHANCE_FIT: f64 = 10.0;
+
+/// All rows of a set point share its error, so with few set points it may have this over their number.
+const CHANCE_FIT_OF_SET_POINTS: f64 = 3.0;
+
+/// A squared error below this share of the labels' variance is the rounding of `f32` values.
+const NO_ERROR: f64 = 1e-11;
+
+/// How close candidates are told apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// By their probabilities.
+    Brier,
+    /// By their size. This is for regression, and for copies of one linear model, where probabilities
+    /// would favour a few terms over the model that was asked for.
+    Size,
+    /// Not at all: they were scored on their own training rows, where no mistake is luck.
+    Exact,
 }
 
-impl Field<'_> {
-    /// The best candidate within the budget, and the cheapest of equals.
+/// The candidates of a race, and how they were scored.
+pub struct Candidates<'a> {
+    pub all: Vec<Candidate<'a>>,
+    pub validator: Validator<'a>,
+    pub rule: Rule,
+    /// The number of set points, if the folds hold those out.
+    pub set_points: Option<usize>,
+}
+
+impl<'a> Candidates<'a> {
+    /// The simplest candidate within the budget that is as good as the best in practice.
     ///
-    /// The best of many looks better than it is. So each exam is answered by the candidate that
-    /// wins when that exam is `left_out`, and those answers give the reported score.
-    pub fn winner(&self, left_out: Option<usize>) -> Option<&Candidate> {
-        let limit = self.judge.room.budget.flash.unwrap_or(u64::MAX);
-        let allowed = || self.candidates.iter().filter(|candidate| candidate.flash <= limit);
-        let least = allowed().map(|candidate| candidate.loss(left_out)).reduce(f64::min)?;
-        let noise = self.judge.noise(least, self.rows().count());
-        // Two-byte weights nearly double the cycles, so they must win by more than luck.
-        let loss = |it: &Candidate| {
-            it.loss(left_out) + f64::from(it.recipe.is_wide()) * CONTENDING * noise
+    /// The best of many looks better than it is. So each fold is answered by the candidate that
+    /// wins when that fold is `left_out`, and those answers give the reported score.
+    pub fn winner(&self, left_out: Option<usize>) -> Option<&Candidate<'a>> {
+        let limit = self.validator.constraint.budget.flash.unwrap_or(u64::MAX);
+        let allowed = || self.all.iter().filter(|candidate| candidate.flash <= limit);
+        let best = self.best(allowed().collect(), left_out)?;
+        let complexities: BTreeSet<_> = allowed().map(Candidate::complexity).collect();
+        let mut simpler = complexities.range(..best.complexity()).filter_map(|&complexity| {
+            self.best(allowed().filter(|it| it.complexity() == complexity).collect(), left_out)
+        });
+        simpler.find(|simpler| self.is_as_good(simpler, best, left_out)).or(Some(best))
+    }
+
+    /// The best of some candidates, and the cheapest of equals.
+    fn best<'c>(
+        &self,
+        mut among: Vec<&'c Candidate<'a>>,
+        left_out: Option<usize>,
+    ) -> Option<&'c Candidate<'a>> {
+        let least = among.iter().map(|it| it.loss(left_out)).reduce(f64::min)?;
+        let error = self.validator.standard_error(least, self.rows(None).count());
+        let band = match self.rule {
+            Rule::Brier if self.validator.ranks => BRIER_TIE,
+            Rule::Brier => CONTENDING,
+            Rule::Size => LOSS_TIE,
+            Rule::Exact => 0.0,
         };
-        let least = allowed().map(loss).reduce(f64::min)?;
-        let share = if self.by_squares { CONTENDING } else { LOSS_TIE };
-        let mut best: Vec<_> = allowed().filter(|it| loss(it) <= least + share * noise).collect();
-        if self.by_squares {
-            let least = best.iter().map(|it| it.squares(left_out)).reduce(f64::min)?;
-            best.retain(|it| it.squares(left_out) <= least + SQUARES_TIE * noise);
+        among.retain(|it| it.loss(left_out) <= least + band * error);
+        if self.rule != Rule::Size {
+            let brier =
+                |it: &Candidate<'_>| it.outcomes_without(left_out).map(|it| it.brier).sum::<f64>();
+            let least = among.iter().map(|it| brier(it)).reduce(f64::min)?;
+            among.retain(|it| brier(it) <= least + (BRIER_TIE * error).max(NEGLIGIBLE_ROWS));
         }
-        best.into_iter().min_by_key(|candidate| {
-            let cost = candidate.largest().cost;
-            (cost.flash_bytes, cost.max_instructions)
-        })
+        // Polynomials of several degrees are the same model where no fold has enough set points to
+        // find a higher term. All rows together may have, so of equals the last wins.
+        let order = |&(at, it): &(usize, &Candidate<'_>)| {
+            let cost = it.largest().cost;
+            (cost.flash_bytes, cost.max_instructions, Reverse(at))
+        };
+        among.into_iter().enumerate().min_by_key(order).map(|(_, candidate)| candidate)
+    }
+
+    /// Whether `simpler` loses no more to `best` than chance explains, or than anyone would notice.
+    fn is_as_good(
+        &self,
+        simpler: &Candidate<'_>,
+        best: &Candidate<'_>,
+        left_out: Option<usize>,
+    ) -> bool {
+        let (own, least) = (simpler.loss(left_out), best.loss(left_out));
+        let baseline = self.validator.baseline_loss(self.rows(left_out));
+        match self.validator.constraint.data.task() {
+            _ if self.rule == Rule::Exact => own <= least,
+            Task::Regress => {
+                let rows = self.rows(left_out).count() as f64;
+                let shared =
+                    self.set_points.map_or(0.0, |count| CHANCE_FIT_OF_SET_POINTS / count as f64);
+                own <= least * (1.0 + SAME_ERROR.max(CHANCE_FIT / rows).max(shared))
+                    + NO_ERROR * baseline
+            }
+            Task::Classify => {
+                let within_chance = |measure: &dyn Fn(&Answer) -> f64| {
+                    let pairs = answers(simpler, left_out).zip(answers(best, left_out));
+                    let gaps = pairs.map(|(own, other)| measure(own) - measure(other));
+                    let (sum, squares) = gaps
+                        .fold((0.0, 0.0), |(sum, squares), gap| (sum + gap, squares + gap * gap));
+                    sum <= f64::sqrt(squares) + LUCKY_ROWS
+                };
+                // On a short table even a model that has learned nothing is within chance.
+                let has_learned = baseline - own >= 0.5 * (baseline - least);
+                has_learned
+                    && within_chance(&|answer| self.validator.loss(answer))
+                    && (self.rule == Rule::Size
+                        || within_chance(&|answer| self.validator.brier(answer)))
+            }
+        }
     }
 
     /// The candidates that beat all smaller ones, and the `chosen` one as it was `refitted`.
-    pub fn trade_off(&self, chosen: &Candidate, refitted: TradeOff) -> Vec<TradeOff> {
-        let target = &self.judge.room.data.target;
-        let worst: f64 = match target {
-            Target::Classes { .. } => self.rows().map(|row| self.judge.weight(row)).sum(),
-            Target::Values(_) => self.judge.baseline_loss(self.rows()),
+    pub fn trade_off(&self, chosen: &Candidate<'a>, refitted: TradeOff) -> Vec<TradeOff> {
+        let weight = |row| self.validator.weight(row);
+        let worst: f64 = match self.validator.constraint.data.task() {
+            Task::Classify => self.rows(None).map(weight).sum(),
+            Task::Regress => self.validator.baseline_loss(self.rows(None)),
         };
-        let line = |candidate: &Candidate| {
-            let (largest, score) = (candidate.largest(), 1.0 - candidate.loss(None) / worst);
+        let line = |candidate: &Candidate<'a>| {
+            let loss: f64 = answers(candidate, None).map(|it| weight(it.row) * it.loss).sum();
+            let (largest, score) = (candidate.largest(), 1.0 - loss / worst);
             if std::ptr::eq(candidate, chosen) {
                 return TradeOff { score, ..refitted.clone() };
             }
-            let (flash_bytes, instructions) =
-                (largest.cost.flash_bytes, largest.cost.max_instructions);
             TradeOff {
-                model: largest.words.clone(),
-                flash_bytes,
-                instructions,
+                model: largest.description.clone(),
+                flash_bytes: largest.cost.flash_bytes,
+                instructions: largest.cost.max_instructions,
                 score,
                 chosen: false,
             }
         };
         // One line for each size that was tried is enough.
-        let sizes = self.candidates.chunk_by(|a, b| a.flash == b.flash);
-        let best = sizes.filter_map(|size| {
+        let best = self.all.chunk_by(|a, b| a.flash == b.flash).filter_map(|size| {
             let best = size.iter().min_by(|a, b| a.loss(None).total_cmp(&b.loss(None)));
             size.iter().find(|candidate| std::ptr::eq(*candidate, chosen)).or(best)
         });
@@ -91,7 +177,16 @@ impl Field<'_> {
         lines
     }
 
-    fn rows(&self) -> impl Iterator<Item = u32> {
-        self.exams.iter().flat_map(|exam| exam.held_out.iter().copied())
+    /// The held-out rows of all folds but the one that is `left_out`.
+    fn rows(&self, left_out: Option<usize>) -> impl Iterator<Item = u32> {
+        self.all.iter().take(1).flat_map(move |any| answers(any, left_out)).map(|it| it.row)
     }
+}
+
+/// A candidate's answers on all folds but the one that is `left_out`.
+pub fn answers<'c>(
+    candidate: &'c Candidate<'_>,
+    left_out: Option<usize>,
+) -> impl Iterator<Item = &'c Answer> {
+    candidate.outcomes_without(left_out).flat_map(|outcome| &outcome.answers)
 }

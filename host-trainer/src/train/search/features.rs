@@ -5,9 +5,10 @@
 
 use std::borrow::Cow;
 
-use super::room::Room;
 use crate::cost::Cost;
 use crate::dataset::{Column, Dataset, Target};
+use crate::error::Result;
+use crate::learn::Constraint;
 
 /// Of what the smallest model leaves of each limit, further features may take this share.
 const SHARE: f64 = 2.0 / 3.0;
@@ -16,65 +17,68 @@ const SHARE: f64 = 2.0 / 3.0;
 const MOST_PRICED: usize = 512;
 
 /// The features of a windowed data set.
-pub(super) struct Menu<'a> {
-    room: Room<'a>,
-    /// Those that vary, the most telling first.
+pub(super) struct Features<'a> {
+    constraint: Constraint<'a>,
+    /// Those that vary, the most informative first.
     ranked: Vec<u16>,
-    /// The most telling of those that cost least.
+    /// The most informative of those that cost least.
     cheapest: u16,
 }
 
-impl<'a> Menu<'a> {
+impl<'a> Features<'a> {
     /// Ranks the features on `rows`, if the data is windowed and any of them varies.
-    pub fn new(room: Room<'a>, rows: &[u32]) -> Option<Self> {
-        let data = room.data;
-        data.window.as_ref()?;
+    pub fn new(constraint: Constraint<'a>, rows: &[u32]) -> Result<Option<Self>> {
+        let data = constraint.data;
+        if data.window.is_none() {
+            return Ok(None);
+        }
         let shares = data.columns.iter().map(|column| explained(column, &data.target, rows));
         let mut ranked: Vec<_> = (0..).zip(shares).filter(|(_, share)| share.is_finite()).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let ranked: Vec<u16> = ranked.into_iter().map(|(feature, _)| feature).collect();
-        let cheapest = *ranked.iter().take(MOST_PRICED).min_by_key(|&&feature| {
-            let price = room.window_cost(&[feature]);
-            (price.flash_bytes, price.max_instructions, price.ram_bytes)
-        })?;
-        Some(Self { room, ranked, cheapest })
+        let price = |&feature: &u16| Ok((feature, constraint.window_cost(&[feature])?));
+        let prices = ranked.iter().take(MOST_PRICED).map(price).collect::<Result<Vec<_>>>()?;
+        let cheapest = prices
+            .into_iter()
+            .min_by_key(|(_, it)| (it.flash_bytes, it.max_instructions, it.ram_bytes));
+        Ok(cheapest.map(|(cheapest, _)| Self { constraint, ranked, cheapest }))
     }
 
     /// The data with only the cheapest feature, on which the smallest model is trained.
-    pub fn plainest(&self) -> Dataset {
+    pub fn cheapest_only(&self) -> Dataset {
         self.only(&[self.cheapest])
     }
 
-    /// The data with the features that leave room for a model, and what they cost. `smallest` is
-    /// the cost of a model of [`Menu::plainest`].
-    pub fn affordable(&self, smallest: Cost) -> (Cow<'a, Dataset>, Cost) {
-        let (room, paid) = (self.room, self.room.window_cost(&[self.cheapest]));
-        let is_affordable = |features: &[u16]| {
-            let price = room.window_cost(features);
+    /// The data with the features that leave constraint for a model, and what they cost. `smallest` is
+    /// the cost of a model of [`Features::cheapest_only`].
+    pub fn affordable(&self, smallest: Cost) -> Result<(Cow<'a, Dataset>, Cost)> {
+        let (constraint, paid) = (self.constraint, self.constraint.window_cost(&[self.cheapest])?);
+        let is_affordable = |features: &[u16]| -> Result<bool> {
+            let price = constraint.window_cost(features)?;
             let within = |limit: Option<u64>, part: fn(&Cost) -> u64| {
                 let spare = limit.unwrap_or(u64::MAX).saturating_sub(part(&smallest));
                 part(&price).saturating_sub(part(&paid)) as f64 <= SHARE * spare as f64
             };
-            within(room.budget.flash, |cost| cost.flash_bytes)
-                && within(room.budget.ram, |cost| cost.ram_bytes)
-                && within(room.budget.max_instructions, |cost| cost.max_instructions)
+            Ok(within(constraint.budget.flash, |cost| cost.flash_bytes)
+                && within(constraint.budget.ram, |cost| cost.ram_bytes)
+                && within(constraint.budget.max_instructions, |cost| cost.max_instructions))
         };
-        if is_affordable(&self.ranked) {
-            return (Cow::Borrowed(room.data), room.window_cost(&self.ranked));
+        if is_affordable(&self.ranked)? {
+            return Ok((Cow::Borrowed(constraint.data), constraint.window_cost(&self.ranked)?));
         }
         let mut kept = vec![self.cheapest];
         for &feature in self.ranked.iter().take(MOST_PRICED).filter(|&&at| at != self.cheapest) {
             kept.push(feature);
-            if !is_affordable(&kept) {
+            if !is_affordable(&kept)? {
                 kept.pop();
             }
         }
-        (Cow::Owned(self.only(&kept)), room.window_cost(&kept))
+        Ok((Cow::Owned(self.only(&kept)), constraint.window_cost(&kept)?))
     }
 
     /// The data with all but `features` set to 0, so that no learner uses them.
     fn only(&self, features: &[u16]) -> Dataset {
-        let mut data = self.room.data.clone();
+        let mut data = self.constraint.data.clone();
         let others = (0..).zip(&mut data.columns).filter(|(at, _)| !features.contains(at));
         others.for_each(|(_, column)| column.values.fill(0.0));
         data

@@ -1,49 +1,33 @@
 //! Finds the most accurate model that fits a budget.
 //!
-//! A dozen recipes are cross-validated in sizes that double, from a few hundred bytes to
-//! somewhat past the budget. The best that fits is then trained on all rows. Every model is
+//! A dozen estimators are cross-validated in sizes that double, from a few hundred bytes to
+//! somewhat past the budget. The one that is chosen is then trained on all rows. Every model is
 //! measured and scored as encoded bytes, and nothing depends on the clock or the number of threads.
 
-mod budget;
 mod choice;
 mod features;
-mod independent;
-mod judge;
-mod maker;
 mod race;
-mod recipe;
-mod room;
-mod sample;
 mod schedule;
-mod shape;
+mod validator;
 
 use std::borrow::Cow;
 
-use arbusto_model::Goal;
-use arbusto_model::about::{Findings, TradeOff};
-use arbusto_model::spec::{Head, Spec};
+use arbusto_model::about::TradeOff;
 use rayon::prelude::*;
 
-pub use self::budget::{Budget, DEFAULT_FLASH};
-use self::choice::Field;
-use self::features::Menu;
-use self::judge::{Exam, Judge};
-use self::maker::Workshop;
-use self::race::{Candidate, race};
-use self::recipe::Recipe;
-use self::room::Room;
+use self::choice::{Candidates, Rule};
+use self::features::Features;
+use self::race::{Candidate, race, report_failure};
 use self::schedule::Schedule;
+use self::validator::Validator;
+use super::candidates::{self, Estimators, Scope};
+use super::folds::Fold;
+use super::held_out::Answer;
+use super::problem::Problem;
 use crate::cost::Cost;
-use crate::dataset::Dataset;
-use crate::error::{Error, Result};
-use crate::learn::tree::{self, Ranked};
-use crate::learn::{Fit, Learner, Training, linear, quantised};
-use crate::train::folds::Fold;
-use crate::train::{HeldOut, TrainOptions, Validate};
-
-/// With fewer rows of classes, a held-out row is often the only one of its kind, so models are
-/// judged on the rows that they learn from.
-const FEWEST_ROWS: usize = 30;
+use crate::dataset::{Dataset, Task};
+use crate::error::Result;
+use crate::learn::{Constraint, DEFAULT_FLASH, Fit, Learner, Training};
 
 /// The largest size that is tried for a named learner whose flash is not limited.
 const UNLIMITED_FLASH: u64 = 256 * 1024;
@@ -54,218 +38,214 @@ const LARGEST_FLASH: u64 = 16 << 20;
 /// About how many values, features and scores together, one fold's models learn from.
 const SEARCH_VALUES: usize = 1_000_000;
 
-/// About how many the final boosted or integer linear model learns from.
+/// About how many the final model learns from, if its estimator needs sampling.
 const FINAL_VALUES: usize = 16_000_000;
 
-/// What a search gives.
-pub struct Found<'a> {
-    /// The model.
-    pub spec: Spec,
-    /// How to encode it.
-    pub goal: Goal,
-    /// What was found on the way.
-    pub findings: Findings,
-    /// The learner that was chosen.
+/// A model, with the answers for held-out rows that came with finding it.
+pub struct Found {
+    pub fit: Fit,
     pub learner: Learner,
-    /// Its score on rows that it did not learn from and that did not help to choose it.
-    pub held_out: Option<HeldOut<'a>>,
+    /// Answers for rows that helped neither to train nor to choose the model that gave them.
+    pub held_out: Option<Vec<Answer>>,
+    /// The answers of the chosen candidate's own models, which have the final model's scale.
+    pub own_held_out: Option<Vec<Answer>>,
 }
 
-/// Finds the most accurate model that fits the budget of `options`.
-pub fn search<'a>(training: &Training<'a>, options: &TrainOptions) -> Result<Found<'a>> {
-    let Training { data, rows, explain, progress, .. } = *training;
-    let mut budget = options.budget;
-    if options.model == Learner::Auto && budget.flash.is_none() {
-        budget.flash = Some(DEFAULT_FLASH);
-        let size = DEFAULT_FLASH / 1024;
-        progress.note(&format!(
-            "Assuming {size} KiB of flash for the model; --flash sets another budget."
-        ));
+impl Found {
+    pub fn new(fit: Fit, learner: Learner) -> Self {
+        Self { fit, learner, held_out: None, own_held_out: None }
     }
-    let min_confidence = options.min_confidence.unwrap_or(0.0);
-    let room = Room { data, budget, min_confidence, features: Cost::default() };
-    if let Some(fit) = as_asked(training, options)?.filter(|fit| room.spare(fit).is_some()) {
-        return finish(fit, options.model, room);
-    }
+}
 
-    let mut recipes = Recipe::all(data, options);
-    let schedule = Schedule::new(data, rows, options).unwrap_or_else(|| {
-        if options.model == Learner::Auto {
-            recipes.retain(|recipe| matches!(recipe, Recipe::Trees(..)));
+/// Finds the most accurate model of the rows of `training` that fits the budget.
+pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
+    let (Problem { data, options, folding, .. }, rows) = (problem, training.rows);
+    let schedule = Schedule::new(problem, rows)?;
+    let (scope, rule) = match (data.task(), &schedule) {
+        (Task::Regress, None) => (Scope::Polynomials(1), Rule::Exact),
+        (Task::Classify, None) => (Scope::Simple, Rule::Exact),
+        (Task::Regress, _) => {
+            (folding.highest_degree().map_or(Scope::All, Scope::Polynomials), Rule::Size)
         }
-        Schedule::by_heart(rows)
-    });
-    let most = (SEARCH_VALUES / values_in_a_row(data)).clamp(2000, 40_000);
-    let least = |workshop: &Workshop<'_>| smallest(workshop, &recipes, training, most, room);
-    let (mut allowed, mut features, mut plainest) = (Cow::Borrowed(data), Cost::default(), None);
-    if let Some(menu) = Menu::new(room, rows) {
-        let found = least(&Workshop::new(&menu.plainest(), options, &recipes))?;
-        (allowed, features) = menu.affordable(found.cost);
-        plainest = Some(found);
-    }
-    let workshop = Workshop::new(&allowed, options, &recipes);
-    let smallest = plainest.map_or_else(|| least(&workshop), Ok)?;
-    if options.linear.terms.is_some() {
-        progress.note("Those --terms do not fit the budget, so a copy chooses its own terms.");
-    }
-    let room = Room { features, ..room };
-
-    let exam = |fold: &Fold, recipes: &[Recipe]| {
-        let lesson = workshop.lesson(&fold.learn, most, recipes, false)?;
-        Ok(Exam { lesson, held_out: fold.held_out.clone() })
+        (Task::Classify, _) if options.model.is_linear() => (Scope::All, Rule::Size),
+        (Task::Classify, _) => (Scope::All, Rule::Brier),
     };
-    let exams = schedule.search.par_iter().map(|fold| exam(fold, &recipes));
-    let exams = exams.collect::<Result<Vec<_>>>()?;
-    let judge = Judge { room, class_weights: training.class_weights };
-    let candidates = race(&workshop, judge, &recipes, &exams, &ladder(&room, explain), progress);
-    let by_squares = !data.classes().is_empty() && !options.model.is_linear();
-    let mut field = Field { candidates, exams: &exams, judge, by_squares };
+    let mut schedule = schedule.unwrap_or_else(|| Schedule::on_training_rows(rows));
+    let (budget, decision) = (options.budget_in_force(), problem.decision());
+    let constraint = Constraint { data, budget, decision, features: Cost::default() };
+    let search = Search { problem, training, constraint };
 
+    let Some(features) = Features::new(constraint, rows)? else {
+        let estimators = candidates::searched(data, options, scope);
+        return search.run(&estimators, search.smallest(&estimators)?, &schedule, rule);
+    };
+    let cheapest = features.cheapest_only();
+    let smallest =
+        search.on(&cheapest).smallest(&candidates::searched(&cheapest, options, scope))?;
+    let (allowed, cost) = features.affordable(constraint.encode(&smallest.fit)?.cost)?;
     // Features that were chosen on all rows have seen every fold, and would flatter its score.
-    let is_fair = schedule.is_fair && matches!(allowed, Cow::Borrowed(_));
-    let validates = explain && is_fair && options.validate != Some(Validate::None);
-    let rest = if validates { &schedule.rest[..] } else { &[] };
-    let (winner, fit, answers) = loop {
-        let Some(winner) = field.winner(None) else {
-            // See `smallest` for why a fold's model may exceed the budget.
-            let room = Room { budget: if explain { budget } else { Budget::default() }, ..room };
-            return finish(smallest.fit, smallest.recipe.learner(data), room);
+    schedule.gives_score &= matches!(allowed, Cow::Borrowed(_));
+    let search =
+        Search { constraint: Constraint { features: cost, ..constraint }, ..search.on(&allowed) };
+    search.run(&candidates::searched(&allowed, options, scope), smallest, &schedule, rule)
+}
+
+/// The rows to search on, and the budget.
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    problem: Problem<'a>,
+    training: Training<'a>,
+    constraint: Constraint<'a>,
+}
+
+impl<'a> Search<'a> {
+    /// The same search, with estimators that see only the columns of `data`.
+    fn on(self, data: &'a Dataset) -> Self {
+        Self { problem: Problem { data, ..self.problem }, ..self }
+    }
+
+    /// Chooses among `estimators`. The `smallest` model is kept if none of them has a larger one.
+    fn run(
+        &self,
+        estimators: &Estimators<'_>,
+        smallest: Found,
+        schedule: &Schedule,
+        rule: Rule,
+    ) -> Result<Found> {
+        let Self {
+            problem,
+            training: Training { explain, progress, class_weights, .. },
+            constraint,
+        } = *self;
+        let set = |fold: &Fold| problem.training_set(&fold.learn, self.searched_rows());
+        let sets: Vec<_> = schedule.search.iter().map(set).collect();
+        let folds = sets.iter().zip(&schedule.search);
+        let folds: Vec<_> =
+            folds.map(|(set, fold)| (problem.training(set), &fold.held_out[..])).collect();
+        let ranks = rule != Rule::Exact && problem.options.threshold_flag().is_some();
+        let validator = Validator { constraint, class_weights, ranks };
+        let all = race(estimators, &folds, &self.sizes()?, validator, progress)?;
+        let mut candidates =
+            Candidates { all, validator, rule, set_points: problem.folding.set_points() };
+
+        let validates = explain && schedule.gives_score && problem.options.needs_held_out();
+        let rest = if validates { &schedule.rest[..] } else { &[] };
+        let (winner, mut fit, others) = loop {
+            let Some(winner) = candidates.winner(None) else { return Ok(smallest) };
+            progress.start("training", 1 + rest.len() as u64);
+            let answer = |fold: &Fold| {
+                let set = set(fold);
+                let mut fitter = winner.estimator.fitter(problem.training(&set));
+                let outcome = validator.outcome(
+                    winner.estimator,
+                    &mut fitter,
+                    winner.flash,
+                    &fold.held_out,
+                )?;
+                progress.advance(1);
+                Ok(outcome.map(|outcome| outcome.answers).unwrap_or_default())
+            };
+            let (refitted, others) = rayon::join(
+                || self.refit(winner),
+                || rest.par_iter().with_max_len(1).map(answer).collect::<Result<Vec<_>>>(),
+            );
+            match refitted.and_then(|fit| Ok((fit, others?))) {
+                Ok((Some(fit), others)) => break (winner, fit, others.concat()),
+                // What fitted on every fold may still not fit on all rows. Then the runner-up wins.
+                Ok((None, _)) => {}
+                Err(error) => report_failure(winner.estimator, &error, progress),
+            }
+            let lost = candidates.all.iter().position(|it| std::ptr::eq(it, winner));
+            candidates.all.remove(lost.expect("the winner is a candidate"));
         };
-        progress.start("training", 1 + rest.len() as u64);
-        let answer = |fold: &Fold| {
-            let Exam { lesson, held_out } = exam(fold, &[winner.recipe]).ok()?;
-            let mut maker = workshop.maker(winner.recipe, &lesson, false);
-            let outcome = judge.examine(&mut maker, winner.flash, &held_out);
-            progress.advance(1);
-            Some(held_out.into_iter().zip(outcome?.answers))
-        };
-        let (refitted, answers) = rayon::join(
-            || refit(&workshop, winner, training, most, room),
-            || rest.par_iter().with_max_len(1).filter_map(answer).collect::<Vec<_>>(),
+
+        if folds.len() > 1 && explain {
+            let cost = constraint.encode(&fit)?.cost;
+            let line = TradeOff {
+                model: winner.estimator.describe(&fit),
+                flash_bytes: cost.flash_bytes,
+                instructions: cost.max_instructions,
+                score: 0.0,
+                chosen: true,
+            };
+            fit.findings.trade_off = candidates.trade_off(winner, line);
+        }
+        let nested = |at| &candidates.winner(Some(at)).unwrap_or(winner).outcomes[at].answers;
+        let held_out = || (0..folds.len()).flat_map(nested).chain(&others).copied().collect();
+        let own = || choice::answers(winner, None).chain(&others).copied().collect();
+        let (held_out, own_held_out) = (validates.then(held_out), validates.then(own));
+        Ok(Found { fit, learner: winner.estimator.learner(), held_out, own_held_out })
+    }
+
+    /// The sizes to try, ascending. For a model that is kept, some exceed a small budget.
+    fn sizes(&self) -> Result<Vec<u64>> {
+        let limit = self.constraint.budget.flash.unwrap_or(UNLIMITED_FLASH).min(LARGEST_FLASH);
+        let least = self.constraint.overhead()?.flash_bytes + 64;
+        let smaller = (1..).map(|halvings| limit >> halvings).take_while(|&size| size >= least);
+        let larger = [2 * limit, 4 * limit]
+            .into_iter()
+            .filter(|&size| self.training.explain && size <= DEFAULT_FLASH);
+        let mut sizes: Vec<u64> = smaller.chain([limit]).chain(larger).collect();
+        sizes.sort_unstable();
+        Ok(sizes)
+    }
+
+    /// A model of one split or term that fits. The error says what the least budget would be.
+    ///
+    /// A fold's model is only scored. It is not refused, as it may need a little more than the one
+    /// that learned from all rows and is known to fit.
+    fn smallest(&self, estimators: &Estimators<'_>) -> Result<Found> {
+        let set = self.problem.training_set(self.training.rows, self.searched_rows());
+        let training = Training { explain: self.training.explain, ..self.problem.training(&set) };
+        let (mut needs, mut failure, budget) = (Vec::new(), None, self.constraint.budget);
+        for estimator in estimators {
+            match estimator
+                .smallest(training)
+                .and_then(|fit| Ok((self.constraint.encode(&fit)?.cost, fit)))
+            {
+                Ok((cost, fit)) if budget.allows(&cost) || !training.explain => {
+                    return Ok(Found::new(fit, estimator.learner()));
+                }
+                Ok((cost, _)) => needs.push(cost),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        let failure = failure.filter(|_| needs.is_empty());
+        Err(failure.unwrap_or_else(|| budget.refusal(self.problem.options.model, &needs)))
+    }
+
+    /// Trains the winner on all rows, or on as many as time and memory allow.
+    fn refit(&self, winner: &Candidate<'_>) -> Result<Option<Fit>> {
+        let Training { rows, explain, progress, .. } = self.training;
+        let most = (FINAL_VALUES / self.values_in_a_row()).clamp(20_000, 400_000);
+        let set = self
+            .problem
+            .training_set(rows, if winner.estimator.needs_sampling() { most } else { rows.len() });
+        let used = set.rows.len();
+        if used < rows.len() {
+            progress.note(&format!(
+                "A model of this size learns from {used} of the {} rows.",
+                rows.len()
+            ));
+        }
+        // Many more rows than the search saw can carry a larger model.
+        let flash = winner.flash * (used / self.searched_rows()).max(1).isqrt() as u64;
+        let constraint = self
+            .constraint
+            .with_flash(flash.min(self.constraint.budget.flash.unwrap_or(winner.flash)));
+        let fit = winner.estimator.fitter(Training { explain, ..self.problem.training(&set) })(
+            &constraint,
         );
-        if let Some(fit) = refitted? {
-            break (winner, fit, answers);
-        }
-        // What fitted on every fold may still not fit on all rows. Then the runner-up wins.
-        let lost = (winner.recipe, winner.flash);
-        field.candidates.retain(|candidate| (candidate.recipe, candidate.flash) != lost);
-    };
-
-    let mut held_out = HeldOut::new(data);
-    answers.into_iter().for_each(|answers| held_out.add_answers(answers));
-    for (at, exam) in exams.iter().enumerate() {
-        let answers = &field.winner(Some(at)).unwrap_or(winner).results[at].answers;
-        held_out.add_answers(exam.held_out.iter().copied().zip(answers.iter().copied()));
+        progress.advance(1);
+        fit
     }
-    let cost = room.encode(&fit).map(|encoded| encoded.cost).unwrap_or_default();
-    let line = TradeOff {
-        model: winner.recipe.describe(&fit, data),
-        flash_bytes: cost.flash_bytes,
-        instructions: cost.max_instructions,
-        score: 0.0,
-        chosen: true,
-    };
-    let mut found = finish(fit, winner.recipe.learner(data), room)?;
-    if exams.len() > 1 {
-        found.findings.trade_off = field.trade_off(winner, line);
+
+    /// The most rows that a candidate learns from.
+    fn searched_rows(&self) -> usize {
+        (SEARCH_VALUES / self.values_in_a_row()).clamp(2000, 40_000)
     }
-    Ok(Found { held_out: validates.then_some(held_out), ..found })
-}
 
-/// The trees or the terms that the user's own options describe, if any are given.
-fn as_asked(training: &Training<'_>, options: &TrainOptions) -> Result<Option<Fit>> {
-    if options.linear.terms.is_some() {
-        return linear::fit(*training, &options.linear).map(Some);
+    fn values_in_a_row(&self) -> usize {
+        self.problem.data.columns.len() + self.problem.data.classes().len()
     }
-    let kind = options.model.tree_kind().filter(|_| options.tree.first_given().is_some());
-    let fit =
-        |kind| tree::fit(*training, &Ranked::new(&training.data.columns), kind, &options.tree);
-    kind.map(fit).transpose()
-}
-
-/// The sizes to try, ascending. With `beyond`, some exceed a small budget.
-fn ladder(room: &Room<'_>, beyond: bool) -> Vec<u64> {
-    let limit = room.budget.flash.unwrap_or(UNLIMITED_FLASH).min(LARGEST_FLASH);
-    let least = room.overhead().flash_bytes + 64;
-    let smaller = (1..).map(|halvings| limit >> halvings).take_while(|&size| size >= least);
-    let larger = [2 * limit, 4 * limit].into_iter().filter(|&size| beyond && size <= DEFAULT_FLASH);
-    let mut sizes: Vec<u64> = smaller.chain([limit]).chain(larger).collect();
-    sizes.sort_unstable();
-    sizes
-}
-
-/// A model of one split or term.
-struct Smallest {
-    recipe: Recipe,
-    fit: Fit,
-    cost: Cost,
-}
-
-/// A smallest model that fits `room`. The error says what the least budget would be.
-///
-/// A fold's model is only scored. It is not refused, as it may need a little more than the one
-/// that learned from all rows and is known to fit.
-fn smallest(
-    workshop: &Workshop<'_>,
-    recipes: &[Recipe],
-    training: &Training<'_>,
-    most: usize,
-    room: Room<'_>,
-) -> Result<Smallest> {
-    let lesson = workshop.lesson(training.rows, most, recipes, true)?;
-    let mut too_large = Vec::new();
-    for &recipe in recipes {
-        let Some(fit) = workshop.maker(recipe, &lesson, true).smallest() else { continue };
-        let Some(cost) = room.encode(&fit).map(|encoded| encoded.cost) else { continue };
-        if room.budget.allows(&cost) {
-            return Ok(Smallest { recipe, fit, cost });
-        }
-        too_large.push(Smallest { recipe, fit, cost });
-    }
-    let needs: Vec<_> = too_large.iter().map(|model| model.cost).collect();
-    let for_a_fold = too_large.into_iter().next().filter(|_| !training.explain);
-    for_a_fold.ok_or_else(|| room.budget.refusal(workshop.options.model, &needs))
-}
-
-/// Trains the winner on all rows, or on as many as time and memory allow.
-fn refit(
-    workshop: &Workshop<'_>,
-    winner: &Candidate,
-    training: &Training<'_>,
-    searched: usize,
-    room: Room<'_>,
-) -> Result<Option<Fit>> {
-    let Training { data, rows, explain, progress, .. } = *training;
-    let most = match winner.recipe {
-        Recipe::Trees(..) | Recipe::Float => usize::MAX,
-        _ => (FINAL_VALUES / values_in_a_row(data)).clamp(20_000, 400_000),
-    };
-    let lesson = workshop.lesson(rows, most, &[winner.recipe], explain)?;
-    let used = lesson.sample.rows.len();
-    if used < rows.len() {
-        progress
-            .note(&format!("A model of this size learns from {used} of the {} rows.", rows.len()));
-    }
-    // Many more rows than the search saw can carry a larger model.
-    let flash = winner.flash * (used / searched).max(1).isqrt() as u64;
-    let room = room.with_flash(flash.min(room.budget.flash.unwrap_or(winner.flash)));
-    let fit = workshop.maker(winner.recipe, &lesson, explain).fill(&room);
-    progress.advance(1);
-    Ok(fit)
-}
-
-/// Encodes `fit`, and checks the budget one last time.
-fn finish<'a>(mut fit: Fit, learner: Learner, room: Room<'_>) -> Result<Found<'a>> {
-    let encoded = room.encode(&fit).filter(|encoded| room.budget.allows(&encoded.cost));
-    let goal =
-        encoded.ok_or_else(|| Error::Budget("the model outgrew its budget".to_owned()))?.goal;
-    if let Head::IntegerLinear(linear) = &fit.head {
-        fit.findings = quantised::explain(linear, room.data);
-    }
-    let (spec, findings) = fit.into_spec(room.data, room.min_confidence);
-    Ok(Found { spec, goal, findings, learner, held_out: None })
-}
-
-fn values_in_a_row(data: &Dataset) -> usize {
-    data.columns.len() + data.classes().len()
 }

@@ -1,10 +1,11 @@
-//! Divides the rows into exams for the search, and folds that only the winner sees.
+//! Divides the folds into those that choose a model and those that only score the winner.
 
-use super::FEWEST_ROWS;
-use super::sample::thin;
-use crate::dataset::{Dataset, Target};
-use crate::train::TrainOptions;
-use crate::train::folds::{FOLDS, Fold, folds};
+use crate::dataset::{Dataset, Target, Task};
+use crate::error::Result;
+use crate::train::folds::{Fold, Folding};
+use crate::train::options::Validate;
+use crate::train::problem::Problem;
+use crate::train::sample::thin;
 
 /// The search stops adding folds, after the second, once they hold out this many rows.
 const ENOUGH_HELD_OUT: usize = 6000;
@@ -15,33 +16,39 @@ const MOST_HELD_OUT: usize = 10_000;
 /// A class with at most this many rows in a fold keeps them all, or it might lose every one.
 const RARE: usize = 20;
 
-/// With fewer rows, a regression cannot be told from its noise.
-const FEWEST_VALUES: usize = 8;
+/// With fewer rows of classes, a held-out row is often the only evidence for its own answer.
+const FEWEST_ROWS: usize = 12;
+
+/// With fewer rows of a quantity, no fold can learn more than a line.
+const FEWEST_VALUES: usize = 5;
 
 /// How the rows are used.
-pub(super) struct Schedule {
+pub struct Schedule {
     /// The folds on which candidates are compared.
     pub search: Vec<Fold>,
     /// The folds on which only the winner is scored.
     pub rest: Vec<Fold>,
     /// Whether the folds are those that the user asked for, and so give a score to report.
-    pub is_fair: bool,
+    pub gives_score: bool,
 }
 
 impl Schedule {
     /// Cross-validation of `rows`, unless they are too few for it to say anything.
-    pub fn new(data: &Dataset, rows: &[u32], options: &TrainOptions) -> Option<Self> {
-        let fewest = match data.classes().len() {
-            0 => FEWEST_VALUES,
-            classes => FEWEST_ROWS.max(2 * classes),
+    pub fn new(problem: Problem<'_>, rows: &[u32]) -> Result<Option<Self>> {
+        let Problem { data, options, folding, .. } = problem;
+        let fewest = match data.task() {
+            Task::Regress => FEWEST_VALUES,
+            Task::Classify => FEWEST_ROWS.max(2 * data.classes().len()),
         };
-        let divide = |data| folds(data, rows, options.folding(), FOLDS, options.seed);
-        let mut all = Some(divide(data)).filter(|_| rows.len() >= fewest)?;
-        let is_fair = all.len() > 1;
-        if !is_fair {
-            // One group gives no score, but its blocks can still choose a model.
-            all = Some(divide(&Dataset { groups: None, ..data.clone() }))
-                .filter(|all| all.len() > 1)?;
+        let mut all = folding.folds(data, rows);
+        let gives_score = all.len() > 1;
+        if !gives_score {
+            // One group gives no score, but its parts can still choose a model.
+            let ungrouped = Dataset { groups: None, ..data.clone() };
+            all = Folding::new(&ungrouped, rows, Validate::Blocks, 0)?.folds(data, rows);
+        }
+        if all.len() < 2 || folding.distinct(rows).len() < fewest {
+            return Ok(None);
         }
         // Every second fold comes first, so that a few are spread over the whole file.
         let mut numbered: Vec<_> = all.into_iter().rev().enumerate().collect();
@@ -53,13 +60,13 @@ impl Schedule {
             held_out += fold.held_out.len();
             if needed { &mut search } else { &mut rest }.push(fold);
         }
-        Some(Self { search, rest, is_fair })
+        Ok(Some(Self { search, rest, gives_score }))
     }
 
-    /// Judges models on the very rows that they learn from.
-    pub fn by_heart(rows: &[u32]) -> Self {
+    /// Compares models on the very rows that they learn from.
+    pub fn on_training_rows(rows: &[u32]) -> Self {
         let search = vec![Fold { learn: rows.to_vec(), held_out: rows.to_vec() }];
-        Self { search, rest: Vec::new(), is_fair: false }
+        Self { search, rest: Vec::new(), gives_score: false }
     }
 }
 

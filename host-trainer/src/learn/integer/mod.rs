@@ -5,6 +5,7 @@
 //! One Hessian for each score serves three ends: it chooses terms, speeds up the solver, and tells
 //! how other weights can make up for one that is rounded.
 
+mod estimator;
 mod explain;
 mod objective;
 mod round;
@@ -16,12 +17,17 @@ use faer::{Mat, MatMut, MatRef};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-pub use self::explain::explain;
+pub use self::estimator::Integer;
+use self::explain::explain;
 use self::objective::Objective;
 use self::select::{best_first, cholesky};
-use self::terms::{Source, Term};
+use self::terms::{Formula, Term};
 use super::linear::lbfgs;
 use super::{Fit, Training};
+use crate::error::Result;
+
+/// Says whether a model is within the budget.
+type Fits<'a> = &'a dyn Fn(&Fit) -> Result<bool>;
 
 /// The most terms in a model without products. Time grows with its cube.
 pub const MOST_TERMS: usize = 768;
@@ -65,7 +71,7 @@ impl Terms {
 
 /// A kind of integer linear model.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Style {
+pub struct Settings {
     /// Its terms.
     pub terms: Terms,
     /// Half this, times the squared weights of standardised terms, is added to the summed loss.
@@ -75,15 +81,15 @@ pub struct Style {
 }
 
 /// A model that can be grown, step by step, into ever larger budgets.
-pub struct Path<'a> {
+struct Path<'a> {
     training: Training<'a>,
-    style: Style,
+    settings: Settings,
     objective: Objective,
     random: Xoshiro256PlusPlus,
     /// `0..rows`.
     places: Vec<u32>,
     /// The keys to choose from.
-    keys: Vec<Source>,
+    keys: Vec<Formula>,
     terms: Vec<Term>,
     /// A column of ones, and then one for each term.
     design: Vec<f32>,
@@ -97,15 +103,15 @@ pub struct Path<'a> {
 impl<'a> Path<'a> {
     /// Starts a model of the labels or, if given, of another model's `answers`: for each row of
     /// `training`, the probability of each class or the regression value.
-    pub fn new(training: Training<'a>, style: Style, answers: Option<Vec<f32>>) -> Self {
+    pub fn new(training: Training<'a>, settings: Settings, answers: Option<Vec<f32>>) -> Self {
         let (objective, rows) = (Objective::new(training, answers), training.rows.len());
-        let keys = match style.terms {
+        let keys = match settings.terms {
             Terms::InPlace => Vec::new(),
             kind => terms::keys(training, kind == Terms::Curved),
         };
         Self {
             training,
-            style,
+            settings,
             random: Xoshiro256PlusPlus::seed_from_u64(training.seed),
             places: (0..rows as u32).collect(),
             keys,
@@ -121,10 +127,10 @@ impl<'a> Path<'a> {
     /// Adds terms for as long as the model `fits`, which must allow all that it allowed before.
     ///
     /// There is no model if it does not allow a single term.
-    pub fn grow(&mut self, fits: &dyn Fn(&Fit) -> bool) -> Option<Fit> {
+    pub fn grow(&mut self, fits: Fits<'_>) -> Result<Option<Fit>> {
         let before = self.terms.len();
-        if self.style.terms == Terms::InPlace {
-            self.take_row(fits);
+        if self.settings.terms == Terms::InPlace {
+            self.take_row(fits)?;
         } else {
             if before == 0 {
                 self.polish()?;
@@ -137,21 +143,23 @@ impl<'a> Path<'a> {
                 self.polish()?;
             }
             let factors = self.polish()?;
-            self.latest = Some(self.rounded(&factors)).filter(fits);
+            let fit = self.rounded(&factors);
+            self.latest = fits(&fit)?.then_some(fit);
         }
-        self.latest.clone()
+        Ok(self.latest.clone())
     }
 
-    fn take_row(&mut self, fits: &dyn Fn(&Fit) -> bool) {
+    fn take_row(&mut self, fits: Fits<'_>) -> Result<()> {
         if !self.terms.is_empty() {
-            return;
+            return Ok(());
         }
         let key =
             |column| NarrowKey { column, kind: KeyKind::Value, shift: 0, offset: 0, missing: 0 };
         let columns = 0..self.training.data.columns.len() as u16;
-        self.terms = columns.map(|at| self.term(Source::Key(key(at)), &self.places)).collect();
-        if !fits(&self.outline()) {
-            return self.terms.clear();
+        self.terms = columns.map(|at| self.term(Formula::Key(key(at)), &self.places)).collect();
+        if !fits(&self.outline())? {
+            self.terms.clear();
+            return Ok(());
         }
         // Weights share one scale, so a column that hardly varies must not get a large one.
         let mut scales: Vec<f64> = self.terms.iter().map(|term| term.scale).collect();
@@ -161,18 +169,20 @@ impl<'a> Path<'a> {
             self.design.extend(term.standardised());
         }
         self.weights = Mat::zeros(1 + self.terms.len(), self.objective.outputs);
+        Ok(())
     }
 
     /// Adds the best few terms and refits. Says whether there may be room for more.
-    fn add_batch(&mut self, fits: &dyn Fn(&Fit) -> bool) -> Option<bool> {
+    fn add_batch(&mut self, fits: Fits<'_>) -> Result<bool> {
         let old = self.terms.len();
-        let most = if self.style.terms == Terms::Curved { MOST_CURVED_TERMS } else { MOST_TERMS };
+        let most =
+            if self.settings.terms == Terms::Curved { MOST_CURVED_TERMS } else { MOST_TERMS };
         let most = most.min((MOST_HESSIAN_ENTRIES / self.objective.outputs).isqrt());
         let count = (old / 3).max(4).min(most - old);
         let shortlist =
             if count > 0 { self.shortlist(SHORTLIST.max(2 * count)) } else { Vec::new() };
         if shortlist.is_empty() {
-            return Some(false);
+            return Ok(false);
         }
         let candidates: Vec<Term> =
             shortlist.iter().map(|&at| self.term(at, &self.places)).collect();
@@ -185,7 +195,7 @@ impl<'a> Path<'a> {
         let mut kept: Vec<usize> = (0..=old).collect();
         for &at in &order {
             self.terms.push(candidates[at].clone());
-            if fits(&self.outline()) {
+            if fits(&self.outline())? {
                 self.design.extend(candidates[at].standardised());
                 kept.push(1 + old + at);
             } else {
@@ -200,18 +210,18 @@ impl<'a> Path<'a> {
                         .as_ref(),
                 )
             };
-            self.solve(&hessians.iter().map(factor).collect::<Option<Vec<_>>>()?);
+            self.solve(&hessians.iter().map(factor).collect::<Result<Vec<_>>>()?);
         }
-        Some(self.terms.len() == old + order.len())
+        Ok(self.terms.len() == old + order.len())
     }
 
     /// Refits with fresh Hessians. Gives their Cholesky factors.
-    fn polish(&mut self) -> Option<Vec<Mat<f64>>> {
+    fn polish(&mut self) -> Result<Vec<Mat<f64>>> {
         self.differentiate();
         let factors = self.hessians().into_iter().map(|hessian| cholesky(hessian.as_ref()));
-        let factors: Vec<_> = factors.collect::<Option<_>>()?;
+        let factors: Vec<_> = factors.collect::<Result<_>>()?;
         self.solve(&factors);
-        Some(factors)
+        Ok(factors)
     }
 
     /// Minimises the loss, guided by the Cholesky factor of each score's Hessian.
@@ -238,7 +248,7 @@ impl<'a> Path<'a> {
 
     fn hessians(&self) -> Vec<Mat<f64>> {
         let hessian =
-            |score| self.objective.hessian(self.matrix(), &self.slopes, score, self.style.l2);
+            |score| self.objective.hessian(self.matrix(), &self.slopes, score, self.settings.l2);
         (0..self.objective.outputs).map(hessian).collect()
     }
 
@@ -247,8 +257,8 @@ impl<'a> Path<'a> {
         MatRef::from_column_major_slice(&self.design, rows, self.design.len() / rows)
     }
 
-    fn term(&self, source: Source, places: &[u32]) -> Term {
-        Term::new(source, &self.terms, self.training, places, self.style.terms.limit())
+    fn term(&self, formula: Formula, places: &[u32]) -> Term {
+        Term::new(formula, &self.terms, self.training, places, self.settings.terms.limit())
     }
 }
 
@@ -268,7 +278,7 @@ impl lbfgs::Objective for Descent<'_> {
         let gradient = objective.gradient(design, &self.slopes);
         for (at, (out, weight)) in out.iter_mut().zip(point).enumerate() {
             // The intercept is all but free; an absent class must not drive it to infinity.
-            let l2 = self.path.style.l2 * if at % size == 0 { 1e-3 } else { 1.0 };
+            let l2 = self.path.settings.l2 * if at % size == 0 { 1e-3 } else { 1.0 };
             loss += 0.5 * l2 * weight * weight;
             *out = gradient[(at % size, at / size)] + l2 * weight;
         }

@@ -11,8 +11,8 @@ use arbusto_model::record::NarrowKey;
 use arbusto_model::spec::Test;
 use rayon::prelude::*;
 
+use super::ranked::Ranked;
 use crate::dataset::{Column, Dataset};
-use crate::learn::tree::Ranked;
 
 /// The values of a column from which its steps are chosen.
 const SAMPLE: usize = 4096;
@@ -38,16 +38,17 @@ pub enum Resolution {
 /// The columns of a data set, each rounded up to its own steps.
 #[derive(Debug)]
 pub struct Grid<'a> {
+    pub resolution: Resolution,
     /// The rounded columns, for growing trees.
     pub ranked: Ranked,
-    pub(super) columns: Cow<'a, [Column]>,
+    pub columns: Cow<'a, [Column]>,
     /// `None` for a column that is not rounded.
-    pub(super) steps: Vec<Option<Steps>>,
+    pub steps: Vec<Option<Steps>>,
 }
 
 /// The multiples of `2^shift` from `first` to `last`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Steps {
+pub struct Steps {
     shift: i8,
     first: i32,
     last: i32,
@@ -63,7 +64,12 @@ impl<'a> Grid<'a> {
             Resolution::Word => u16::MAX.into(),
             Resolution::Exact => {
                 let (columns, steps) = (&data.columns, vec![None; data.columns.len()]);
-                return Self { ranked: Ranked::new(columns), columns: columns.into(), steps };
+                return Self {
+                    resolution,
+                    ranked: Ranked::new(columns),
+                    columns: columns.into(),
+                    steps,
+                };
             }
         };
         let round = |column: &Column| {
@@ -77,7 +83,7 @@ impl<'a> Grid<'a> {
             (column, steps)
         };
         let (columns, steps): (Vec<_>, _) = data.columns.par_iter().map(round).unzip();
-        Self { ranked: Ranked::new(&columns), columns: columns.into(), steps }
+        Self { resolution, ranked: Ranked::new(&columns), columns: columns.into(), steps }
     }
 
     /// The test that divides the raw values of a column as `test` divides the rounded ones.
@@ -93,7 +99,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    pub(super) fn value(&self, column: u16, row: u32) -> f32 {
+    pub fn value(&self, column: u16, row: u32) -> f32 {
         self.columns[usize::from(column)].values[row as usize]
     }
 }

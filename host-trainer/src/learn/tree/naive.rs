@@ -1,10 +1,11 @@
 //! The fast search for splits against a naive one, at every node of trees on random tables.
 
-use arbusto::dataset::Column;
-use arbusto::learn::tree::{Criterion, Goal, Grower, Grown, Growth, Ranked};
-use arbusto::model::spec::Test;
+use arbusto_model::spec::Test;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
+
+use super::{Criterion, Goal, Grower, Grown, Growth, Ranked};
+use crate::dataset::Column;
 
 /// A table with every kind of column, and a noisy signal in some of them.
 struct Table {

@@ -34,7 +34,7 @@ impl Budget {
     }
 
     /// Why no model of `learner` fits, given what its smallest ones need.
-    pub(super) fn refusal(&self, learner: Learner, needs: &[Cost]) -> Error {
+    pub(crate) fn refusal(&self, learner: Learner, needs: &[Cost]) -> Error {
         let excess = |cost: &&Cost| {
             let excess = self.exceeded(cost).map(|(_, limit, need)| need - limit);
             (self.exceeded(cost).count(), excess.sum::<u64>())

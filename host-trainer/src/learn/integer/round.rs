@@ -5,8 +5,8 @@ use arbusto_model::record::{KeyKind, Product};
 use arbusto_model::spec::{Head, IntegerLinear};
 use faer::Mat;
 
-use super::terms::Source;
-use super::{Path, Terms};
+use super::terms::Formula;
+use super::{Path, Terms, explain};
 use crate::learn::Fit;
 
 /// Scores stay below this, which leaves rounding room within an `i32`.
@@ -24,7 +24,7 @@ impl Path<'_> {
         if let Some(first) = weights.first_mut() {
             *first = self.largest_weight();
         }
-        self.assemble(&weights, vec![0; outputs], 1.0)
+        as_fit(self.assemble(&weights, vec![0; outputs], 1.0))
     }
 
     /// The model with the integers that disturb the loss least. `factors` are, for each score, the
@@ -60,7 +60,9 @@ impl Path<'_> {
         let (_, weights, bias, divisor) = others
             .into_iter()
             .fold(first, |best, other| if other.0 < best.0 { other } else { best });
-        self.assemble(&weights, bias, divisor as f32)
+        let linear = self.assemble(&weights, bias, divisor as f32);
+        let findings = self.training.explain.then(|| explain(&linear, self.training.data));
+        Fit { findings: findings.unwrap_or_default(), ..as_fit(linear) }
     }
 
     /// Rounds one score's weights from the last to the first, each time moving those that are still
@@ -94,33 +96,36 @@ impl Path<'_> {
     /// A category's term is 0 or 1 among terms in the hundreds, so its weight needs two bytes. With
     /// one score, the second byte costs next to nothing.
     fn largest_weight(&self) -> i16 {
-        let mut keys = self.terms.iter().filter_map(|term| term.source.key());
+        let mut keys = self.terms.iter().filter_map(|term| term.formula.key());
         let categories = keys.any(|key| key.kind == KeyKind::Is);
-        let wide = self.style.wide || categories || self.objective.outputs == 1;
+        let wide = self.settings.wide || categories || self.objective.outputs == 1;
         if wide { i16::MAX } else { i8::MAX.into() }
     }
 
     /// Puts the keys before the products, as the format wants. `weights` follow `self.terms`.
-    fn assemble(&self, weights: &[i16], bias: Vec<i32>, divisor: f32) -> Fit {
+    fn assemble(&self, weights: &[i16], bias: Vec<i32>, divisor: f32) -> IntegerLinear {
         let mut order: Vec<usize> = (0..self.terms.len()).collect();
-        order.sort_by_key(|&at| self.terms[at].source.key().is_none());
+        order.sort_by_key(|&at| self.terms[at].formula.key().is_none());
         let place = |term: usize| order.iter().position(|&at| at == term).unwrap_or(0) as u8;
-        let products = self.terms.iter().filter_map(|term| match term.source {
-            Source::Product(first, second) => {
+        let products = self.terms.iter().filter_map(|term| match term.formula {
+            Formula::Product(first, second) => {
                 Some(Product { first: place(first), second: place(second), shift: term.shift })
             }
             _ => None,
         });
-        let keys = self.terms.iter().filter_map(|term| term.source.key());
+        let keys = self.terms.iter().filter_map(|term| term.formula.key());
         let rows = weights.chunks(order.len().max(1));
-        let linear = IntegerLinear {
-            keys: (self.style.terms != Terms::InPlace).then(|| keys.collect()),
-            limit: self.style.terms.limit(),
+        IntegerLinear {
+            keys: (self.settings.terms != Terms::InPlace).then(|| keys.collect()),
+            limit: self.settings.terms.limit(),
             products: products.collect(),
             weights: rows.flat_map(|row| order.iter().map(|&at| row[at])).collect(),
             bias,
             divisor,
-        };
-        Fit::new(Head::IntegerLinear(linear), Probability::Softmax)
+        }
     }
+}
+
+fn as_fit(linear: IntegerLinear) -> Fit {
+    Fit::new(Head::IntegerLinear(linear), Probability::Softmax)
 }

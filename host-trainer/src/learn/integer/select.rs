@@ -6,8 +6,9 @@ use arbusto_model::record::{NarrowKey, Product};
 use faer::{Mat, MatRef, Side};
 use rand::seq::SliceRandom;
 
-use super::terms::{Source, Term, product_factors};
+use super::terms::{Formula, Term, product_factors};
 use super::{Path, Terms};
+use crate::error::{Error, Result};
 
 /// The most rows on which all candidates are tried.
 const SCREENING_ROWS: usize = 4000;
@@ -23,7 +24,7 @@ const CURVE_DISCOUNT: f64 = 0.7;
 
 impl Path<'_> {
     /// The `count` candidates that agree best with the errors, each taken alone.
-    pub(super) fn shortlist(&mut self, count: usize) -> Vec<Source> {
+    pub(super) fn shortlist(&mut self, count: usize) -> Vec<Formula> {
         let pool = self.pool();
         if pool.len() <= count {
             return pool;
@@ -36,8 +37,8 @@ impl Path<'_> {
         let slopes = scores().flat_map(|slopes| places.iter().map(|&place| slopes[place as usize]));
         let slopes: Vec<f32> = slopes.collect();
         let mut design = Vec::with_capacity(pool.len() * places.len());
-        for &source in &pool {
-            design.extend(self.term(source, &places).standardised());
+        for &formula in &pool {
+            design.extend(self.term(formula, &places).standardised());
         }
         let design = MatRef::from_column_major_slice(&design, places.len(), pool.len());
         let gradient = self.objective.gradient(design, &slopes);
@@ -48,20 +49,20 @@ impl Path<'_> {
         let (mut best, curves): (Vec<_>, Vec<_>) = ranked
             .into_iter()
             .map(|ranked| ranked.1)
-            .partition(|source| matches!(source, Source::Key(_)));
+            .partition(|formula| matches!(formula, Formula::Key(_)));
         best.truncate(count - curves.len().min(count / 2));
         best.extend(curves.into_iter().take(count - best.len()));
         best
     }
 
     /// A random choice of the terms that the model could take next.
-    fn pool(&mut self) -> Vec<Source> {
-        let taken: HashSet<_> = self.terms.iter().map(|term| term.source).collect();
-        let mut kinds: [Vec<Source>; 4] = Default::default();
+    fn pool(&mut self) -> Vec<Formula> {
+        let taken: HashSet<_> = self.terms.iter().map(|term| term.formula).collect();
+        let mut kinds: [Vec<Formula>; 4] = Default::default();
         for &key in self.keys.iter().filter(|key| !taken.contains(key)) {
-            kinds[usize::from(matches!(key, Source::Ramp(_)))].push(key);
+            kinds[usize::from(matches!(key, Formula::Ramp(_)))].push(key);
         }
-        if self.style.terms == Terms::Curved {
+        if self.settings.terms == Terms::Curved {
             let mut seen: HashSet<_> = self.terms.iter().map(|term| term.factors.clone()).collect();
             let keys = (0..self.terms.len()).filter(|&at| self.terms[at].factors.is_empty());
             for key in keys {
@@ -69,7 +70,7 @@ impl Path<'_> {
                     let factors = product_factors(&self.terms, other, key);
                     let degree = factors.len();
                     if degree <= MOST_FACTORS && seen.insert(factors) {
-                        kinds[degree.min(3)].push(Source::Product(other, key));
+                        kinds[degree.min(3)].push(Formula::Product(other, key));
                     }
                 }
             }
@@ -91,7 +92,7 @@ pub(super) fn best_first(
     hessians: &[Mat<f64>],
     gradient: &Mat<f64>,
     count: usize,
-) -> Option<Vec<usize>> {
+) -> Result<Vec<usize>> {
     let size = candidates.len();
     let old = gradient.nrows() - size;
     // What remains of each candidate once the model's terms have explained what they can.
@@ -104,10 +105,10 @@ pub(super) fn best_first(
     }
     let worth = |term: &Term| {
         let per_byte = |record: usize| 1.0 / (hessians.len() + record) as f64;
-        match term.source {
-            Source::Key(_) => per_byte(NarrowKey::BYTES),
-            Source::Ramp(_) => CURVE_DISCOUNT * per_byte(NarrowKey::BYTES),
-            Source::Product(..) => CURVE_DISCOUNT * per_byte(Product::BYTES),
+        match term.formula {
+            Formula::Key(_) => per_byte(NarrowKey::BYTES),
+            Formula::Ramp(_) => CURVE_DISCOUNT * per_byte(NarrowKey::BYTES),
+            Formula::Product(..) => CURVE_DISCOUNT * per_byte(Product::BYTES),
         }
     };
     let mut order = Vec::new();
@@ -117,7 +118,7 @@ pub(super) fn best_first(
         };
         let open = (0..size).filter(|at| !order.contains(at));
         let gains = open.map(|at| (gain(at) * worth(&candidates[at]), at));
-        let (_, best) = gains.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let Some((_, best)) = gains.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
         order.push(best);
         for (rest, slopes) in &mut rests {
             let (pivot, slope) = (rest.col_as_slice(best).to_vec(), slopes[best]);
@@ -129,10 +130,13 @@ pub(super) fn best_first(
             }
         }
     }
-    Some(order)
+    Ok(order)
 }
 
 /// The lower triangle `L` of `matrix = L Lᵀ`.
-pub(super) fn cholesky(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
-    Some(matrix.llt(Side::Lower).ok()?.L().to_owned())
+pub(super) fn cholesky(matrix: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    match matrix.llt(Side::Lower) {
+        Ok(factors) => Ok(factors.L().to_owned()),
+        Err(_) => Err(Error::Data("the loss's Hessian is not positive definite".to_owned())),
+    }
 }

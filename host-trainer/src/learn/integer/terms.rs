@@ -27,7 +27,7 @@ const RAMP_STEEPNESS: [i8; 2] = [2, 4];
 
 /// What a term computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Source {
+pub(super) enum Formula {
     /// A key that follows a column over its usual range, or tests it.
     Key(NarrowKey),
     /// A key so steep that it saturates within that range: a soft threshold.
@@ -36,7 +36,7 @@ pub(super) enum Source {
     Product(usize, usize),
 }
 
-impl Source {
+impl Formula {
     pub fn key(self) -> Option<NarrowKey> {
         match self {
             Self::Key(key) | Self::Ramp(key) => Some(key),
@@ -48,7 +48,7 @@ impl Source {
 /// A term with its values, exactly as the device computes them.
 #[derive(Clone, Debug)]
 pub(super) struct Term {
-    pub source: Source,
+    pub formula: Formula,
     /// How far a product is shifted right.
     pub shift: u8,
     /// The places of the keys that are multiplied in it, ascending; empty for a key.
@@ -62,9 +62,9 @@ pub(super) struct Term {
 }
 
 impl Term {
-    /// Computes `source` on the rows at `places` of `training`. Its factors are among `earlier`.
+    /// Computes `formula` on the rows at `places` of `training`. Its factors are among `earlier`.
     pub fn new(
-        source: Source,
+        formula: Formula,
         earlier: &[Self],
         training: Training<'_>,
         places: &[u32],
@@ -72,13 +72,13 @@ impl Term {
     ) -> Self {
         let places = places.iter().map(|&place| place as usize);
         let (mut shift, mut bound, mut factors) = (0, limit as u32 + 1, Vec::new());
-        let values: Vec<i16> = match source {
-            Source::Key(key) | Source::Ramp(key) => {
+        let values: Vec<i16> = match formula {
+            Formula::Key(key) | Formula::Ramp(key) => {
                 let column = &training.data.columns[usize::from(key.column)].values;
                 let key = |x: f32| if x.is_nan() { key.missing } else { key.apply(x, limit) };
                 places.map(|place| key(column[training.rows[place] as usize])).collect()
             }
-            Source::Product(first, second) => {
+            Formula::Product(first, second) => {
                 factors = product_factors(earlier, first, second);
                 let (first, second) = (&earlier[first], &earlier[second]);
                 let product =
@@ -95,12 +95,12 @@ impl Term {
         };
         let (mean, mut scale) = moments(values.iter().map(|&value| value.into()));
         // A test is scaled as if it held for half the rows, so a rare one gets no huge weight.
-        match source.key().map(|key| key.kind) {
+        match formula.key().map(|key| key.kind) {
             Some(KeyKind::Is) => (bound, scale) = (1, 0.5),
             Some(KeyKind::Zero) => (bound, scale) = (MISSING as u32, SPREAD),
             _ => {}
         }
-        Self { source, shift, factors, bound, values, mean, scale: scale.max(0.5) }
+        Self { formula, shift, factors, bound, values, mean, scale: scale.max(0.5) }
     }
 
     /// The values as the solver sees them.
@@ -133,7 +133,7 @@ pub(super) fn moments(values: impl Iterator<Item = f64>) -> (f64, f64) {
 }
 
 /// Every key that a model of `training` could use.
-pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Source> {
+pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Formula> {
     let mut keys = Vec::new();
     for (index, column) in (0..).zip(&training.data.columns) {
         let values = training.rows.iter().map(|&row| column.values[row as usize]);
@@ -141,10 +141,10 @@ pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Source> {
         let blank =
             NarrowKey { column: index, kind: KeyKind::Zero, shift: 0, offset: 0, missing: 0 };
         if present.len() < training.rows.len() {
-            keys.push(Source::Key(NarrowKey { missing: MISSING, ..blank }));
+            keys.push(Formula::Key(NarrowKey { missing: MISSING, ..blank }));
         }
         if column.is_categorical() {
-            let is = |offset| Source::Key(NarrowKey { kind: KeyKind::Is, offset, ..blank });
+            let is = |offset| Formula::Key(NarrowKey { kind: KeyKind::Is, offset, ..blank });
             keys.extend(frequent_categories(column, &present).map(is));
         } else if !present.is_empty() {
             let (_, whole_spread) = moments(present.iter().map(|&value| value.into()));
@@ -168,12 +168,12 @@ pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Source> {
                     ..blank
                 })
             };
-            keys.extend(key(mean as f32, 0).filter(|_| spread > 0.0).map(Source::Key));
+            keys.extend(key(mean as f32, 0).filter(|_| spread > 0.0).map(Formula::Key));
             let mut centres = RAMP_CENTRES.map(quantile).to_vec();
             centres.dedup();
             for centre in centres.into_iter().filter(|_| with_ramps && spread > 0.0) {
                 keys.extend(
-                    RAMP_STEEPNESS.iter().filter_map(|&by| key(centre, by)).map(Source::Ramp),
+                    RAMP_STEEPNESS.iter().filter_map(|&by| key(centre, by)).map(Formula::Ramp),
                 );
             }
         }

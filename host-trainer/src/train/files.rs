@@ -1,0 +1,136 @@
+//! From files to a model, with the rules that join reading, training and a test.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use arbusto_model::about::About;
+
+use super::held_out::validation;
+use super::options::{TrainOptions, Validate};
+use super::task::check_guessed_classes;
+use super::{Trained, train};
+use crate::dataset::Task;
+use crate::learn::Learner;
+use crate::rows::Rows;
+use crate::table::{self, ColumnOptions, Labels, ReadOptions, Samples, Summary, Table};
+use crate::{Dataset, Error, ModelFile, Progress, Result, Silent, score};
+
+/// The files to learn from and to be scored on, and how to read them.
+#[derive(Clone, Copy, Debug)]
+pub struct Files<'a> {
+    /// What the model learns from.
+    pub data: &'a [PathBuf],
+    /// Labelled rows that no model learns from; there may be none.
+    pub test: &'a [PathBuf],
+    /// How text becomes cells.
+    pub reading: &'a ReadOptions,
+    /// Which column is which.
+    pub columns: &'a ColumnOptions,
+}
+
+/// What training on files gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TrainedOnFiles {
+    /// What each column was taken for.
+    pub summary: Summary,
+    /// The model, with its score on held-out rows.
+    pub trained: Trained,
+    /// The same model with its score on the test files, if there are any.
+    pub tested: Option<Trained>,
+}
+
+/// Reads `files`, trains a model and tests it, as `arbusto train` does.
+///
+/// Logistic and linear regression imply their task. Test files take the place of held-out rows,
+/// unless the options name a way to hold them out or there are groups.
+pub fn train_on_files(
+    files: Files<'_>,
+    options: &TrainOptions,
+    progress: &dyn Progress,
+) -> Result<TrainedOnFiles> {
+    options.check()?;
+    files.check_apart()?;
+    let (mut options, mut columns) = (options.clone(), files.columns.clone());
+    columns.task = columns.task.or(match options.model {
+        Learner::Logistic => Some(Task::Classify),
+        Learner::Linear => Some(Task::Regress),
+        _ => None,
+    });
+    options.clone().on_threads(|| {
+        let Table { data, summary, task_is_guessed } =
+            table::read(files.data, files.reading, &columns, progress)?;
+        if task_is_guessed {
+            check_guessed_classes(&data, options.model, progress)?;
+        }
+        if !files.test.is_empty() {
+            files.check_test(&data)?;
+            options.always_explain = true;
+            if data.groups.is_none() {
+                options.validate.get_or_insert(Validate::None);
+            }
+        }
+        let trained = train(&data, &options, progress)?;
+        let tested = (!files.test.is_empty())
+            .then(|| files.score(&trained.model, &data, progress))
+            .transpose()?;
+        Ok(TrainedOnFiles { summary, trained, tested })
+    })
+}
+
+impl Files<'_> {
+    fn check_apart(&self) -> Result<()> {
+        if self.test.is_empty() {
+            return Ok(());
+        }
+        let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        let learned: HashSet<_> = table::files(self.data)?.iter().map(identity).collect();
+        match table::files(self.test)?.iter().find(|test| learned.contains(&identity(test))) {
+            Some(test) => Err(Error::Options(format!(
+                "--test {} is also a training file, so its score would flatter",
+                test.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads the first test rows, so that a missing column is found before the training on
+    /// `data` and not after it. A pipe can be read only once, and is left alone.
+    fn check_test(&self, data: &Dataset) -> Result<()> {
+        if self.test[0].as_os_str() == "-"
+            || self.test[0].metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+        {
+            return Ok(());
+        }
+        let (about, labels) = (data.about(), &self.columns.labels);
+        Samples::open(
+            self.test,
+            (&about, data.input),
+            self.reading,
+            labels,
+            Labels::Required,
+            &Silent,
+        )?
+        .next_batch()
+        .map(drop)
+    }
+
+    /// Scores a `model` that learned from `data`, and makes that its validation score.
+    fn score(&self, model: &ModelFile, data: &Dataset, progress: &dyn Progress) -> Result<Trained> {
+        let mut rows = Rows::open(
+            self.test,
+            model,
+            self.reading,
+            &self.columns.labels,
+            Labels::Required,
+            progress,
+        )?;
+        let tally = score::evaluate(model, &mut rows)?;
+        // The path stays out of the model, whose bytes depend on the data alone.
+        let validation = validation(&tally, data, "of a test file");
+        tally.baseline_warning().iter().for_each(|warning| progress.note(warning));
+        let about = About { validation, ..model.about().clone() };
+        let model = ModelFile::new(model.device_bytes().to_vec(), about)?;
+        Ok(Trained { model, held_out: tally })
+    }
+}

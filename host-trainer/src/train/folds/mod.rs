@@ -1,0 +1,278 @@
+//! Splits of the rows into those to learn from and those to be scored on.
+//!
+//! A score is true only if the held-out rows are as new to the model as its input will be in use.
+//! So a [`Folding`] first finds the units that must be held out whole, and then deals those.
+
+mod copies;
+mod deal;
+mod order;
+mod set_points;
+
+use self::deal::{Arrangement, NO_UNIT};
+use self::order::Order;
+use self::set_points::SetPoints;
+use super::options::Validate;
+use crate::dataset::{Dataset, Target, Task};
+use crate::error::Result;
+use crate::text::quoted;
+
+/// The number of folds, for a score and for a search.
+const FOLDS: usize = 5;
+
+/// One split. Both sides are ascending and not empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fold {
+    /// The rows to learn from.
+    pub learn: Vec<u32>,
+    /// The rows to be scored on.
+    pub held_out: Vec<u32>,
+}
+
+/// What is held out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Scheme {
+    /// The groups that the user named.
+    Groups,
+    /// The set points of a column.
+    SetPoints { column: String, count: usize },
+    /// Recordings, in their order.
+    Recordings,
+    /// Stretches of a log, which all classes share.
+    Stretches,
+    /// Single rows within each class.
+    Rows(Arrangement),
+}
+
+/// How the rows of one data set are divided into folds.
+#[derive(Clone, Debug)]
+pub struct Folding {
+    scheme: Scheme,
+    /// The group, set point, recording or stretch of each row, if the scheme has such units.
+    units: Vec<u32>,
+    /// For each row, the first row with the same values, if copies must stay together.
+    originals: Option<Vec<u32>>,
+    /// What the score cannot tell.
+    caveat: Option<String>,
+    /// The number of the label's set points, if there are some that cannot be held out.
+    unchecked_set_points: Option<usize>,
+}
+
+impl Folding {
+    /// Finds what will be new in use, among the ascending `rows` of `data`.
+    pub fn new(data: &Dataset, rows: &[u32], validate: Validate, seed: u64) -> Result<Self> {
+        let originals = copies::originals(data);
+        let mut folding = Self {
+            scheme: Scheme::Rows(Arrangement::Blocks),
+            units: Vec::new(),
+            originals,
+            caveat: None,
+            unchecked_set_points: None,
+        };
+        let set_points = SetPoints::find(data, rows)?;
+        let of_label = set_points.as_ref().filter(|found| found.column.is_none());
+        folding.unchecked_set_points = of_label.map(|found| found.count);
+        match (&data.groups, validate, set_points) {
+            (Some(groups), ..) => {
+                (folding.scheme, folding.units) = (Scheme::Groups, groups.ids.clone())
+            }
+            (_, Validate::Blocks, _) => {}
+            (_, Validate::Shuffle, _) => folding.scheme = Scheme::Rows(Arrangement::Shuffled(seed)),
+            // Two set points cannot be held out, since one is too few to learn a line from.
+            (_, _, Some(SetPoints { column, count: count @ 3.., of_row })) => {
+                let name = column.map_or(&data.label, |column| &data.columns[column].info.name);
+                (folding.scheme, folding.units) =
+                    (Scheme::SetPoints { column: name.clone(), count }, of_row);
+                folding.unchecked_set_points = None;
+            }
+            (_, _, Some(_)) => {}
+            (_, _, None) => folding.follow_time(data, &folding.distinct(rows)),
+        }
+        if let Some(count) = folding.unchecked_set_points {
+            folding.caveat = Some(format!("the error between the {count} set points"));
+        }
+        Ok(folding)
+    }
+
+    /// Chooses the scheme from the recordings and the order of `rows`.
+    fn follow_time(&mut self, data: &Dataset, rows: &[u32]) {
+        let order = Order::of(data, rows);
+        let (scheme, mut units) = match order {
+            // A row that was left out of a sorted table ends a recording too.
+            Order::Sorted if !has_one_value_a_recording(data) => {
+                return self.scheme = Scheme::Rows(Arrangement::Interleaved);
+            }
+            _ if data.recordings.len() > 1 => (Scheme::Recordings, recordings(data)),
+            Order::Log => (Scheme::Stretches, order::stretches(data, rows, FOLDS)),
+            Order::Sorted | Order::Independent => return,
+        };
+        // A class that lies almost all in one unit could not be both learned and scored. Where the
+        // rows are independent, nothing is lost by cutting a recording that is merely the longest.
+        let share = if order == Order::Independent { 0.7 } else { 0.9 };
+        let confined = confined_classes(data, rows, &units, share, scheme == Scheme::Stretches);
+        let is_confined = |row: usize| confined.contains(&deal::class(data, row as u32));
+        (0..units.len()).filter(|&row| is_confined(row)).for_each(|row| units[row] = NO_UNIT);
+        let all = rows.iter().all(|&row| is_confined(row as usize));
+        if !all {
+            (self.scheme, self.units) = (scheme, units);
+        }
+        let is_recorded = order == Order::Log || data.recordings.len() == data.classes().len();
+        self.caveat = match (data.task(), &confined[..]) {
+            (Task::Regress, _) | (_, []) => None,
+            _ if !is_recorded => None,
+            _ if all => Some("the score on a new recording, as each class has only one".to_owned()),
+            (_, [first, others @ ..]) => {
+                let name = quoted(&data.classes()[*first]);
+                let more = if others.is_empty() {
+                    String::new()
+                } else {
+                    format!(" or of {} more classes", others.len())
+                };
+                Some(format!("the score on a second recording of {name}{more}"))
+            }
+        };
+    }
+
+    /// Splits the ascending `rows` in up to five ways; in none if they are too few.
+    ///
+    /// No row is held out twice. No fold has a unit, copies of a row, or two windows that share a
+    /// sample on both sides.
+    pub fn folds(&self, data: &Dataset, rows: &[u32]) -> Vec<Fold> {
+        let distinct = self.distinct(rows);
+        let dealt = match self.scheme {
+            Scheme::Groups => deal::groups(data, &distinct, &self.units, FOLDS),
+            Scheme::SetPoints { count, .. } => {
+                // The model will be used between the outer set points. So those are held out only if
+                // the inner ones are too few to score it.
+                let scored = if count >= 6 { 1..count - 1 } else { 0..count };
+                deal::in_turn(data, &distinct, &self.units, scored, FOLDS)
+            }
+            Scheme::Stretches => deal::in_turn(data, &distinct, &self.units, 0..FOLDS, FOLDS),
+            Scheme::Recordings => deal::units(data, &distinct, &self.units, FOLDS),
+            Scheme::Rows(arrangement) => deal::rows(data, &distinct, arrangement, FOLDS),
+        };
+        let mut homes = vec![None; data.rows()];
+        distinct.iter().zip(dealt).for_each(|(&row, home)| homes[self.original(row)] = home);
+        let fold = |index| {
+            let is_held_out = |&row: &u32| homes[self.original(row)] == Some(index);
+            let (held_out, mut learn): (Vec<_>, Vec<_>) =
+                rows.iter().copied().partition(is_held_out);
+            if data.overlap > 0 {
+                learn.retain(|&row| !overlaps(data, row, &held_out));
+            }
+            Fold { learn, held_out }
+        };
+        let folds = (0..FOLDS as u8).map(fold);
+        folds.filter(|fold| !fold.learn.is_empty() && !fold.held_out.is_empty()).collect()
+    }
+
+    /// The first of each set of copies among `rows`.
+    pub(super) fn distinct(&self, rows: &[u32]) -> Vec<u32> {
+        let Some(originals) = &self.originals else { return rows.to_vec() };
+        let mut seen = vec![false; originals.len()];
+        let is_new = |&row: &u32| !std::mem::replace(&mut seen[self.original(row)], true);
+        rows.iter().copied().filter(is_new).collect()
+    }
+
+    /// A number for each row, if a learner's own validation must keep rows with the same number
+    /// together.
+    pub(super) fn units(&self) -> Option<&[u32]> {
+        let whole = !self.units.contains(&NO_UNIT);
+        match self.scheme {
+            Scheme::Groups => Some(&self.units),
+            Scheme::Recordings if whole => Some(&self.units),
+            _ => self.originals.as_deref().filter(|originals| copies::are_many(originals)),
+        }
+    }
+
+    /// The number of set points, if they are held out.
+    pub(super) fn set_points(&self) -> Option<usize> {
+        if let Scheme::SetPoints { count, .. } = self.scheme { Some(count) } else { None }
+    }
+
+    /// Whether one fold has some of every kind of row, and so can stand for the others.
+    pub(super) fn has_like_folds(&self) -> bool {
+        matches!(self.scheme, Scheme::Rows(_))
+    }
+
+    /// The highest degree that the label's set points determine, if no fold asks for a new one.
+    /// Nothing then shows that a model with steps is wrong between them.
+    pub(super) fn highest_degree(&self) -> Option<u32> {
+        self.unchecked_set_points.map(|count| count as u32 - 1)
+    }
+
+    /// How rows are held out, and what their score cannot tell.
+    pub(super) fn describe(&self) -> String {
+        let how = match &self.scheme {
+            Scheme::Groups => "in whole groups",
+            Scheme::SetPoints { column, .. } => {
+                &format!("in whole set points of {}", quoted(column))
+            }
+            Scheme::Recordings => "in whole recordings",
+            Scheme::Stretches => "in stretches of the log",
+            Scheme::Rows(Arrangement::Blocks) => "in blocks",
+            Scheme::Rows(Arrangement::Interleaved) => "in turn, as the table is sorted",
+            Scheme::Rows(Arrangement::Shuffled(_)) => "at random",
+        };
+        let copies = if self.originals.as_deref().is_some_and(copies::are_many) {
+            ", with copies together"
+        } else {
+            ""
+        };
+        let caveat = self.caveat.as_ref().map(|caveat| format!("; it cannot tell {caveat}"));
+        format!("held out {how}{copies}{}", caveat.unwrap_or_default())
+    }
+
+    fn original(&self, row: u32) -> usize {
+        self.originals.as_ref().map_or(row, |originals| originals[row as usize]) as usize
+    }
+}
+
+/// The recording of each row.
+fn recordings(data: &Dataset) -> Vec<u32> {
+    (0..data.rows() as u32).map(|row| recording(data, row) as u32).collect()
+}
+
+fn recording(data: &Dataset, row: u32) -> usize {
+    data.recordings.partition_point(|&start| start <= row)
+}
+
+/// Whether the label of a regression changes only from one recording to the next.
+fn has_one_value_a_recording(data: &Dataset) -> bool {
+    let Target::Values(labels) = &data.target else { return false };
+    let mut changes = (1..labels.len()).filter(|&row| labels[row - 1] != labels[row]);
+    changes.all(|row| data.recordings.binary_search(&(row as u32)).is_ok())
+}
+
+/// The classes that have more than a `share` of their `rows` in one of `units`, ascending. Stretches
+/// are cut without regard to classes, so there a class also counts if it is `one_run` of rows.
+fn confined_classes(
+    data: &Dataset,
+    rows: &[u32],
+    units: &[u32],
+    share: f64,
+    one_run: bool,
+) -> Vec<usize> {
+    let is_confined = |members: &Vec<usize>| {
+        let unit = |at: &usize| units[rows[*at] as usize];
+        let parts = members.chunk_by(|a, b| unit(a) == unit(b));
+        let largest = parts.map(<[usize]>::len).max().unwrap_or(0);
+        let is_run = matches!(data.target, Target::Classes { .. })
+            && members[members.len() - 1] - members[0] < members.len();
+        largest as f64 > share * members.len() as f64 || (one_run && is_run)
+    };
+    let classes = deal::by_class(data, rows).into_iter().enumerate();
+    let confined = classes.filter(|(_, members)| !members.is_empty() && is_confined(members));
+    confined.map(|(class, _)| class).collect()
+}
+
+/// Whether `row` shares samples with one of the ascending `others`.
+fn overlaps(data: &Dataset, row: u32, others: &[u32]) -> bool {
+    let (before, after) = others.split_at(others.partition_point(|&other| other < row));
+    let mut nearest = before.last().into_iter().chain(after.first());
+    nearest.any(|&other| {
+        other.abs_diff(row) <= data.overlap && recording(data, other) == recording(data, row)
+    })
+}
+
+#[cfg(test)]
+mod tests;
