@@ -69,6 +69,17 @@ impl Response {
         })
     }
 
+    /// Whether the reading moves one way, and at each of the levels' `values` is near to what its two
+    /// neighbours would suggest.
+    pub fn is_smooth(&self, values: &[f64]) -> bool {
+        let place = |[before, own, after]: [f64; 3]| (own - before) / (after - before);
+        let mut triples = self.percentiles.array_windows::<3>().zip(values.array_windows());
+        self.is_monotonic()
+            && triples.all(|(readings, &values)| {
+                (place(readings.map(|it| it[1])) - place(values)).abs() < 0.3
+            })
+    }
+
     /// Whether the levels' `values` lie on a curve that bends one way.
     pub fn is_convex(&self, values: &[f64]) -> bool {
         let steps = self.percentiles.array_windows().zip(values.array_windows());

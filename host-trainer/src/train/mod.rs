@@ -131,16 +131,16 @@ fn train_on_features(
     let (mut decision, positive) =
         (problem.decision(), score::rarer_class(&data.target.class_sizes()));
     if let Some((rate, positive)) = options.false_alarms.zip(positive) {
-        let alarms = FalseAlarms { data, positive, rate };
+        let alarms = FalseAlarms { data, positive, rate, stretches: folding.stretches() };
         alarms.check_evidence(&answers, progress);
         // The final model differs from the folds' models, so it must keep the rate on its own rows too.
         let provisional = trainer.encode(fit.clone(), decision)?;
         let checked = sample::thin(rows, MOST_CHECKED_ROWS, options.seed);
         let fitted = held_out::answers(Model::load(&provisional)?, data, &checked)?;
         decision.threshold =
-            Some(alarms.threshold(&[own_held_out.as_ref().unwrap_or(&answers), &fitted])?);
+            Some(alarms.threshold(own_held_out.as_ref().unwrap_or(&answers), &fitted)?);
         decide(
-            Decision { threshold: Some(alarms.threshold(&[&answers, &fitted])?), ..decision },
+            Decision { threshold: Some(alarms.threshold(&answers, &fitted)?), ..decision },
             &mut answers,
         );
     }

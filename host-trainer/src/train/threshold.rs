@@ -1,5 +1,7 @@
 //! Sets the threshold of a two-class model for a rate of false alarms.
 
+use std::collections::BTreeMap;
+
 use super::held_out::Answer;
 use crate::dataset::{Dataset, Truth};
 use crate::error::{Error, Result};
@@ -10,20 +12,29 @@ use crate::text::quoted;
 /// How far, in log odds, a threshold lies at most from the nearer of the rows that it parts.
 const MARGIN: f64 = 3.0;
 
+/// A stretch shows a rate if it should have at least this many false alarms.
+const FEWEST_ALARMS: f64 = 5.0;
+
 /// The `positive` class of `data`, and how often it may be the answer for a row of the other.
 pub struct FalseAlarms<'a> {
     pub data: &'a Dataset,
     pub positive: u16,
     pub rate: f64,
+    /// The stretch of each row, if the data is a log.
+    pub stretches: Option<&'a [u32]>,
 }
 
 impl FalseAlarms<'_> {
-    /// The threshold, as log odds of the second class, that finds most positives in the first set of
-    /// answers and keeps the rate in every set.
-    pub fn threshold(&self, sets: &[&[Answer]]) -> Result<f64> {
+    /// The threshold, as log odds of the second class, that finds most positives among `held_out`
+    /// answers and keeps the rate there, and among the answers of the `fitted` model for its own rows.
+    pub fn threshold(&self, held_out: &[Answer], fitted: &[Answer]) -> Result<f64> {
         let low =
-            sets.iter().map(|answers| self.highest_passed(answers)).collect::<Result<Vec<_>>>()?;
-        let low = low.into_iter().fold(f64::MIN, f64::max);
+            self.highest_passed_held_out(held_out).zip(self.highest_passed(fitted, self.rate));
+        let Some(low) = low.map(|(held_out, fitted)| held_out.max(fitted)) else {
+            return Err(Error::Data(
+                "--false-alarms is set on held-out rows, and none can be held out".to_owned(),
+            ));
+        };
         if low >= f64::from(CERTAIN) {
             return Err(Error::Data(format!(
                 "--false-alarms {} is out of reach: this model is certain of {} for more of the \
@@ -33,7 +44,8 @@ impl FalseAlarms<'_> {
             )));
         }
         // Up to the next positive, a higher threshold saves false alarms and misses nothing.
-        let next = self.scores(sets[0], true).filter(|&score| score > low).fold(f64::MAX, f64::min);
+        let next =
+            self.scores(held_out, true).filter(|&score| score > low).fold(f64::MAX, f64::min);
         let (low, high) =
             (low.max(next.min(0.0) - 2.0 * MARGIN), next.min(low.max(0.0) + 2.0 * MARGIN));
         Ok(self.sign() * low.midpoint(high))
@@ -52,18 +64,39 @@ impl FalseAlarms<'_> {
         }
     }
 
-    /// The highest score of a negative that must raise no alarm.
+    /// As [`Self::highest_passed`], for held-out answers.
+    ///
+    /// In a log, a fold's model raises many alarms in a stretch that is unlike those that it saw,
+    /// which the final model has seen. So the median stretch sets the threshold, if each has enough
+    /// rows to show the rate, and as long as all together keep twice the rate.
+    fn highest_passed_held_out(&self, answers: &[Answer]) -> Option<f64> {
+        let pooled = self.highest_passed(answers, self.rate)?;
+        let Some(stretches) = self.stretches else { return Some(pooled) };
+        let mut parts = BTreeMap::<u32, Vec<Answer>>::new();
+        answers
+            .iter()
+            .for_each(|it| parts.entry(stretches[it.row as usize]).or_default().push(*it));
+        let own = |part: &Vec<Answer>| {
+            let shows_rate = self.rate * self.scores(part, false).count() as f64 >= FEWEST_ALARMS;
+            self.highest_passed(part, self.rate).filter(|_| shows_rate)
+        };
+        let mut scores = Vec::from_iter(parts.values().map(|part| own(part).unwrap_or(pooled)));
+        scores.sort_unstable_by(f64::total_cmp);
+        Some(
+            scores[scores.len() / 2]
+                .max(self.highest_passed(answers, 2.0 * self.rate)?)
+                .min(pooled),
+        )
+    }
+
+    /// The highest score of a negative that must raise no alarm, if they come at `rate`.
     ///
     /// A new negative exceeds the `k`-th highest of `n` with a probability of `k / (n + 1)`.
-    fn highest_passed(&self, answers: &[Answer]) -> Result<f64> {
+    fn highest_passed(&self, answers: &[Answer], rate: f64) -> Option<f64> {
         let mut scores = Vec::from_iter(self.scores(answers, false));
         scores.sort_unstable_by(|a, b| b.total_cmp(a));
-        let rank = ((self.rate * (scores.len() + 1) as f64) as usize).max(1);
-        scores.get(rank - 1).copied().ok_or_else(|| {
-            Error::Data(
-                "--false-alarms is set on held-out rows, and none can be held out".to_owned(),
-            )
-        })
+        let rank = ((rate * (scores.len() + 1) as f64) as usize).min(scores.len());
+        scores.get(rank.saturating_sub(1)).copied()
     }
 
     /// The log odds of the positive class, for the rows that are or are not `positive`.

@@ -78,7 +78,7 @@ impl Folding {
             (_, Validate::Blocks, _) => {}
             (_, Validate::Shuffle, _) => folding.scheme = Scheme::Rows(Arrangement::Shuffled(seed)),
             // Two set points cannot be held out, since one is too few to learn a line from.
-            (_, _, Some(SetPoints { column, count: count @ 3.., of_row })) => {
+            (_, _, Some(SetPoints { column, count: count @ 3.., of_row, .. })) => {
                 let name = column.map_or(&data.label, |column| &data.columns[column].info.name);
                 (folding.scheme, folding.units) =
                     (Scheme::SetPoints { column: name.clone(), count }, of_row);
@@ -182,6 +182,11 @@ impl Folding {
             Scheme::Recordings if whole => Some(&self.units),
             _ => self.originals.as_deref().filter(|originals| copies::are_many(originals)),
         }
+    }
+
+    /// The stretch of each row, if stretches of a log are held out.
+    pub(super) fn stretches(&self) -> Option<&[u32]> {
+        (self.scheme == Scheme::Stretches).then_some(&self.units)
     }
 
     /// The number of set points, if they are held out.

@@ -22,6 +22,8 @@ pub struct SetPoints {
     /// The feature, or `None` for the label.
     pub column: Option<usize>,
     pub count: usize,
+    /// The middle of each, ascending.
+    centres: Vec<f64>,
     /// The set point of each row, counted from the lowest.
     pub of_row: Vec<u32>,
 }
@@ -36,13 +38,14 @@ impl SetPoints {
                 return Ok(Some(found));
             }
         }
-        // A feature that the label does not follow is a code, such as a mode, with nothing between.
+        // A feature that the label does not follow smoothly is a code, such as a mode, with nothing between.
         let effect = |found: Self| {
             let response = Response::new(
                 rows.iter().map(|&row| (found.of_row[row as usize], labels[row as usize])),
                 found.count,
             )?;
-            (found.count > 2 && response.is_monotonic()).then(|| (response.range(), found))
+            (found.count > 2 && response.is_smooth(&found.centres))
+                .then(|| (response.range(), found))
         };
         let columns = levels::measurements(data, rows).take(MOST_COLUMNS);
         let found = columns
@@ -80,6 +83,7 @@ impl SetPoints {
             .collect();
         let of_row =
             values.iter().map(|value| borders.partition_point(|border| border < value) as u32);
-        Some(Self { column, count, of_row: of_row.collect() })
+        let centres = clusters.iter().map(|cluster| cluster[cluster.len() / 2].into()).collect();
+        Some(Self { column, count, centres, of_row: of_row.collect() })
     }
 }

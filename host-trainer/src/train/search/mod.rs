@@ -38,6 +38,9 @@ const LARGEST_FLASH: u64 = 16 << 20;
 /// About how many values, features and scores together, one fold's models learn from.
 const SEARCH_VALUES: usize = 1_000_000;
 
+/// They always get this many rows of each class. With one, any column would seem to part the classes.
+const FEWEST_ROWS_A_CLASS: usize = 3;
+
 /// About how many the final model learns from, if its estimator needs sampling.
 const FINAL_VALUES: usize = 16_000_000;
 
@@ -242,7 +245,8 @@ impl<'a> Search<'a> {
 
     /// The most rows that a candidate learns from.
     fn searched_rows(&self) -> usize {
-        (SEARCH_VALUES / self.values_in_a_row()).clamp(2000, 40_000)
+        let fewest = (FEWEST_ROWS_A_CLASS * self.problem.data.classes().len()).max(2000);
+        (SEARCH_VALUES / self.values_in_a_row()).min(40_000).max(fewest)
     }
 
     fn values_in_a_row(&self) -> usize {
