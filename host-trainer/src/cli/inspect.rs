@@ -149,7 +149,7 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         0 => grid.fact("predicts", format_args!("a value of {}", about.label)),
         count => grid.fact("classes", format_args!("{count}: {}", list(&about.classes))),
     };
-    if let Some((threshold, second)) = inspection.threshold().zip(about.classes.get(1)) {
+    if let Some((threshold, second)) = file.threshold().zip(about.classes.get(1)) {
         let threshold = significant(threshold, 6);
         grid.fact("threshold", format_args!("{second} from a probability of {threshold}"));
     }

@@ -2,7 +2,6 @@
 
 mod outline;
 
-use arbusto_model::Probability;
 use arbusto_model::about::About;
 use arbusto_model::spec::{Head, Output, Spec};
 
@@ -50,14 +49,6 @@ impl Inspection {
             _ => format!("{trees} trees, {splits} splits, {} leaves", self.leaves()),
         };
         format!("{}: {shape}", about.learner)
-    }
-
-    /// The probability from which the second of two classes wins, unless that is one half.
-    pub fn threshold(&self) -> Option<f64> {
-        let Output::Class { probability: Probability::Softmax, cut, .. } = self.spec.output else {
-            return None;
-        };
-        Some(1.0 / (1.0 + (-cut).exp())).filter(|threshold| (threshold - 0.5).abs() > 1e-6)
     }
 
     /// The probability below which the answer is "unknown", if it can be.

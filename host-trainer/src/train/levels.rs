@@ -14,8 +14,8 @@ const MOST_COLUMNS: usize = 32;
 
 /// How one reading responds to the levels of a label.
 pub struct Response {
-    /// For each level, the reading's 10th, 50th and 90th percentile.
-    percentiles: Vec<[f64; 3]>,
+    /// For each level, the least, the mean and the greatest of its middle 80% of readings.
+    levels: Vec<[f64; 3]>,
 }
 
 impl Response {
@@ -24,22 +24,23 @@ impl Response {
         let mut levels = vec![Vec::new(); count];
         rows.filter(|(_, value)| !value.is_nan())
             .for_each(|(level, value)| levels[level as usize].push(value));
-        let percentiles = |mut values: Vec<f32>| {
+        let summary = |mut values: Vec<f32>| {
             values.sort_unstable_by(f32::total_cmp);
-            (!values.is_empty())
-                .then(|| [1, 5, 9].map(|tenths| values[tenths * values.len() / 10].into()))
+            let inner = &values[values.len() / 10..values.len() - values.len() / 10];
+            let mean = inner.iter().copied().map(f64::from).sum::<f64>() / inner.len() as f64;
+            Some([(*inner.first()?).into(), mean, (*inner.last()?).into()])
         };
-        Some(Self { percentiles: levels.into_iter().map(percentiles).collect::<Option<_>>()? })
+        Some(Self { levels: levels.into_iter().map(summary).collect::<Option<_>>()? })
     }
 
     /// Whether the reading moves the same way from each level to the next.
     pub fn is_monotonic(&self) -> bool {
-        is_monotonic(self.medians())
+        is_monotonic(self.means())
     }
 
     /// How far the reading moves from the first level to the last.
     pub fn range(&self) -> f64 {
-        (self.percentiles[self.percentiles.len() - 1][1] - self.percentiles[0][1]).abs()
+        (self.levels[self.levels.len() - 1][1] - self.levels[0][1]).abs()
     }
 
     /// Whether most neighbouring levels have readings between them that never occur. Levels that
@@ -48,22 +49,21 @@ impl Response {
         let is_apart = |&&[[a_low, _, a_high], [b_low, _, b_high]]: &&[[f64; 3]; 2]| {
             (b_low - a_high).max(a_low - b_high) > 0.3 * (a_high - a_low + b_high - b_low)
         };
-        2 * self.percentiles.array_windows().filter(is_apart).count() >= self.percentiles.len()
+        2 * self.levels.array_windows().filter(is_apart).count() >= self.levels.len()
     }
 
     /// Whether the reading tells the level: within one it spans at most a third of its range.
     pub fn is_precise(&self) -> bool {
-        let widths: f64 = self.percentiles.iter().map(|[low, _, high]| high - low).sum();
-        3.0 * widths / self.percentiles.len() as f64 <= self.range()
+        let widths: f64 = self.levels.iter().map(|[low, _, high]| high - low).sum();
+        3.0 * widths / self.levels.len() as f64 <= self.range()
     }
 
     /// Whether the levels' `values` lie on the line through the first and the last of them.
     pub fn is_straight(&self, values: &[f64]) -> bool {
-        let (medians, last) = (Vec::from_iter(self.medians()), values.len() - 1);
+        let (means, last) = (Vec::from_iter(self.means()), values.len() - 1);
         let range = values[last] - values[0];
         (1..last).all(|at| {
-            let on_line =
-                values[0] + range * (medians[at] - medians[0]) / (medians[last] - medians[0]);
+            let on_line = values[0] + range * (means[at] - means[0]) / (means[last] - means[0]);
             let spacing = (values[at] - values[at - 1]).min(values[at + 1] - values[at]);
             (on_line - values[at]).abs() <= 0.1 * spacing + 0.02 * range
         })
@@ -73,7 +73,7 @@ impl Response {
     /// neighbours would suggest.
     pub fn is_smooth(&self, values: &[f64]) -> bool {
         let place = |[before, own, after]: [f64; 3]| (own - before) / (after - before);
-        let mut triples = self.percentiles.array_windows::<3>().zip(values.array_windows());
+        let mut triples = self.levels.array_windows::<3>().zip(values.array_windows());
         self.is_monotonic()
             && triples.all(|(readings, &values)| {
                 (place(readings.map(|it| it[1])) - place(values)).abs() < 0.3
@@ -82,12 +82,12 @@ impl Response {
 
     /// Whether the levels' `values` lie on a curve that bends one way.
     pub fn is_convex(&self, values: &[f64]) -> bool {
-        let steps = self.percentiles.array_windows().zip(values.array_windows());
+        let steps = self.levels.array_windows().zip(values.array_windows());
         is_monotonic(steps.map(|([a, b], [low, high])| (b[1] - a[1]) / (high - low)))
     }
 
-    fn medians(&self) -> impl Iterator<Item = f64> {
-        self.percentiles.iter().map(|&[_, median, _]| median)
+    fn means(&self) -> impl Iterator<Item = f64> {
+        self.levels.iter().map(|&[_, mean, _]| mean)
     }
 }
 

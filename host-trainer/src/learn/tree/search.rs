@@ -109,9 +109,10 @@ impl<'a, M: Measure> Search<'a, M> {
                     .insert(entry.target, entry.rank)
                     .map_or(0.0, |before| value(entry.rank) - value(before));
             }
-            // Rounding hides noise that is finer than the steps between the column's values.
-            let steps = ranked.values.len() as u32;
-            let noise = noise + (value(steps - 1) - value(0)) / f64::from(steps);
+            // Rounding hides noise that is finer than the column's step, which some values show.
+            let steps = ranked.values.array_windows().skip(ranked.values.len() / 2).take(32);
+            let step = steps.map(|[low, high]| high - low).reduce(f32::min);
+            let noise = noise + f64::from(step.unwrap_or(f32::MIN_POSITIVE));
             let mut sweep = self.measure.start();
             for [entry, next] in entries.array_windows() {
                 self.measure.shift(&mut sweep, entry.target, entry.weight);

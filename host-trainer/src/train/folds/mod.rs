@@ -115,7 +115,7 @@ impl Folding {
         if !all {
             (self.scheme, self.units) = (scheme, units);
         }
-        let is_recorded = order == Order::Log || data.recordings.len() == data.classes().len();
+        let is_recorded = order == Order::Log || data.recordings.len() >= data.classes().len();
         self.caveat = match (data.task(), &confined[..]) {
             (Task::Regress, _) | (_, []) => None,
             _ if !is_recorded => None,
