@@ -10,7 +10,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(inspection) = Inspection::of(&file) {
         outline(&file, &inspection.spec, 0);
     }
-    let language = [Language::C, Language::Rust][usize::from(bytes[0] & 1)];
-    let optimize = [Optimize::Size, Optimize::Speed][usize::from(bytes[1] & 1)];
-    let _ = export(&file, &ExportOptions { language, optimize, name: None });
+    let mut options = ExportOptions::default();
+    options.language = [Language::C, Language::Rust][usize::from(bytes[0] & 1)];
+    options.optimize = [Optimize::Size, Optimize::Speed][usize::from(bytes[1] & 1)];
+    let _ = export(&file, &options);
 });

@@ -6,7 +6,8 @@ use arbusto::{Silent, model::InputType};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = [InputType::F32, InputType::I16, InputType::U8][bytes.len() % 3];
-    let options = ImportOptions { input, ..ImportOptions::default() };
+    let mut options = ImportOptions::default();
+    options.input = input;
     if let Ok(file) = import_bytes(bytes.to_vec(), &options, &Silent) {
         arbusto_fuzz::evaluate(&file.model(), bytes);
     }

@@ -36,6 +36,7 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+mod codegen;
 pub mod cost;
 pub mod dataset;
 pub mod device;
@@ -56,6 +57,7 @@ pub mod report;
 mod row;
 mod rows;
 pub mod score;
+mod stage;
 /// Reads tables and recordings: whole for training ([`read`](table::read)), and in batches for a
 /// trained model ([`Rows`](table::Rows)). `docs/data-files.md` states the rules.
 pub mod table {

@@ -64,3 +64,11 @@ pub fn did_you_mean<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Ite
     let close = closest.filter(|name| distance(name) <= word.chars().count().div_ceil(3));
     close.map(|name| format!(" (did you mean {:?}?)", name.as_ref())).unwrap_or_default()
 }
+
+/// The first twenty of `names` as they are, and how many more there are.
+pub fn first_of(names: &[String]) -> String {
+    match names.split_at_checked(20) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}

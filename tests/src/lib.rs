@@ -40,7 +40,7 @@ pub fn csv(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String 
     (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
 }
 
-/// How many random models to try: `usual`, unless `scripts/measure-kernels` asks for more.
+/// How many random models to try: `usual`, unless `ARBUSTO_TEST_MODELS` gives another number.
 pub fn model_count(usual: usize) -> usize {
     std::env::var("ARBUSTO_TEST_MODELS").map_or(usual, |count| count.parse().unwrap())
 }

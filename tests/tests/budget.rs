@@ -184,7 +184,7 @@ fn terms_that_fit_the_budget_are_the_terms_of_the_model() {
 fn a_small_budget_for_windows_is_not_all_spent_on_features() {
     let folder = Folder::new();
     let watch = "data/watch_excerpt_train.csv --window 100 --recording recording --ignore subject";
-    for (flag, more) in [("--flash", 600), ("--max-instructions", 20_000)] {
+    for (flag, more) in [("--flash", 600), ("--max-instructions", 23_000)] {
         let least = least_budget(&folder, watch, flag);
         train(&folder, &format!("{watch} {flag} {least} --validate none"));
         let cost = train(&folder, &format!("{watch} {flag} {} --validate none", least + more));

@@ -29,7 +29,8 @@ fn names() -> Vec<String> {
 }
 
 fn imported(name: &str, input: InputType) -> ModelFile {
-    let options = ImportOptions { input, ..ImportOptions::default() };
+    let mut options = ImportOptions::default();
+    options.input = input;
     import(&fixture(name, "onnx"), &options, &Silent).unwrap_or_else(|it| panic!("{name}: {it}"))
 }
 
@@ -145,8 +146,8 @@ fn a_data_frames_column_names_are_kept() {
 
 #[test]
 fn a_reserved_value_goes_the_way_of_nan() {
-    let options =
-        ImportOptions { input: InputType::I16, missing: vec![-1.0], ..Default::default() };
+    let mut options = ImportOptions::default();
+    (options.input, options.missing) = (InputType::I16, vec![-1.0]);
     let file = import(&fixture("xgboost_two", "onnx"), &options, &Silent).unwrap();
     let floats = imported("xgboost_two", InputType::F32);
     let [mut marked, mut floats] = [&file, &floats].map(|file| Evaluator::new(file.model()));

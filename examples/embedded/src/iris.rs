@@ -43,11 +43,6 @@ pub const CLASS_0: usize = 0;
 /// The index of this class.
 pub const CLASS_1: usize = 1;
 
-/// A raw score. Divided by 5.0, it is a share, a logit or the regression value.
-pub type Score = i32;
-/// The number of scores.
-pub const SCORES: usize = 2;
-
 /// The class of a row, or `None` if none reaches the model's minimum confidence.
 #[inline]
 pub fn predict(x: &[Feature; COLUMNS]) -> Option<usize> {
@@ -62,6 +57,18 @@ pub fn probabilities(x: &[Feature; COLUMNS]) -> [f32; CLASSES] {
     out
 }
 
+const OUTPUT: EncodedOutput = EncodedOutput::Class {
+    classes: 2,
+    probability: Probability::Shares,
+    cut: 0u32 as i32,
+    min_confidence: 0.0,
+};
+
+/// A raw score. Divided by 5.0, it is a share, a logit or the regression value.
+pub type Score = i32;
+/// The number of scores.
+pub const SCORES: usize = 2;
+
 /// The raw scores of a row.
 #[inline]
 pub fn scores(x: &[Feature; COLUMNS]) -> [Score; SCORES] {
@@ -73,13 +80,6 @@ pub fn scores(x: &[Feature; COLUMNS]) -> [Score; SCORES] {
     });
     out
 }
-
-const OUTPUT: EncodedOutput = EncodedOutput::Class {
-    classes: 2,
-    probability: Probability::Shares,
-    cut: 0u32 as i32,
-    min_confidence: 0.0,
-};
 
 #[inline(always)]
 fn answer(x: &[Feature; COLUMNS]) -> Prediction {
@@ -107,16 +107,13 @@ pub const MODEL: Model<'static> = Model::compiled(Parts {
     output: OUTPUT,
     scorer: Scorer {
         keys: Keys::InPlace,
-        head: EncodedHead::Vote {
-            forest: Forest {
+        head: EncodedHead::Vote { quorum: 0, forest: Forest {
                 link: Width::One,
                 threshold: Width::Four,
                 leaves: 2,
                 sizes: &SIZES,
                 nodes: &NODES,
-            },
-            quorum: 0,
-        },
+            } },
         outputs: 2,
         divisor: 5.0,
     },

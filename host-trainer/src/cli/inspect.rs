@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use arbusto_model::about::{About, Findings};
-use arbusto_model::window::Window;
 use serde_json::json;
 
 use super::grid::Grid;
 use super::terminal::{Terminal, printable};
-use crate::inspect::{Branch, Inspection, name_bytes, outline, starting_scores};
-use crate::text::{four_decimals, significant};
+use crate::dataset::Task;
+use crate::inspect::{Branch, Inspection, outline, starting_scores};
+use crate::stage::window::{sample_rate, used_features};
+use crate::text::{first_of, four_decimals, significant};
 use crate::{Error, ModelFile, Result, score};
 
 /// Deeper rules are not indented any further, so that the output stays linear in size.
 const MAX_INDENT: usize = 32;
-/// The most names in a list, and the most important columns shown.
+/// The most columns whose importance is shown.
 const MAX_LISTED: usize = 20;
 /// The most class shares on one line of rules.
 const MAX_SHARES: usize = 4;
@@ -59,7 +60,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     if let Some(tree) = args.tree.or((inspection.trees == 1).then_some(1)) {
         let branches = outline(&file, &inspection.spec, tree - 1);
         terminal.heading("Rules")?;
-        terminal.print(rules(&branches, &file.about().classes))?;
+        terminal.print(rules(&branches, file.about()))?;
         if branches.iter().any(|branch| branch.takes_missing) {
             terminal.print("* A missing value goes this way.")?;
         }
@@ -100,7 +101,7 @@ fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
             "sample_rate": sample_rate(window),
             "state_bytes": 2 * window.state_len(),
             "features": file.features().iter().map(|feature| &feature.name).collect::<Vec<_>>(),
-            "used_features": used_features(file, inspection),
+            "used_features": used_features(file, &inspection.spec),
         })),
         "rows": about.rows,
         "validation_score": about.validation.as_ref().map(|validation| validation.score),
@@ -128,33 +129,14 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
     grid.fact("model", inspection.headline(about));
     let names: Vec<_> = about.columns.iter().map(|column| column.name.clone()).collect();
     let input = file.model().sample_type().name();
-    grid.fact("input", format_args!("{} x {input}: {}", names.len(), list(&names)));
+    grid.fact("input", format_args!("{} x {input}: {}", names.len(), first_of(&names)));
     for column in about.columns.iter().filter(|column| !column.categories.is_empty()) {
         let codes =
             column.categories.iter().enumerate().map(|(code, name)| format!("{name} = {code}"));
-        grid.fact("", format_args!("{}: {}", column.name, list(&codes.collect::<Vec<_>>())));
+        grid.fact("", format_args!("{}: {}", column.name, first_of(&codes.collect::<Vec<_>>())));
     }
-    if let Some(window) = file.model().window() {
-        let Window { length, hop, features, .. } = window;
-        let rate = sample_rate(window).map_or(String::new(), |rate| format!(" at {rate} Hz"));
-        grid.fact("window", format_args!("{length} samples{rate}, a prediction every {hop}"));
-        let used = used_features(file, inspection);
-        grid.fact("features", format_args!("{} of {features}: {}", used.len(), list(&used)));
-        grid.fact("state", format_args!("{} bytes of the RAM below", 2 * window.state_len()));
-    }
-    if !about.missing.is_empty() {
-        grid.fact("missing", list(&about.missing));
-    }
-    match about.classes.len() {
-        0 => grid.fact("predicts", format_args!("a value of {}", about.label)),
-        count => grid.fact("classes", format_args!("{count}: {}", list(&about.classes))),
-    };
-    if let Some((threshold, second)) = file.threshold().zip(about.classes.get(1)) {
-        let threshold = significant(threshold, 6);
-        grid.fact("threshold", format_args!("{second} from a probability of {threshold}"));
-    }
-    if let Some(least) = inspection.min_confidence() {
-        grid.fact("unknown", format_args!("below a probability of {least}"));
+    for (name, text) in &inspection.facts {
+        grid.fact(name, text);
     }
     if about.rows > 0 {
         let rows = file.row_noun();
@@ -167,13 +149,14 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         );
     }
     if let Some(&(_, loss)) = about.findings.out_of_bag_curve.last() {
-        match about.classes.len() {
-            0 => grid.fact("out of bag", format_args!("RMSE {}", significant(loss.sqrt(), 5))),
-            _ => grid.fact("out of bag", format_args!("error {}", four_decimals(loss))),
+        let text = match Task::of(about) {
+            Task::Classify => format!("error {}", four_decimals(loss)),
+            Task::Regress => format!("RMSE {}", significant(loss.sqrt(), 5)),
         };
+        grid.fact("out of bag", text);
     }
     grid.fact("flash", format_args!("at most {} bytes, code included", cost.flash_bytes));
-    if !about.classes.is_empty() {
+    if cost.probability_flash_bytes > 0 {
         grid.fact("", format_args!("{} more for probabilities", cost.probability_flash_bytes));
     }
     grid.fact("", format_args!("{} more for names", name_bytes(about)));
@@ -187,29 +170,19 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
     grid
 }
 
-fn sample_rate(window: &Window<'_>) -> Option<f64> {
-    (window.millihertz > 0).then(|| f64::from(window.millihertz) / 1000.0)
-}
-
-/// The names of the features that the model reads.
-fn used_features(file: &ModelFile, Inspection { spec, .. }: &Inspection) -> Vec<String> {
-    let features = file.features().into_iter().zip(spec.head.reads(spec.columns));
-    features.filter_map(|(feature, read)| read.then_some(feature.name)).collect()
-}
-
-fn list(names: &[String]) -> String {
-    match names.split_at_checked(MAX_LISTED) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
+/// The flash that a model's names take, each with a pointer and a length or terminator.
+fn name_bytes(about: &About) -> usize {
+    let columns =
+        about.columns.iter().flat_map(|column| column.categories.iter().chain([&column.name]));
+    columns.chain(&about.classes).map(|name| name.len() + 8).sum()
 }
 
 fn weights(about: &About) -> Grid {
     let Findings { terms, weights, .. } = &about.findings;
-    let outputs = match (weights.len(), &about.classes[..]) {
-        (_, []) => vec![about.label.clone()],
-        (1, [_, second]) => vec![format!("for {second}")],
-        (_, classes) => classes.to_vec(),
+    let outputs = match (Task::of(about), &about.classes[..]) {
+        (Task::Classify, [_, second]) if weights.len() == 1 => vec![format!("for {second}")],
+        (Task::Classify, classes) => classes.to_vec(),
+        (Task::Regress, _) => vec![about.label.clone()],
     };
     // Terms come last, since one with products may be longer than a line.
     let mut grid = Grid::with_header(outputs.into_iter().chain(["term".to_owned()]));
@@ -241,7 +214,8 @@ fn importance(file: &ModelFile, findings: &Findings) -> Grid {
     grid
 }
 
-fn rules(branches: &[Branch], classes: &[String]) -> Grid {
+fn rules(branches: &[Branch], about: &About) -> Grid {
+    let classes = &about.classes;
     let has_rows = branches.iter().any(|branch| branch.rows.is_some());
     let has_shares = branches.iter().any(|branch| !branch.shares.is_empty());
     let header =
@@ -255,7 +229,10 @@ fn rules(branches: &[Branch], classes: &[String]) -> Grid {
         let share = |&(class, share): &(usize, f32)| format!("{}: {share:.3}", classes[class]);
         let mut shares: Vec<_> = branch.shares.iter().take(MAX_SHARES).map(share).collect();
         shares.extend((branch.shares.len() > MAX_SHARES).then(|| "...".to_owned()));
-        let answer = if branch.is_leaf || classes.is_empty() { &branch.answer } else { "" };
+        let answer = match Task::of(about) {
+            Task::Classify if !branch.is_leaf => "",
+            Task::Classify | Task::Regress => &branch.answer,
+        };
         let star = if branch.takes_missing { " *" } else { "" };
         let cells = [
             Some(indent + format!("{} {}{star}", branch.column, branch.condition).trim_start()),

@@ -1,10 +1,11 @@
 //! The user's names as identifiers and string literals that can only ever be text.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use super::Language;
-use crate::{Error, Result};
+use minijinja::{Value, context};
+
+use crate::codegen::Language;
+use crate::{Error, ModelFile, Result};
 
 /// C compilers need tell names apart only by their first 63 characters.
 const LONGEST_WORD: usize = 32;
@@ -27,7 +28,7 @@ const INTERFACE: [&str; 12] = [
     "category_name",
 ];
 
-/// Puts `name` for each `$` of a template or of generated code, and in capitals for `$$`.
+/// Puts `name` for each `$` of an export, and in capitals for `$$`.
 ///
 /// What is not part of the interface also gets `arbusto_`, or the header `step.h` would take the
 /// name `step_count` from its user.
@@ -54,7 +55,8 @@ pub(super) fn check(name: &str) -> Result<()> {
 }
 
 /// The prefix that suits a file: `wake_word` for `src/wake-word.h`.
-pub fn name_from_path(path: &Path) -> String {
+#[cfg(feature = "cli")]
+pub fn name_from_path(path: &std::path::Path) -> String {
     let name = word(&path.file_stem().unwrap_or_default().to_string_lossy());
     match name.chars().next() {
         Some(first) if first.is_ascii_alphabetic() => name,
@@ -71,15 +73,40 @@ fn word(text: &str) -> String {
     word.trim_end_matches('_').to_owned()
 }
 
+/// The `columns`, `axes` and `classes` of a model, for the templates. Each has a `constant` and a
+/// `literal`, and a column also has its `categories`.
+pub(super) fn of_model(file: &ModelFile, language: Language) -> Value {
+    let (about, mut constants) = (file.about(), Constants::new());
+    let mut list = |prefix: &str, texts: Vec<&String>| -> Vec<(String, Value)> {
+        let entry = |(index, text): (usize, &String)| {
+            let constant = constants.name(prefix, text, index);
+            (constant.clone(), context! { constant, literal => literal(text, language) })
+        };
+        texts.into_iter().enumerate().map(entry).collect()
+    };
+    let values = |list: Vec<(String, Value)>| Vec::from_iter(list.into_iter().map(|entry| entry.1));
+    let features = file.features();
+    let names = list("COLUMN", features.iter().map(|column| &column.name).collect());
+    let mut columns = Vec::new();
+    for ((constant, name), column) in names.into_iter().zip(&features) {
+        let prefix = constant.replacen("COLUMN", "CATEGORY", 1);
+        let categories = values(list(&prefix, column.categories.iter().collect()));
+        columns.push(context! { categories, ..name });
+    }
+    let axes = about.columns.iter().filter(|_| file.model().window().is_some());
+    let axes = values(list("AXIS", axes.map(|axis| &axis.name).collect()));
+    context! { columns, axes, classes => values(list("CLASS", about.classes.iter().collect())) }
+}
+
 /// Hands out the names of constants, each only once.
-pub(super) struct Constants {
+struct Constants {
     taken: HashSet<String>,
     /// How often each name was wanted, so that many equal ones take no quadratic time.
     wanted: HashMap<String, usize>,
 }
 
 impl Constants {
-    pub(super) fn new() -> Self {
+    fn new() -> Self {
         let taken = ["COLUMN_NAMES", "CATEGORY_NAMES", "CLASS_NAMES", "AXIS_NAMES"]
             .map(String::from)
             .into();
@@ -87,7 +114,7 @@ impl Constants {
     }
 
     /// `PREFIX_TEXT`, or `PREFIX_INDEX` for a text without letters or digits.
-    pub(super) fn name(&mut self, prefix: &str, text: &str, index: usize) -> String {
+    fn name(&mut self, prefix: &str, text: &str, index: usize) -> String {
         // Otherwise the labels -1 and 1 would be `1` and `1_2`.
         let sign = if text.starts_with('-') { "MINUS_" } else { "" };
         let base = match word(text).to_ascii_uppercase() {
@@ -105,15 +132,16 @@ impl Constants {
     }
 }
 
-/// In Rust a string literal, and in C a statement that returns the text. Both are plain ASCII.
-pub(super) fn literal(text: &str, language: Language) -> String {
+/// In Rust a string literal, and in C a statement that returns the text. Both are plain ASCII
+/// without a `$`, which [`prefixed`] would replace.
+fn literal(text: &str, language: Language) -> String {
     // Octal escapes end after three digits, unlike hexadecimal ones. `?` could start a trigraph.
     let escape = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"'\\?".contains(&byte) => char::from(byte).to_string(),
+        b' '..=b'~' if !b"\"'\\?$".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
     match language {
-        Language::Rust => format!("\"{}\"", text.escape_default()),
+        Language::Rust => format!("\"{}\"", text.escape_default()).replace('$', "\\x24"),
         Language::C if text.len() <= LONGEST_LITERAL => {
             format!("return \"{}\";", text.bytes().map(escape).collect::<String>())
         }
@@ -139,10 +167,11 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "cli")]
     fn any_file_name_gives_a_valid_prefix() {
         for (path, name) in [("src/wake-word.h", "wake_word"), ("3d.h", "model_3d"), ("-", "model")]
         {
-            assert_eq!(name_from_path(Path::new(path)), name);
+            assert_eq!(name_from_path(path.as_ref()), name);
         }
     }
 }

@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use arbusto_model::spec::{Link, Split, Test, Tree};
 
-use super::allowance::Allowance;
 use super::feature::Feature;
 use super::onnx::Node;
-use super::refuse;
+use super::refusal::{AS_FLOAT32, refuse};
+use super::size_limit::SizeLimit;
 use crate::Result;
 
 /// Trees whose leaves add weights to scores.
@@ -62,10 +62,10 @@ impl Ensemble {
         prefix: &str,
         scores: usize,
         features: &[Feature],
-        allowance: &mut Allowance,
+        limit: &mut SizeLimit,
     ) -> Result<Self> {
         if let Some(found) = node.attributes.iter().find(|it| it.name.ends_with("_as_tensor")) {
-            refuse!("{} holds 64-bit floats; {}", found.name, super::AS_FLOAT32);
+            refuse!("{} holds 64-bit floats; {}", found.name, AS_FLOAT32);
         }
         let lists = Lists::new(node, prefix, scores)?;
         let mut ensemble = Self { bias: node.finite("base_values")?, ..Self::default() };
@@ -74,9 +74,9 @@ impl Ensemble {
         } else if ensemble.bias.len() != scores {
             refuse!("the trees have {} base values for {scores} scores", ensemble.bias.len());
         }
-        allowance.spend(scores)?;
+        limit.spend(scores)?;
         for nodes in &lists.trees {
-            let tree = ensemble.unfold(&lists, nodes.clone(), features, allowance)?;
+            let tree = ensemble.unfold(&lists, nodes.clone(), features, limit)?;
             ensemble.trees.push(tree);
         }
         Ok(ensemble)
@@ -102,7 +102,7 @@ impl Ensemble {
         lists: &Lists<'_>,
         nodes: Range<usize>,
         features: &[Feature],
-        allowance: &mut Allowance,
+        limit: &mut SizeLimit,
     ) -> Result<WeightedTree> {
         let mut out = WeightedTree { tree: Tree::leaf(0), leaves: Vec::new(), weights: Vec::new() };
         // A node, its depth, and the split and side that lead to it.
@@ -111,10 +111,10 @@ impl Ensemble {
             if depth >= nodes.len() {
                 refuse!("the nodes of tree {} form a cycle", lists.tree_ids[at]);
             }
-            allowance.spend(1)?;
+            limit.spend(1)?;
             let link = if lists.modes[at] == b"LEAF"[..] {
                 let (weights, start) = (lists.weights_of(at), out.weights.len());
-                allowance.spend(weights.len())?;
+                limit.spend(weights.len())?;
                 out.weights.extend(weights.iter().map(|&(_, score, weight)| (score, weight)));
                 out.leaves.push(start..out.weights.len());
                 Link::Leaf(out.leaves.len() as u32 - 1)

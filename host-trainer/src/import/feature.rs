@@ -2,7 +2,7 @@
 
 use arbusto_model::record::{KeyKind, ScaledKey, ordered, unordered};
 
-use super::refuse;
+use super::refusal::refuse;
 use crate::Result;
 
 /// More than any pipeline of scalers needs; it bounds the cost of each threshold.

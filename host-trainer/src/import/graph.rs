@@ -5,15 +5,16 @@ use std::rc::Rc;
 
 use arbusto_model::record::MAX_COLUMNS;
 
-use super::allowance::Allowance;
 use super::feature::Feature;
 use super::onnx::{Graph, Node, ValueInfo, element};
+use super::refusal::{AS_FLOAT32, refuse};
+use super::size_limit::SizeLimit;
 use super::value::{Form, Label, Scorer, Value};
-use super::{AS_FLOAT32, after, before, models, refuse};
+use super::{models, postprocessing, preprocessing};
 use crate::Result;
 
 /// The one model that a graph computes.
-pub struct Source {
+pub struct ImportedModel {
     pub columns: usize,
     /// The columns' names, if each is an input of its own, as from a data frame.
     pub names: Option<Vec<String>>,
@@ -24,7 +25,7 @@ pub struct Source {
     pub form: Form,
 }
 
-pub fn follow(graph: &Graph, allowance: &mut Allowance) -> Result<Source> {
+pub fn follow(graph: &Graph, limit: &mut SizeLimit) -> Result<ImportedModel> {
     let constants = graph.constants.iter().map(|it| (it.name.as_str(), Value::Constant(it)));
     let mut values: HashMap<_, _> = constants.collect();
     let (mut columns, mut names) = (0, Vec::new());
@@ -41,11 +42,11 @@ pub fn follow(graph: &Graph, allowance: &mut Allowance) -> Result<Source> {
     for node in &graph.nodes {
         let inputs = node.inputs.iter().map(|name| {
             let value = find(&values, name)?;
-            allowance.spend(value.size())?;
+            limit.spend(value.size())?;
             Ok(value.clone())
         });
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let results = apply(node, &inputs, allowance)?;
+        let results = apply(node, &inputs, limit)?;
         values.extend(node.outputs.iter().map(String::as_str).zip(results));
     }
     let (mut labels, mut scores) = (Vec::new(), Vec::new());
@@ -65,7 +66,7 @@ pub fn follow(graph: &Graph, allowance: &mut Allowance) -> Result<Source> {
         _ => refuse!("the graph's outputs are not those of one model; export each on its own"),
     };
     let names = (columns > 1 && names.len() == columns).then_some(names);
-    Ok(Source { columns, names, scorer, label: labels.pop(), form })
+    Ok(ImportedModel { columns, names, scorer, label: labels.pop(), form })
 }
 
 fn find<'v, 'a>(values: &'v HashMap<&str, Value<'a>>, name: &str) -> Result<&'v Value<'a>> {
@@ -98,11 +99,7 @@ fn width(input: &ValueInfo, room: usize) -> Result<usize> {
 const SUPPORTED: &str = "export one tree, forest, boosted or linear model, with nothing before it \
                          but scalers, a SimpleImputer and a choice of columns";
 
-fn apply<'a>(
-    node: &Node,
-    inputs: &[Value<'a>],
-    allowance: &mut Allowance,
-) -> Result<Vec<Value<'a>>> {
+fn apply<'a>(node: &Node, inputs: &[Value<'a>], limit: &mut SizeLimit) -> Result<Vec<Value<'a>>> {
     let operator = node.operator.as_str();
     if !["", "ai.onnx", "ai.onnx.ml"].contains(&node.domain.as_str()) {
         refuse!("the operator {}.{operator} is not supported; {SUPPORTED}", node.domain);
@@ -110,13 +107,13 @@ fn apply<'a>(
     if let ("Identity", [value]) = (operator, inputs) {
         return Ok(vec![value.clone()]);
     }
-    if let Some(results) = models::apply(node, inputs, allowance)? {
+    if let Some(results) = models::apply(node, inputs, limit)? {
         return Ok(results);
     }
-    if let Some(features) = before::apply(node, inputs)? {
+    if let Some(features) = preprocessing::apply(node, inputs)? {
         return Ok(vec![features]);
     }
-    if let Some(result) = after::apply(node, inputs, allowance)? {
+    if let Some(result) = postprocessing::apply(node, inputs, limit)? {
         return Ok(vec![result]);
     }
     let after_model =

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use arbusto_model::Probability;
 use arbusto_model::spec::{Head, Output, Sum, Tree};
 
-use super::allowance::Allowance;
 use super::ensemble::{Ensemble, WeightedTree};
+use super::size_limit::SizeLimit;
 use crate::Result;
 
 /// How far fixed point may move a probability, on any row.
@@ -18,13 +18,13 @@ const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// The format's bound on the exponent of a regression model's divisor.
 const MAX_EXPONENT: i32 = 90;
 
-pub fn choose(ensemble: &Ensemble, output: Output, allowance: &mut Allowance) -> Result<Head> {
+pub fn choose(ensemble: &Ensemble, output: Output, limit: &mut SizeLimit) -> Result<Head> {
     let shares = matches!(output, Output::Class { probability: Probability::Shares, .. })
         && ensemble.bias.iter().all(|&bias| bias == 0.0);
     if shares && let Some(trees) = votes(ensemble) {
         return Ok(Head::Vote { trees });
     }
-    let sum = sum(ensemble, allowance)?;
+    let sum = sum(ensemble, limit)?;
     if shares && let [tree] = &sum.trees[..] {
         let values = sum.values.iter().map(|&share| share as f32);
         let shares = match sum.width {
@@ -59,7 +59,7 @@ fn votes(ensemble: &Ensemble) -> Option<Vec<Tree>> {
 
 /// The trees in an order in which each adds to the next score, if each adds to only one. A score
 /// with fewer trees than the others leaves gaps.
-fn turns(ensemble: &Ensemble) -> Option<Vec<Option<&WeightedTree>>> {
+fn round_robin(ensemble: &Ensemble) -> Option<Vec<Option<&WeightedTree>>> {
     let scores = ensemble.bias.len();
     let mut queues = vec![Vec::new(); scores];
     for (index, tree) in ensemble.trees.iter().enumerate() {
@@ -74,8 +74,8 @@ fn turns(ensemble: &Ensemble) -> Option<Vec<Option<&WeightedTree>>> {
     (places < 2 * ensemble.trees.len()).then(|| (0..places).map(tree).collect())
 }
 
-fn sum(ensemble: &Ensemble, allowance: &mut Allowance) -> Result<Sum<f64>> {
-    let (order, width) = match turns(ensemble) {
+fn sum(ensemble: &Ensemble, limit: &mut SizeLimit) -> Result<Sum<f64>> {
+    let (order, width) = match round_robin(ensemble) {
         Some(order) => (order, 1),
         None => (ensemble.trees.iter().map(Some).collect(), ensemble.bias.len()),
     };
@@ -86,7 +86,7 @@ fn sum(ensemble: &Ensemble, allowance: &mut Allowance) -> Result<Sum<f64>> {
         if let Some(&row) = rows.get(&key) {
             return Ok(row);
         }
-        allowance.spend(width)?;
+        limit.spend(width)?;
         let start = values.len();
         values.resize(start + width, 0.0);
         for &(at, bits) in &key {

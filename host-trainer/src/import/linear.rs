@@ -4,7 +4,7 @@ use arbusto_model::about::{ColumnInfo, Findings};
 use arbusto_model::spec::Linear;
 
 use super::feature::Feature;
-use super::refuse;
+use super::refusal::refuse;
 use crate::Result;
 
 /// `score = bias + weights · features`.

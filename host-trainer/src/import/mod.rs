@@ -4,9 +4,6 @@
 //! ensemble or linear model over the raw columns. Where the ONNX specification is vague, it does
 //! what onnxruntime does.
 
-mod after;
-mod allowance;
-mod before;
 mod ensemble;
 mod feature;
 mod graph;
@@ -14,6 +11,10 @@ mod head;
 mod linear;
 mod models;
 mod onnx;
+mod postprocessing;
+mod preprocessing;
+mod refusal;
+mod size_limit;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -28,22 +29,11 @@ use arbusto_model::{Goal, InputType, Probability};
 use prost::Message;
 
 use crate::{Error, ModelFile, Progress, Result};
-use allowance::Allowance;
 use ensemble::Ensemble;
-use graph::Source;
+use graph::ImportedModel;
+use refusal::refuse;
+use size_limit::SizeLimit;
 use value::{Form, Scorer};
-
-/// Returns an [`Error::Import`] with a formatted message.
-macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err(crate::Error::Import(format!($($message)*)))
-    };
-}
-use refuse;
-
-const AS_FLOAT32: &str = "export again with \
-    initial_types=[('X', FloatTensorType([None, n_columns]))], or with \
-    to_onnx(model, X[:1].astype(numpy.float32))";
 
 /// The most that a protocol buffer can hold.
 const MAX_FILE_BYTES: u64 = i32::MAX as u64;
@@ -51,6 +41,7 @@ const MAX_FILE_BYTES: u64 = i32::MAX as u64;
 /// What an ONNX file does not say.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Columns and classes"))]
+#[non_exhaustive]
 pub struct ImportOptions {
     /// The type of the values that the device is given: f32, i16 or u8
     #[cfg_attr(feature = "cli", arg(long, value_name = "TYPE", default_value = "f32"))]
@@ -102,10 +93,10 @@ pub fn import_bytes(
         let input = options.input.name();
         return Err(Error::Options(format!("--missing {value} does not fit --input {input}")));
     }
-    let mut allowance = Allowance::for_file(bytes.len());
+    let mut limit = SizeLimit::for_file(bytes.len());
     let (source, producer) = match onnx::Model::decode(prost::bytes::Bytes::from(bytes)) {
         Ok(onnx::Model { graph: Some(graph), producer }) => {
-            (graph::follow(&graph, &mut allowance)?, producer)
+            (graph::follow(&graph, &mut limit)?, producer)
         }
         _ => refuse!(
             "not an ONNX model, or cut short; convert the model with skl2onnx (scikit-learn) or \
@@ -133,10 +124,10 @@ pub fn import_bytes(
             let boosting_library = producer == "OnnxMLTools" || ensemble.has_directions;
             about.learner = tree_learner(ensemble, output, boosting_library).to_owned();
             tree_notes(ensemble, options, boosting_library, &mut notes);
-            head::choose(ensemble, output, &mut allowance)?
+            head::choose(ensemble, output, &mut limit)?
         }
         Scorer::Linear(affine) => {
-            allowance.spend(affine.bias.len().saturating_mul(source.columns))?;
+            limit.spend(affine.bias.len().saturating_mul(source.columns))?;
             let head = affine.head()?;
             if options.can_miss() && affine.features.iter().any(|it| it.apply(f32::NAN).is_nan()) {
                 notes.push(
@@ -144,7 +135,10 @@ pub fn import_bytes(
                      that the scaler maps to 0, or as 0 without a scaler",
                 );
             }
-            about.learner = if output == Output::Value { "linear" } else { "logistic" }.to_owned();
+            about.learner = match output {
+                Output::Class { .. } => "logistic".to_owned(),
+                Output::Value => "linear".to_owned(),
+            };
             about.findings = linear::findings(&head, &about.columns);
             Head::Linear(head)
         }
@@ -166,7 +160,7 @@ pub fn import_bytes(
 }
 
 /// What the model answers, and the labels of its classes.
-fn output(source: &Source, notes: &mut Vec<&'static str>) -> Result<(Output, Vec<String>)> {
+fn output(source: &ImportedModel, notes: &mut Vec<&'static str>) -> Result<(Output, Vec<String>)> {
     let Some(label) = &source.label else {
         if source.form != Form::Raw {
             refuse!("the graph transforms its scores but gives no label; export both outputs");
@@ -238,7 +232,7 @@ fn tree_learner(ensemble: &Ensemble, output: Output, boosting_library: bool) -> 
         _ if ensemble.trees.len() == 1 => "tree",
         Output::Class { probability: Probability::Shares, .. } => "forest",
         Output::Value if ensemble.bias == [0.0] && !boosting_library => "forest",
-        _ => "boosted",
+        Output::Class { .. } | Output::Value => "boosted",
     }
 }
 

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use arbusto_model::Probability::{Shares, Softmax};
 
-use super::allowance::Allowance;
 use super::ensemble::Ensemble;
 use super::feature::Feature;
 use super::linear::Affine;
 use super::onnx::Node;
-use super::refuse;
+use super::refusal::refuse;
+use super::size_limit::SizeLimit;
 use super::value::{Form, Label, Scorer, Value};
 use crate::Result;
 
@@ -17,7 +17,7 @@ use crate::Result;
 pub fn apply<'a>(
     node: &Node,
     inputs: &[Value<'a>],
-    allowance: &mut Allowance,
+    limit: &mut SizeLimit,
 ) -> Result<Option<Vec<Value<'a>>>> {
     let Some((Value::Features(features), rest)) = inputs.split_first() else { return Ok(None) };
     let transform = node.text("post_transform").unwrap_or(b"NONE");
@@ -30,7 +30,7 @@ pub fn apply<'a>(
             }
             let (scorer, form, cut) = match node.operator.as_str() {
                 "LinearClassifier" => linear_classifier(node, transform, features)?,
-                _ => tree_classifier(node, transform, names.len(), features, allowance)?,
+                _ => tree_classifier(node, transform, names.len(), features, limit)?,
             };
             let scorer = Rc::new(scorer);
             let label = Label { scorer: scorer.clone(), cut, names: Some(names.into()) };
@@ -41,7 +41,7 @@ pub fn apply<'a>(
         }
         ("TreeEnsembleRegressor", []) => {
             one_target(node.int("n_targets").unwrap_or(1))?;
-            let mut ensemble = Ensemble::read(node, "target", 1, features, allowance)?;
+            let mut ensemble = Ensemble::read(node, "target", 1, features, limit)?;
             match node.text("aggregate_function").unwrap_or(b"SUM") {
                 b"SUM" => {}
                 b"AVERAGE" => ensemble.divide(ensemble.trees.len()),
@@ -112,7 +112,7 @@ fn tree_classifier(
     transform: &[u8],
     classes: usize,
     features: &[Feature],
-    allowance: &mut Allowance,
+    limit: &mut SizeLimit,
 ) -> Result<Classifier> {
     // Two classes share a score: it has the id 0, but speaks for the second class.
     let shared = classes == 2;
@@ -123,7 +123,7 @@ fn tree_classifier(
         );
     }
     let scores = if shared { 1 } else { classes };
-    let ensemble = Ensemble::read(node, "class", scores, features, allowance)?;
+    let ensemble = Ensemble::read(node, "class", scores, features, limit)?;
     // onnxruntime takes such weights for probabilities, whatever the transform.
     let positive = node.floats("class_weights").iter().all(|&weight| weight >= 0.0);
     let form = match (transform, shared) {

@@ -3,7 +3,7 @@
 use prost::Message;
 use prost::bytes::Bytes;
 
-use super::refuse;
+use super::refusal::refuse;
 use crate::Result;
 
 /// The numbers of `TensorProto.DataType`.

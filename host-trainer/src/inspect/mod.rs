@@ -3,14 +3,18 @@
 mod outline;
 
 use arbusto_model::about::About;
-use arbusto_model::spec::{Head, Output, Spec};
+use arbusto_model::spec::Spec;
 
 use crate::cost::Cost;
+use crate::stage::{self, Description};
 use crate::{ModelFile, Result};
-pub use outline::{Branch, outline, starting_scores};
+#[cfg(feature = "cli")]
+pub(crate) use outline::starting_scores;
+pub use outline::{Branch, outline};
 
 /// A model's shape and cost.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Inspection {
     /// What it computes.
     pub spec: Spec,
@@ -22,6 +26,8 @@ pub struct Inspection {
     pub file_bytes: usize,
     /// What it needs on a chip.
     pub cost: Cost,
+    /// What its stages say of themselves, as a name and a text for each line.
+    pub facts: Vec<(&'static str, String)>,
 }
 
 impl Inspection {
@@ -36,36 +42,24 @@ impl Inspection {
             nodes => nodes / 2,
         };
         let (file_bytes, cost) = (file.to_bytes()?.len(), Cost::of(&model));
-        Ok(Self { trees: trees.len(), splits, file_bytes, cost, spec })
+        let facts = stage::facts(file, &spec);
+        Ok(Self { trees: trees.len(), splits, file_bytes, cost, facts, spec })
     }
 
     /// The learner and the model's size, in a few words.
     pub fn headline(&self, about: &About) -> String {
         let Self { trees, splits, .. } = self;
-        let shape = match &self.spec.head {
-            Head::Linear(linear) => format!("{} float weights", linear.weights.len()),
-            Head::IntegerLinear(linear) => format!("{} integer weights", linear.weights.len()),
-            _ if *trees == 1 => format!("{splits} splits, {} leaves", self.leaves()),
-            _ => format!("{trees} trees, {splits} splits, {} leaves", self.leaves()),
+        let leaves = self.leaves();
+        let shape = match stage::decoded(&self.spec).describe() {
+            Description::Parameters(text) => text,
+            Description::Trees { .. } if *trees == 1 => format!("{splits} splits, {leaves} leaves"),
+            Description::Trees { .. } => format!("{trees} trees, {splits} splits, {leaves} leaves"),
         };
         format!("{}: {shape}", about.learner)
-    }
-
-    /// The probability below which the answer is "unknown", if it can be.
-    pub fn min_confidence(&self) -> Option<f32> {
-        let Output::Class { min_confidence, .. } = self.spec.output else { return None };
-        (min_confidence > 0.0).then_some(min_confidence)
     }
 
     /// The leaves of all trees.
     pub fn leaves(&self) -> usize {
         self.splits + self.trees
     }
-}
-
-/// The flash that a model's names take, each with a pointer and a length or terminator.
-pub fn name_bytes(about: &About) -> usize {
-    let columns =
-        about.columns.iter().flat_map(|column| column.categories.iter().chain([&column.name]));
-    columns.chain(&about.classes).map(|name| name.len() + 8).sum()
 }

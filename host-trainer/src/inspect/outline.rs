@@ -2,14 +2,16 @@
 
 use arbusto_model::InputType;
 use arbusto_model::about::{ColumnInfo, Rule};
-use arbusto_model::spec::{Head, Link, Output, Spec, Sum, Test, Tree};
+use arbusto_model::spec::{Link, Output, Spec, Test, Tree};
 
 use crate::ModelFile;
 use crate::predict::unknown_label;
+use crate::stage::{self, Description, Leaf};
 use crate::text::number;
 
 /// A node of a tree.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Branch {
     /// The splits above it.
     pub depth: usize,
@@ -37,14 +39,19 @@ pub struct Branch {
 /// is the decoded `file`. A model without such a tree gives none.
 pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
     let (about, features) = (file.about(), file.features());
-    let words = Words { classes: &about.classes, spec };
-    let nodes = match (spec.head.trees().get(tree), &about.findings.rules[..]) {
-        (None, _) => return Vec::new(),
-        (Some(stored), []) => words.stored_nodes(stored, tree),
-        (Some(_), rules) => rules.iter().map(|rule| words.learned_node(rule)).collect(),
+    let head = stage::decoded(spec);
+    let (Description::Trees { start, leaf }, Some(stored)) =
+        (head.describe(), spec.head.trees().get(tree))
+    else {
+        return Vec::new();
+    };
+    let labels = Labels { classes: &about.classes, output: spec.output, scores: start.len() };
+    let nodes = match &about.findings.rules[..] {
+        [] => stored_nodes(stored, |number| labels.leaf(leaf(tree, number))),
+        rules => rules.iter().map(|rule| labels.learned_node(rule)).collect(),
     };
     let units = crate::window::units(spec.window.as_ref());
-    let mut open = vec![given("all rows")];
+    let mut open = vec![with_condition("all rows")];
     let place = |(split, node): (Option<(u16, Test)>, Branch)| {
         let place = open.pop().unwrap_or_default();
         if let Some((column, test)) = split {
@@ -61,18 +68,12 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
 }
 
 /// What the leaves of an [`outline`] are added to, if they are amounts and not answers.
+#[cfg(feature = "cli")]
 pub fn starting_scores(file: &ModelFile, spec: &Spec) -> Option<String> {
-    let about = file.about();
-    let scores: Vec<f32> = match &spec.head {
-        _ if !about.findings.rules.is_empty() => return None,
-        Head::WeightedVote { bias, divisor, .. } | Head::IntegerSum(Sum { bias, divisor, .. }) => {
-            bias.iter().map(|&bias| bias as f32 / divisor).collect()
-        }
-        Head::FloatSum(sum) => sum.bias.iter().map(|bias| bias / sum.divisor).collect(),
-        _ => return None,
-    };
-    let words = Words { classes: &about.classes, spec };
-    Some(words.adding(scores.len(), scores.into_iter().enumerate()).answer)
+    let (about, head) = (file.about(), stage::decoded(spec));
+    let Description::Trees { start, .. } = head.describe() else { return None };
+    let labels = Labels { classes: &about.classes, output: spec.output, scores: start.len() };
+    (!start.is_empty() && about.findings.rules.is_empty()).then(|| labels.adding(0, start).answer)
 }
 
 /// What the values on the left and on the right of a test have in common.
@@ -85,7 +86,7 @@ fn conditions(
 ) -> [Branch; 2] {
     match test {
         Test::AtMost { threshold: f32::INFINITY, missing_left: false } => {
-            ["is present", "is missing"].map(given)
+            ["is present", "is missing"].map(with_condition)
         }
         Test::AtMost { threshold, missing_left } => {
             let whole = spec.input != InputType::F32;
@@ -93,7 +94,8 @@ fn conditions(
             let threshold = unit.map_or(threshold, |(factor, constant)| {
                 (f64::from(threshold) * factor + constant) as f32
             });
-            let mut sides = ["<=", ">"].map(|sign| given(format!("{sign} {}", number(threshold))));
+            let mut sides =
+                ["<=", ">"].map(|sign| with_condition(format!("{sign} {}", number(threshold))));
             sides[0].at_most = Some(threshold);
             sides[usize::from(!missing_left)].takes_missing = !whole || !spec.missing.is_empty();
             sides
@@ -101,91 +103,75 @@ fn conditions(
         Test::Is(index) => {
             let category = column.categories.get(usize::from(index));
             let category = category.cloned().unwrap_or_else(|| index.to_string());
-            [format!("is {category}"), format!("is not {category}")].map(given)
+            [format!("is {category}"), format!("is not {category}")].map(with_condition)
         }
-        Test::IsMissing => ["is missing", "is present"].map(given),
+        Test::IsMissing => ["is missing", "is present"].map(with_condition),
     }
 }
 
 /// A split's column and test, and the part of its branch that does not depend on its place.
 type Node = (Option<(u16, Test)>, Branch);
 
-struct Words<'a> {
-    classes: &'a [String],
-    spec: &'a Spec,
+/// The nodes of a tree that has no rules in the section for people.
+fn stored_nodes(tree: &Tree, leaf: impl Fn(usize) -> Branch) -> Vec<Node> {
+    let (mut nodes, mut open) = (Vec::new(), vec![tree.root]);
+    while let Some(link) = open.pop() {
+        nodes.push(match link {
+            Link::Leaf(number) => (None, leaf(number as usize)),
+            Link::Split(at) => {
+                let split = tree.splits[at as usize];
+                open.extend([split.right, split.left]);
+                (Some((split.column, split.test)), Branch::default())
+            }
+        });
+    }
+    nodes
 }
 
-impl Words<'_> {
+/// Puts the answer of a node in the user's labels.
+struct Labels<'a> {
+    classes: &'a [String],
+    output: Output,
+    /// The number of scores, if the leaves are added to them.
+    scores: usize,
+}
+
+impl Labels<'_> {
     fn learned_node(&self, rule: &Rule) -> Node {
         let values = rule.values.iter().map(|&(class, value)| (usize::from(class), value));
-        let branch = match self.spec.output {
-            Output::Value => saying(values.map(|(_, mean)| number(mean)).collect()),
+        let branch = match self.output {
+            Output::Value => with_answer(values.map(|(_, mean)| number(mean)).collect()),
             Output::Class { .. } => self.with_shares(values),
         };
         (rule.split, Branch { rows: Some(rule.rows), ..branch })
     }
 
-    fn stored_nodes(&self, tree: &Tree, index: usize) -> Vec<Node> {
-        let (mut nodes, mut open) = (Vec::new(), vec![tree.root]);
-        while let Some(link) = open.pop() {
-            nodes.push(match link {
-                Link::Leaf(leaf) => (None, self.leaf(index, leaf as usize)),
-                Link::Split(at) => {
-                    let split = tree.splits[at as usize];
-                    open.extend([split.right, split.left]);
-                    (Some((split.column, split.test)), saying(String::new()))
-                }
-            });
-        }
-        nodes
-    }
-
-    fn leaf(&self, tree: usize, leaf: usize) -> Branch {
-        match &self.spec.head {
-            Head::Frequencies { shares, .. } => {
-                let row = shares.iter().skip(leaf * self.classes.len()).take(self.classes.len());
-                self.with_shares(row.copied().enumerate())
-            }
-            Head::WeightedVote { bits, bias, divisor, .. } => {
-                let amount = (leaf % (1 << bits)) as f32 / divisor;
-                self.adding(bias.len(), [(leaf >> bits, amount)].into_iter())
-            }
-            Head::IntegerSum(sum) => self.summand(sum, tree, leaf, |value| value as f32),
-            Head::FloatSum(sum) => self.summand(sum, tree, leaf, |value| value),
-            _ => self.voting(leaf),
+    fn leaf(&self, leaf: Leaf) -> Branch {
+        match leaf {
+            Leaf::Class(class) => self.voting(class),
+            Leaf::Shares(shares) => self.with_shares(shares.into_iter().enumerate()),
+            Leaf::Amounts(first, amounts) => self.adding(first, amounts),
         }
     }
 
-    fn summand<N: Copy>(
-        &self,
-        sum: &Sum<N>,
-        tree: usize,
-        leaf: usize,
-        real: fn(N) -> f32,
-    ) -> Branch {
-        let (width, scores) = (usize::from(sum.width), sum.bias.len());
-        let row =
-            sum.values[leaf * width..][..width].iter().map(|&value| real(value) / sum.divisor);
-        self.adding(scores, (tree * width % scores..).zip(row))
-    }
-
-    fn adding(&self, scores: usize, amounts: impl Iterator<Item = (usize, f32)>) -> Branch {
+    fn adding(&self, first: usize, amounts: Vec<f32>) -> Branch {
         let phrase = |(score, amount): (usize, f32)| {
             let sign = if amount < 0.0 { "" } else { "+" };
             // Where two classes share one score, it is the second's.
-            match self.classes.get(if scores == 1 { 1 } else { score }) {
+            match self.classes.get(if self.scores == 1 { 1 } else { score }) {
                 Some(class) => format!("{sign}{} for {class}", number(amount)),
                 None => format!("{sign}{}", number(amount)),
             }
         };
-        let phrases: Vec<_> = amounts.filter(|&(_, amount)| amount != 0.0).map(phrase).collect();
-        saying(if phrases.is_empty() { "+0".to_owned() } else { phrases.join(", ") })
+        let phrases: Vec<_> =
+            (first..).zip(amounts).filter(|&(_, amount)| amount != 0.0).map(phrase).collect();
+        with_answer(if phrases.is_empty() { "+0".to_owned() } else { phrases.join(", ") })
     }
 
     fn voting(&self, class: usize) -> Branch {
         match self.classes.get(class) {
-            Some(label) => Branch { class: Some(class), ..saying(label.clone()) },
-            None => saying(unknown_label(self.classes)),
+            Some(label) => Branch { class: Some(class), ..with_answer(label.clone()) },
+            None => with_answer(unknown_label(self.classes)),
         }
     }
 
@@ -193,16 +179,17 @@ impl Words<'_> {
         let mut shares: Vec<_> = shares.filter(|&(_, share)| share > 0.0).collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let (class, share) = shares.first().copied().unwrap_or_default();
-        let unsure = matches!(self.spec.output, Output::Class { min_confidence, .. } if share < min_confidence);
+        let unsure =
+            matches!(self.output, Output::Class { min_confidence, .. } if share < min_confidence);
         let branch = self.voting(if unsure { self.classes.len() } else { class });
         Branch { shares, ..branch }
     }
 }
 
-fn given(condition: impl Into<String>) -> Branch {
+fn with_condition(condition: impl Into<String>) -> Branch {
     Branch { condition: condition.into(), ..Branch::default() }
 }
 
-fn saying(answer: String) -> Branch {
+fn with_answer(answer: String) -> Branch {
     Branch { answer, ..Branch::default() }
 }

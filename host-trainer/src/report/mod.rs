@@ -25,6 +25,7 @@ use survey::Survey;
 /// What a report shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
+#[non_exhaustive]
 pub struct ReportOptions {
     /// The two columns of the decision regions [default: the two that matter most]
     #[cfg_attr(feature = "cli", arg(long, value_name = "X,Y", value_delimiter = ','))]
@@ -50,8 +51,8 @@ pub fn report(
     let survey = Survey::of(file, rows)?;
     let sensitivity = survey.sensitivity(model)?;
 
-    let plane = asked.unwrap_or_else(|| telling_columns(&sensitivity, &features, &survey));
-    let mut shape = vec![regions::card(model, &inspection.spec, &features, &survey, plane)?];
+    let plane = asked.unwrap_or_else(|| most_important_columns(&sensitivity, &features, &survey));
+    let mut shape = vec![regions::card(file, &inspection.spec, &features, &survey, plane)?];
     shape.extend(learning::sigmoid(model, &survey)?);
     shape.extend(learning::importances(about, &features, &sensitivity));
     shape.extend(learning::weights(about));
@@ -133,7 +134,7 @@ fn asked_columns(
 }
 
 /// The two columns that matter most, in their own order. Numbers that vary come first.
-fn telling_columns(
+fn most_important_columns(
     sensitivity: &[f64],
     features: &[ColumnInfo],
     survey: &Survey,

@@ -5,15 +5,16 @@ use std::fmt::Write;
 
 use arbusto_model::about::ColumnInfo;
 use arbusto_model::spec::Spec;
-use arbusto_model::{InputType, Model, Prediction};
+use arbusto_model::{InputType, Prediction};
 use rayon::prelude::*;
 
 use super::drawing::{Shape, colour, rounded, shortened};
 use super::page::Card;
 use super::plot::{Axis, Plot};
 use super::survey::{Example, Survey};
+use crate::dataset::Task;
 use crate::score::Truth;
-use crate::{Evaluator, Result};
+use crate::{Evaluator, ModelFile, Result};
 
 /// The cells along each axis.
 const CELLS: usize = 150;
@@ -31,13 +32,15 @@ enum Palette<'a> {
 }
 
 impl<'a> Palette<'a> {
-    fn of(survey: &'a Survey) -> Self {
-        if survey.tally.rmse().is_none() {
-            return Self::Classes(&survey.classes);
+    fn of(task: Task, survey: &'a Survey) -> Self {
+        match task {
+            Task::Classify => Self::Classes(&survey.classes),
+            Task::Regress => {
+                let axis = Axis::around("", survey.sample.iter().map(|row| truth_value(row.truth)));
+                let ends = [0.0, 1.0].map(|end| axis.value_at(end));
+                Self::Levels(axis, ends)
+            }
         }
-        let axis = Axis::around("", survey.sample.iter().map(|row| row.truth).map(truth_value));
-        let ends = [0.0, 1.0].map(|end| axis.value_at(end));
-        Self::Levels(axis, ends)
     }
 
     fn index(&self, value: f64) -> usize {
@@ -84,13 +87,13 @@ fn sorted(sample: &[Example], column: usize, reserved: &[f32]) -> Vec<f32> {
 
 /// Draws the regions over `across` and, unless the model has one column, `up`.
 pub(super) fn card(
-    model: Model<'_>,
+    file: &ModelFile,
     spec: &Spec,
     features: &[ColumnInfo],
     survey: &Survey,
     (across, up): (usize, Option<usize>),
 ) -> Result<Card> {
-    let reserved = &spec.missing[..];
+    let (model, reserved) = (file.model(), &spec.missing[..]);
     // The model takes a window's features as integers, but the axes are in the user's units.
     let units = crate::window::units(spec.window.as_ref());
     let unit = |column: usize| units.get(column).copied().unwrap_or((1.0, 0.0));
@@ -110,7 +113,7 @@ pub(super) fn card(
     };
     let spread = || Axis::between("rows, spread out", 0.0, 1.0);
     let mut plot = Plot::new(axis(across), up.map_or_else(spread, axis));
-    let palette = Palette::of(survey);
+    let palette = Palette::of(Task::of(file.about()), survey);
     let median = |column| {
         let values = sorted(&survey.sample, column, reserved);
         values.get(values.len() / 2).copied().unwrap_or(f32::NAN)

@@ -6,6 +6,7 @@ use super::features::{SUMMARY, lift};
 use crate::error::CallError;
 use crate::input::{InputType, Value};
 use crate::kernel::keys::{present, step};
+use crate::kernel::opaque;
 use crate::record::window::Axis;
 use crate::schema::window::Window;
 
@@ -192,7 +193,8 @@ fn scale<T: Value>(
             None if before == 0 => lift(scale.first.into()),
             None => *rings.get(ring + before - 1)?,
         };
-        ring += window.stride();
+        // If the compiler sees the stride, it counts the turns of this loop with a division routine.
+        ring = opaque(ring + window.stride());
     }
     Some(())
 }

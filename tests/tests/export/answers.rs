@@ -1,18 +1,17 @@
 //! Every export gives the evaluator's answers.
 
-use std::fmt::Write;
 use std::sync::LazyLock;
 
 use arbusto::export::{Language, Optimize};
 use arbusto::{Evaluator, ModelFile};
 use arbusto_model::schema::Number;
-use arbusto_model::spec::{Head, Spec};
+use arbusto_model::spec::{Head, IntegerLinear, Output, Spec};
 use arbusto_model::{Goal, InputType};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::layouts::{Layouts, named};
 use crate::random::Random;
-use crate::toolchain::{Batch, Core};
+use crate::toolchain::{Batch, Core, DriverRows};
 
 /// A model, and rows to try it on.
 pub struct Case {
@@ -21,26 +20,24 @@ pub struct Case {
 }
 
 impl Case {
-    /// The rows as the words of a C array, and the number in each.
-    fn row_words(&self) -> (String, usize) {
-        let mut evaluator = Evaluator::new(self.file.model());
-        let (mut text, mut length) = (String::new(), 0);
-        for row in &self.rows {
-            let mut bytes = match self.file.model().window() {
-                Some(_) => crate::windows::replay(&self.file, row).0,
-                None => evaluator.load(row.iter().copied()).unwrap().row_bytes(),
-            };
-            if self.file.model().input() == InputType::F32 {
-                // The evaluator would make every NaN the same.
-                bytes = row.iter().flat_map(|value| value.to_le_bytes()).collect();
-            }
-            length = bytes.len().div_ceil(4);
-            bytes.resize(4 * length, 0);
-            for &word in bytes.as_chunks().0 {
-                write!(text, "{}u,", u32::from_le_bytes(word)).unwrap();
-            }
-        }
-        (text, length)
+    /// The rows as `driver.c` takes them.
+    pub fn driver_rows(&self) -> DriverRows {
+        let model = self.file.model();
+        let mut evaluator = Evaluator::new(model);
+        let bytes = |row: &Vec<f32>| match (model.window(), model.input()) {
+            (Some(_), _) => crate::windows::replay(&self.file, row).0,
+            // The evaluator would make every NaN the same.
+            (None, InputType::F32) => row.iter().flat_map(|value| value.to_le_bytes()).collect(),
+            (None, _) => evaluator.load(row.iter().copied()).unwrap().row_bytes(),
+        };
+        let (rows, parts) = (self.rows.iter().map(bytes).collect(), model.parts());
+        let scores = parts.frequencies.unwrap_or(parts.scorer).outputs.into();
+        let (scores, classes, calls) = match model.window() {
+            Some(window) => (0, 0, window.length.max(window.hop).into()),
+            None => (scores, model.classes(), 1),
+        };
+        let sample_bytes = model.sample_len() * model.sample_type().bytes();
+        DriverRows { rows, scores, classes, calls, sample_bytes }
     }
 
     /// Takes this model's part of what the driver has printed, and compares it.
@@ -72,37 +69,11 @@ impl Case {
 /// Builds the cases for each core with its flags, runs them, and compares every answer.
 pub fn check(cases: &[&Case], language: Language, optimize: Optimize, builds: &[(Core, &str)]) {
     let batch = Batch::new(cases.iter().map(|case| &case.file), language, optimize);
-    let (mut declarations, mut models) = (String::new(), String::new());
-    for (n, case) in cases.iter().enumerate() {
-        let (model, (words, length)) = (case.file.model(), case.row_words());
-        let parts = model.parts();
-        let (scores, classes) =
-            (parts.frequencies.unwrap_or(parts.scorer).outputs, model.classes());
-        let (scores, classes) = if parts.window.is_some() { (0, 0) } else { (scores, classes) };
-        let rows = case.rows.len();
-        declarations += &format!(
-            "uint32_t predict_{n}(const void *); void details_{n}(const void *, void *, float *);
-             static const uint32_t rows_{n}[] = {{{words}}};\n"
-        );
-        models += &format!(
-            "{{predict_{n}, details_{n}, rows_{n}, {rows}, {length}, {scores}, {classes}}},"
-        );
-    }
-    let folder = &batch.folder;
-    folder.write(
-        "models.inc",
-        format!("{declarations} static const model_t models[] = {{{models} {{0}}}};"),
-    );
-    folder.write("driver.c", include_str!("driver.c"));
+    let rows: Vec<_> = cases.iter().map(|case| case.driver_rows()).collect();
     for &(core, flags) in builds {
         let sanitize = flags.split(' ').find(|flag| flag.starts_with("-fsanitize")).unwrap_or("");
-        core.link(
-            folder,
-            &format!("-O1 {sanitize} driver.c {}", batch.compile(core, flags)),
-            "reset",
-        );
-        let printed = core.execute(folder, &folder.path("program"));
-        let mut words = printed.lines().map(|line| u32::from_str_radix(line, 16).unwrap());
+        let inputs = format!("{sanitize} {}", batch.compile(core, flags));
+        let mut words = batch.drive(core, &inputs, &rows).into_iter();
         for (n, case) in cases.iter().enumerate() {
             case.compare(&mut words, &format!("model {n} on {core:?} with {flags}"));
         }
@@ -161,6 +132,22 @@ pub const RUST_BUILDS: [(Core, &str); 3] =
 fn c_tables_give_the_evaluators_answers() {
     let cases: Vec<_> = WRITTEN.iter().chain(&*LAID_OUT).collect();
     check(&cases, Language::C, Optimize::Size, &C_BUILDS);
+}
+
+#[test]
+fn without_an_fpu_a_cortex_m3_rounds_an_integer_score_as_the_evaluator_does() {
+    // The score is the bias plus the value, which passes ties and carries at each size.
+    let case = |bias: i32| {
+        let (keys, products, weights, bias) = (None, vec![], vec![1], vec![bias]);
+        let linear = IntegerLinear { keys, limit: i16::MAX, products, weights, bias, divisor: 4.0 };
+        let (head, output) = (Head::IntegerLinear(linear), Output::Value);
+        let spec =
+            Spec { input: InputType::I16, columns: 1, missing: vec![], window: None, head, output };
+        let rows = (-200..200).map(|value| vec![value as f32]).collect();
+        Case { file: named(spec.encode(Goal::Flash).unwrap()), rows }
+    };
+    let cases = [0, 1 << 24, -1 << 25, 1 << 30, -2_000_000_000].map(case);
+    check(&cases.each_ref(), Language::C, Optimize::Size, &[(Core::M3, "-Os")]);
 }
 
 #[test]

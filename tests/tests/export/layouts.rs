@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 pub fn named(device: Vec<u8>) -> ModelFile {
     let model = Model::load(&device).unwrap();
     let column = |at| ColumnInfo { name: format!("x{at}"), ..ColumnInfo::default() };
-    let columns = (0..model.columns()).map(column).collect();
+    let columns = (0..model.sample_len()).map(column).collect();
     let classes = (0..model.classes()).map(|class| class.to_string()).collect();
     ModelFile::new(device, About { columns, classes, ..About::default() }).unwrap()
 }
@@ -24,7 +24,8 @@ pub struct Layouts {
     /// Whether the model being made may have what most models lack, such as a quorum.
     rare: bool,
     large: bool,
-    /// Whether every row takes the longest path of every tree.
+    /// Whether every row takes the longest path of every tree, all keys are of one kind, and each
+    /// score is above the one before.
     slowest: bool,
 }
 
@@ -62,9 +63,10 @@ impl Layouts {
     }
 
     fn key_table(&mut self, keys: usize, columns: u16, scaled: bool) -> Vec<u8> {
+        let kinds = [KeyKind::Value, KeyKind::Value, KeyKind::Is, KeyKind::Zero];
+        let kinds = if self.slowest && self.rng.random() { [self.pick(&kinds); 4] } else { kinds };
         let key = |_| {
-            let column = self.rng.random_range(0..columns);
-            let kind = self.pick(&[KeyKind::Value, KeyKind::Value, KeyKind::Is, KeyKind::Zero]);
+            let (column, kind) = (self.rng.random_range(0..columns), self.pick(&kinds));
             let (shift, offset) = (self.rng.random_range(-3..4), self.rng.random_range(-400..400));
             match scaled {
                 true => {
@@ -80,8 +82,9 @@ impl Layouts {
     /// The tables of trees that are chains, which some rows leave early.
     fn chains(&mut self, shape: &Forest<'_>, trees: usize, keys: usize) -> [Vec<u8>; 2] {
         let (mut sizes, mut nodes) = (Vec::new(), Vec::new());
+        let longest = self.pick(&[2, 8, 8, 600 / trees as u32]);
         for _ in 0..trees {
-            let size = self.rng.random_range(1..9u32);
+            let size = self.rng.random_range(1..=longest);
             sizes.extend(&size.to_le_bytes()[..shape.size_bytes()]);
             for at in 1..=size {
                 let mut links = [(); 2].map(|()| self.rng.random_range(0..shape.leaves));
@@ -125,7 +128,15 @@ impl Layouts {
         let many = 1 + self.count(31);
         let outputs = if head == 0 { many } else { self.pick(&[1, many]) };
         let number = if head == 3 || stage == 3 { Number::Float } else { Number::Integer };
-        let bias = &self.numbers(outputs, number);
+        let step = if head == 4 { 7 } else { 40_000 };
+        let rising = |at: i32| match number {
+            Number::Integer => (at * step - 99).to_le_bytes(),
+            Number::Float => ((at * step - 99) as f32 / 999.0).to_le_bytes(),
+        };
+        let bias = &match self.slowest {
+            true => (0..outputs as i32).flat_map(rising).collect(),
+            false => self.numbers(outputs, number),
+        };
 
         let (bits, width) = (self.rng.random_range(0..8), self.pick(&[1, outputs]));
         let leaves = [outputs, outputs << bits, self.count(250), self.count(250), 1][head];
@@ -149,8 +160,9 @@ impl Layouts {
         let last = (keys.count(columns) - 1).min(255) as u8;
         let products =
             &if stage == 3 { vec![0, 0, last, 0] } else { vec![0, last, 7] }.repeat(extra);
-        let weights = outputs * (keys.count(columns) + extra);
-        let weights = &self.numbers(weights, number)[..weights * weight.bytes()];
+        let copies = if self.slowest { outputs } else { 1 };
+        let weights = outputs / copies * (keys.count(columns) + extra);
+        let weights = &self.numbers(weights, number)[..weights * weight.bytes()].repeat(copies);
         let quorum = if self.rarely() { self.rng.random_range(1..=trees) as u16 } else { 0 };
         let encoded = match head {
             0 => EncodedHead::Vote { forest, quorum },

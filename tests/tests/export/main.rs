@@ -1,13 +1,15 @@
 //! Exports, built with real compilers and run on the host and in QEMU; and the bounds on their cost.
 
 mod answers;
-mod flash;
-mod instructions;
+mod bounds;
+mod fit;
 mod layouts;
+mod meter;
 mod pitfalls;
 mod programs;
 #[allow(dead_code)]
 #[path = "../../../model-format/tests/properties/random.rs"]
 mod random;
+mod simplex;
 mod toolchain;
 mod windows;

@@ -1,6 +1,5 @@
 //! Compilers, linkers and QEMU, for many models at a time.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -12,11 +11,16 @@ use arbusto_tests::{Folder, root};
 /// An export must pass these without a word.
 pub const WARNINGS: &str = "-Wall -Wextra -pedantic -Wshadow -Wdouble-promotion -Werror";
 
+/// A processor. A name that ends in F has an FPU.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Core {
     Host,
     M0,
+    M3,
+    M4,
     M4F,
+    M33,
+    M33F,
 }
 
 /// Runs a program in `folder`, with arguments that are split at spaces. Returns standard output.
@@ -40,31 +44,41 @@ pub fn target_folder() -> &'static Path {
 }
 
 impl Core {
-    pub fn gcc(self) -> &'static str {
-        match self {
-            Self::Host => "gcc",
-            Self::M0 => "arm-none-eabi-gcc -mthumb -mcpu=cortex-m0",
-            Self::M4F => {
-                "arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"
-            }
-        }
+    /// The cores of all boards, with and without an FPU.
+    pub const CHIPS: [Self; 6] = [Self::M0, Self::M3, Self::M4, Self::M4F, Self::M33, Self::M33F];
+
+    pub fn gcc(self) -> String {
+        let (cpu, fpu) = match self {
+            Self::Host => return "gcc".to_owned(),
+            Self::M0 => ("m0", "soft"),
+            Self::M3 => ("m3", "soft"),
+            Self::M4 => ("m4", "soft"),
+            Self::M4F => ("m4", "hard -mfpu=fpv4-sp-d16"),
+            Self::M33 => ("m33", "soft"),
+            Self::M33F => ("m33", "hard -mfpu=fpv5-sp-d16"),
+        };
+        format!("arm-none-eabi-gcc -mthumb -mcpu=cortex-{cpu} -mfloat-abi={fpu}")
     }
 
-    pub fn target(self) -> &'static str {
+    /// Rust's target, where `scripts/add-targets` installs one for just this core.
+    pub fn target(self) -> Option<&'static str> {
         match self {
-            Self::Host => "host-tuple",
-            Self::M0 => "thumbv6m-none-eabi",
-            Self::M4F => "thumbv7em-none-eabihf",
+            Self::Host => Some("host-tuple"),
+            Self::M0 => Some("thumbv6m-none-eabi"),
+            Self::M3 => Some("thumbv7m-none-eabi"),
+            Self::M4F => Some("thumbv7em-none-eabihf"),
+            Self::M33F => Some("thumbv8m.main-none-eabihf"),
+            Self::M4 | Self::M33 => None,
         }
     }
 
     /// The library `arbusto-model`, as a program for this core gets it from a Cargo profile.
     fn evaluator(self, profile: &str) -> &'static Path {
-        static BUILT: [OnceLock<PathBuf>; 6] = [const { OnceLock::new() }; 6];
+        static BUILT: [OnceLock<PathBuf>; 14] = [const { OnceLock::new() }; 14];
         BUILT[2 * self as usize + usize::from(profile == "release")].get_or_init(|| {
             let mut cargo = Command::new(env!("CARGO"));
             cargo.args(["build", "-p", "arbusto-model", "--message-format=json"]);
-            cargo.args(["--profile", profile, "--target", self.target()]);
+            cargo.args(["--profile", profile, "--target", self.target().unwrap()]);
             cargo.args(["--config", "profile.release.opt-level='s'"]);
             let messages =
                 succeed(cargo.arg("--target-dir").arg(target_folder()).current_dir(root()));
@@ -83,7 +97,7 @@ impl Core {
         let mut rustc = Command::new("rustc");
         folder.write("lib.rs", [if self == Self::Host { "" } else { start }, source].concat());
         if self != Self::Host {
-            rustc.args(["--target", self.target()]);
+            rustc.args(["--target", self.target().unwrap()]);
         }
         // Link-time optimisation needs the bitcode that only the firmware's profile keeps.
         let profile = if flags.contains("-Clto=fat") { "firmware" } else { "release" };
@@ -110,10 +124,13 @@ impl Core {
         let machine = match self {
             Self::Host => return succeed(&mut Command::new(program)),
             Self::M0 => "microbit -global nrf51-soc.flash-size=16777216",
-            Self::M4F => "mps2-an386",
+            Self::M3 => "mps2-an385",
+            Self::M4 | Self::M4F => "mps2-an386",
+            Self::M33 | Self::M33F => "mps2-an505",
         };
         let console = "-chardev stdio,id=out -semihosting-config enable=on,chardev=out";
-        let line = format!("120 qemu-system-arm -M {machine} -display none {console} -kernel");
+        let line =
+            format!("120 qemu-system-arm -M {machine} -icount 8 -display none {console} -kernel");
         let mut qemu = Command::new("timeout");
         succeed(qemu.args(line.split(' ')).arg(program).current_dir(folder.path("")))
     }
@@ -122,9 +139,9 @@ impl Core {
 /// Exports of many models in one folder. Model `N` is called through `predict_N` and `details_N`.
 pub struct Batch {
     pub folder: Folder,
-    language: Language,
+    pub language: Language,
     /// The source of each model's two functions.
-    callers: Vec<String>,
+    pub callers: Vec<String>,
 }
 
 impl Batch {
@@ -135,11 +152,14 @@ impl Batch {
     ) -> Self {
         let folder = Folder::new();
         let caller = |(n, file): (usize, &ModelFile)| {
-            let options = ExportOptions { language, optimize, name: Some(format!("m{n}")) };
+            let mut options = ExportOptions::default();
+            (options.language, options.optimize) = (language, optimize);
+            options.name = Some(format!("m{n}"));
             let (source, classes) = (export(file, &options).unwrap(), file.model().classes() > 0);
             let (extension, caller) = match language {
                 Language::C => ("h", c_caller(n, classes)),
                 Language::Rust => ("rs", rust_caller(n, classes)),
+                other => panic!("no caller in {other:?}"),
             };
             folder.write(&format!("m{n}.{extension}"), source);
             file.model().window().map_or(caller, |_| crate::windows::caller(n, language, classes))
@@ -161,31 +181,67 @@ impl Batch {
         "all.o"
     }
 
-    /// The flash of a program with only the class function of each model, and with `details` also
-    /// its probabilities. Each model is compiled on its own, so that none shares code.
-    pub fn flash(&self, core: Core, level: char, details: bool) -> Vec<u64> {
-        let without = if details { "WITHOUT_SCORES" } else { "WITHOUT_DETAILS" };
+    /// Compiles each model on its own, so that none shares code, for size at this `level`. The
+    /// functions are those of the prediction and, if asked for, of the `probabilities`.
+    /// Returns the file to link for each model.
+    pub fn compile_apart(&self, core: Core, level: char, probabilities: bool) -> Vec<String> {
+        let without = if probabilities { "WITHOUT_SCORES" } else { "WITHOUT_DETAILS" };
         if self.language == Language::Rust {
             // Each module is then a unit of code generation.
             let flags =
                 format!("-Copt-level={level} -Ccodegen-units=9999 -Clto=off --cfg {without}");
-            self.compile(core, &flags);
+            return vec![self.compile(core, &flags).to_owned(); self.callers.len()];
         }
-        let flash = |(n, caller): (usize, &String)| {
-            let mut inputs = if details { format!("-Wl,-u,details_{n} ") } else { String::new() };
-            if self.language == Language::C {
-                self.folder.write("one.c", caller);
-                write!(inputs, "-O{level} -D{without} -ffunction-sections -fdata-sections one.c")
-                    .unwrap();
-            } else {
-                inputs += "liblib.a";
-            }
-            core.link(&self.folder, &inputs, &format!("predict_{n}"));
-            let sizes = run(&self.folder, "arm-none-eabi-size program");
-            sizes.lines().nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+        let compile = |(n, caller): (usize, &String)| {
+            self.folder.write("one.c", caller);
+            let flags = format!("-O{level} -D{without} -ffunction-sections -fdata-sections");
+            run(&self.folder, &format!("{} {flags} -c one.c -o {n}.o", core.gcc()));
+            format!("{n}.o")
         };
-        self.callers.iter().enumerate().map(flash).collect()
+        self.callers.iter().enumerate().map(compile).collect()
     }
+
+    /// Links `inputs` with `driver.c`, which calls each model on its `rows`, and runs the program.
+    /// Returns the words that it prints.
+    pub fn drive(&self, core: Core, inputs: &str, rows: &[DriverRows]) -> Vec<u32> {
+        let (mut declarations, mut models) = (String::new(), String::new());
+        for (n, DriverRows { rows, scores, classes, calls, sample_bytes }) in
+            rows.iter().enumerate()
+        {
+            let word =
+                |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+            let words = rows.iter().flat_map(|row| row.chunks(4).map(word));
+            let words: String = words.map(|word| word.to_string() + "u,").collect();
+            declarations += &format!(
+                "uint32_t predict_{n}(const void *, void *);
+                 void details_{n}(const void *, void *, float *) __attribute__((weak));
+                 static const uint32_t rows_{n}[] = {{{words}}};\n"
+            );
+            let (count, length) = (rows.len(), rows[0].len().div_ceil(4));
+            models += &format!(
+                "{{predict_{n}, details_{n}, rows_{n}, {count}, {length}, {scores}, {classes}, \
+                 {calls}, {sample_bytes}}},"
+            );
+        }
+        let models = format!("{declarations} static const model_t models[] = {{{models} {{0}}}};");
+        self.folder.write("models.inc", models);
+        self.folder.write("driver.c", include_str!("driver.c"));
+        // The AN505 starts from the secure alias of its code.
+        let start = if matches!(core, Core::M33 | Core::M33F) { "-Ttext=0x10000000" } else { "" };
+        core.link(&self.folder, &format!("-O1 {start} driver.c {inputs}"), "reset");
+        let printed = core.execute(&self.folder, &self.folder.path("program"));
+        printed.lines().map(|line| u32::from_str_radix(line, 16).unwrap()).collect()
+    }
+}
+
+/// The rows of one model, as the device is given them. `model_t` in `driver.c` has the same fields.
+#[derive(Default)]
+pub struct DriverRows {
+    pub rows: Vec<Vec<u8>>,
+    pub scores: usize,
+    pub classes: usize,
+    pub calls: usize,
+    pub sample_bytes: usize,
 }
 
 fn c_caller(n: usize, classes: bool) -> String {

@@ -1,6 +1,5 @@
-//! Exports of models with a window: every feature bit for bit, and the bound on their flash.
+//! Exports of models with a window: every feature bit for bit.
 
-use arbusto::cost::Cost;
 use arbusto::export::{Language, Optimize};
 use arbusto::{Evaluator, ModelFile};
 use arbusto_model::about::{About, ColumnInfo};
@@ -10,7 +9,6 @@ use arbusto_model::{Goal, InputType, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
 
 use crate::answers::{C_BUILDS, Case, RUST_BUILDS, check};
-use crate::toolchain::{Batch, Core};
 
 /// The samples in each recording. For such a model a row of a [`Case`] is a whole recording.
 pub const SAMPLES: usize = 330;
@@ -23,24 +21,31 @@ fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
     let axis = |_| match input {
         InputType::U8 => Axis { shift: -7, offset: 0, first: rng.random() },
         InputType::I16 => Axis { first: rng.random(), ..Axis::UNCHANGED },
-        InputType::F32 => Axis { shift: -5, offset: rng.random_range(-999..999), first: 9 },
+        InputType::F32 => {
+            Axis { shift: -5, offset: rng.random_range(-999..999) / 500 * 777, first: 9 }
+        }
     };
     let axes = (0..count).map(axis).collect();
     let mut plan = Plan::new(
         input,
         axes,
-        *[2, 7, 50, 128, 301].choose(rng).unwrap(),
+        *[2, 7, 50, 128, 301, 301].choose(rng).unwrap(),
         rng.random_range(1..140),
     );
     plan.triples = [[2, 0, 1], [3, 4, 6]][..count / 3].to_vec();
-    plan.missing = [0.0, 100.0][..*[0, 0, 1, 2].choose(rng).unwrap()].to_vec();
-    let (kinds, share): ([bool; 5], _) = (rng.random(), *[0.2, 1.0].choose(rng).unwrap());
+    plan.missing = [2.0, 100.0][..*[0, 0, 1, 2].choose(rng).unwrap()].to_vec();
+    // Half of the models read one kind of feature, which shows what that kind costs.
+    let (one, some): (usize, [bool; 4]) = (rng.random_range(0..8), rng.random());
+    let kinds = if one < 4 { std::array::from_fn(|kind| kind == one) } else { some };
+    // The channels after the axes are the magnitudes.
+    let channels = [0..count, if count > 1 { count } else { 0 }..9, 0..9];
+    let (channels, share) = (channels.choose(rng).unwrap(), *[0.2, 1.0].choose(rng).unwrap());
     let reads = |feature| match feature {
-        Feature::Statistic(at, _) | Feature::Band(at, _) if at >= count && !kinds[0] => false,
-        Feature::Statistic(_, Statistic::Deviation | Statistic::Crossings) => kinds[1],
-        Feature::Statistic(..) => kinds[2],
-        Feature::Band(..) => kinds[3],
-        Feature::Correlation(..) => kinds[4],
+        Feature::Statistic(at, _) | Feature::Band(at, _) if !channels.contains(&at) => false,
+        Feature::Statistic(_, Statistic::Deviation | Statistic::Crossings) => kinds[0],
+        Feature::Statistic(..) => kinds[1],
+        Feature::Band(..) => kinds[2],
+        Feature::Correlation(..) => kinds[3],
     };
     let reads: Vec<_> = plan.features().map(|at| reads(at) && rng.random_bool(share)).collect();
     let (head, classes) = if rng.random_bool(0.7) { (vote(&reads), 2) } else { (sum(&reads), 0) };
@@ -84,8 +89,10 @@ fn sum(reads: &[bool]) -> Head {
     })
 }
 
-fn cases(count: usize) -> Vec<Case> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+/// Random models, each with recordings of random values and of those that take longest: zeros for a
+/// magnitude, a line for a maximum or minimum, and a swing at every sample for the crossings.
+pub fn cases(seed: u64, count: usize) -> Vec<Case> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let case = |_| {
         let file = model(&mut rng);
         let (input, axes) = (file.model().sample_type(), file.model().sample_len());
@@ -97,8 +104,11 @@ fn cases(count: usize) -> Vec<Case> {
             (_, 1) => f32::from(rng.random::<i16>()),
             _ => f32::from(rng.random::<i8>() / 40),
         };
-        let rows = (0..3).map(|kind| (0..SAMPLES * axes).map(|_| value(kind)).collect()).collect();
-        Case { file, rows }
+        let random = (0..3).map(|kind| (0..SAMPLES * axes).map(|_| value(kind)).collect());
+        let slow: [fn(usize) -> usize; 4] =
+            [|_| 0, |at| at % 256, |at| 255 - at % 256, |at| 1 + at % 2 * 254];
+        let slow = slow.map(|of| (0..SAMPLES * axes).map(|at| of(at / axes) as f32).collect());
+        Case { rows: random.chain(slow).collect(), file }
     };
     (0..count).map(case).collect()
 }
@@ -120,7 +130,7 @@ pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
     (bytes, hash)
 }
 
-/// `predict_N` computes the hash of [`replay`]; where only flash is measured, it is the bare push.
+/// `predict_N` computes the hash of [`replay`]; where the cost is measured, it is the bare push.
 pub fn caller(n: usize, language: Language, classes: bool) -> String {
     let (c_push, rust_word) = match classes {
         true => (
@@ -143,10 +153,10 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
             extern "C" {{
             #endif
             #ifdef WITHOUT_DETAILS
-            int predict_{n}(m_state_t *state, const m_sample_t *sample, uint32_t *word) {{
-                if (sample) return m_take(state, sample, word);
-                m_init(state);
-                return 0;
+            uint32_t predict_{n}(const m_sample_t *sample, m_state_t *state) {{
+                uint32_t word = 0;
+                if (!sample) m_init(state);
+                return sample && m_take(state, sample, &word) ? word : 0;
             }}
             #else
             void details_{n}(void) {{}}
@@ -175,7 +185,7 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
                 use super::m{n}::*;
                 #[cfg(WITHOUT_DETAILS)]
                 #[no_mangle]
-                extern "C" fn predict_{n}(state: &mut State, sample: &[Sample; AXES]) -> u32 {{
+                extern "C" fn predict_{n}(sample: &[Sample; AXES], state: &mut State) -> u32 {{
                     state.push(sample).map_or(!1, |answer| answer.{rust_word})
                 }}
                 #[no_mangle]
@@ -196,41 +206,21 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
             }}
             "#
         ),
+        other => panic!("no caller in {other:?}"),
     };
     source.replace("m_", &format!("m{n}_"))
 }
 
 #[test]
 fn c_windows_give_the_hosts_features_and_answers() {
-    let cases = cases(20);
+    let cases = cases(0, 20);
     check(&Vec::from_iter(&cases), Language::C, Optimize::Size, &C_BUILDS);
     check(&Vec::from_iter(&cases[..4]), Language::C, Optimize::Speed, &C_BUILDS[2..]);
 }
 
 #[test]
 fn rust_windows_give_the_hosts_features_and_answers() {
-    let cases = cases(8);
+    let cases = cases(0, 8);
     check(&Vec::from_iter(&cases), Language::Rust, Optimize::Size, &RUST_BUILDS);
     check(&Vec::from_iter(&cases[..3]), Language::Rust, Optimize::Speed, &RUST_BUILDS[2..]);
-}
-
-#[test]
-fn no_linked_window_exceeds_the_bound() {
-    let count = arbusto_tests::model_count(8);
-    let files: Vec<_> = cases(count).into_iter().map(|case| case.file).collect();
-    let mut builds = Vec::new();
-    for language in [Language::C, Language::Rust] {
-        let batch = Batch::new(&files, language, Optimize::Size);
-        builds.extend([Core::M0, Core::M4F].map(|core| batch.flash(core, 's', false)));
-        builds.extend((language == Language::Rust).then(|| batch.flash(Core::M0, 'z', false)));
-    }
-    let fits = |(at, file): (usize, &ModelFile)| {
-        let (model, linked) = (file.model(), Vec::from_iter(builds.iter().map(|sizes| sizes[at])));
-        let (window, bound) = (model.window().unwrap(), Cost::of(&model).flash_bytes);
-        let spare = bound as i64 - *linked.iter().max().unwrap() as i64;
-        let (input, kinds, scaled) = (window.input, window.kinds, !window.scales.is_empty());
-        println!("{spare} bytes to spare: {linked:?} {input:?} kinds {kinds:05b} scaled {scaled}");
-        spare >= 0
-    };
-    assert_eq!(files.iter().enumerate().map(fits).filter(|fits| !fits).count(), 0);
 }

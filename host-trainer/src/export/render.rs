@@ -1,0 +1,134 @@
+//! Renders the templates of each stage, and joins them in the template of the file.
+
+use arbusto_model::schema::{Number, Parts, Scorer};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value, context};
+
+use super::names;
+use super::options::ExportOptions;
+use crate::ModelFile;
+use crate::codegen::{Language, reserved_words, table_text};
+use crate::dataset::Task;
+use crate::stage::answer::{AnswerStage, reported_scorer};
+use crate::stage::keys::{self, KeyStage};
+use crate::stage::{self, Stage, Templates, arithmetic, window};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// What the names of a scorer's tables and functions start with: those of the scorer that gives
+/// the answer, and those of the leaf frequencies.
+const PREFIXES: [&str; 2] = ["", "shares_"];
+
+/// The whole export, with `$` for its name. `speed_code` takes the place of the scorers.
+pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -> Result<String> {
+    let (model, language) = (file.model(), options.language);
+    let (parts, unrolled) = (model.parts(), !speed_code.is_empty());
+    let scorers = || std::iter::once(&parts.scorer).chain(&parts.frequencies);
+    let last = if unrolled { 0 } else { scorers().count() - 1 };
+    let task = match Task::of(file.about()) {
+        Task::Classify => "classify",
+        Task::Regress => "regress",
+    };
+    let reported = scorer_constants(parts, reported_scorer(parts), PREFIXES[last], language);
+    let common = context! {
+        task, unrolled,
+        input => parts.input.name(),
+        c_input => keys::c_type(parts.input),
+        reserved => reserved_words(parts.missing),
+        ..context! { ..names::of_model(file, language), ..reported }
+    };
+    let renderer = Renderer::new(language, common)?;
+
+    let tabled = scorers().zip(PREFIXES).filter(|_| !unrolled);
+    let tabled = tabled.map(|(scorer, prefix)| renderer.scorer(parts, scorer, prefix));
+    let keyed = scorers().any(|scorer| !KeyStage { parts, scorer }.tables().is_empty());
+    let window = model.window().map(|window| window.templates());
+    let c_only = |source, constants: &Value| renderer.render(language.pick(source, ""), constants);
+    let pieces = context! {
+        speed_code, keyed,
+        optimize => format!("{:?}", options.optimize).to_lowercase(),
+        missing => table_text(parts.missing, Language::Rust).trim_start(),
+        arithmetic => c_only(arithmetic::C_TWIN, &context! {})?,
+        key_functions => c_only(keys::C_FUNCTIONS, &context! {})?,
+        window_interface => window.as_ref()
+            .map(|stage| c_only(window::C_INTERFACE, &stage.constants)).transpose()?,
+        window => window.map(|stage| renderer.stage(stage, &context! {})).transpose()?,
+        scorers => tabled.collect::<Result<Vec<_>>>()?,
+        answer => renderer.stage(AnswerStage(parts).templates(), &context! {})?,
+    };
+    let source = language.pick(include_str!("header.h"), include_str!("module.rs.jinja"));
+    Ok(renderer.render(source, &pieces)? + "\n")
+}
+
+/// What the stages of a scorer are told about it. Its names start with `own`.
+fn scorer_constants(
+    parts: &Parts<'_>,
+    scorer: &Scorer<'_>,
+    prefix: &str,
+    language: Language,
+) -> Value {
+    let own = language.pick(format!("$_{prefix}"), format!("&{}", prefix.to_uppercase()));
+    let terms = KeyStage { parts, scorer }.constants_for_head(&own);
+    let number = scorer.head.number();
+    context! {
+        own, prefix,
+        outputs => scorer.outputs,
+        divisor => format!("{:?}", scorer.divisor),
+        number => format!("{number:?}"),
+        float => number == Number::Float,
+        ..terms
+    }
+}
+
+struct Renderer {
+    environment: Environment<'static>,
+    language: Language,
+    /// The constants that every template sees, unless it is given its own under the same name.
+    common: Value,
+}
+
+impl Renderer {
+    fn new(language: Language, common: Value) -> Result<Self> {
+        let mut environment = Environment::new();
+        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
+        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+        environment.add_function("unknown", |kind: String| -> Result<()> {
+            Err(Error::new(ErrorKind::InvalidOperation, format!("no branch for the kind {kind}")))
+        });
+        Ok(Self { environment, language, common })
+    }
+
+    fn render(&self, source: &str, constants: &Value) -> Result<String> {
+        let text = self.environment.render_str(source, context! { ..constants, ..&self.common })?;
+        Ok(text.trim().to_owned())
+    }
+
+    fn stage(&self, Templates { c, rust, constants }: Templates, more: &Value) -> Result<String> {
+        self.render(self.language.pick(c, rust), &context! { ..constants, ..more })
+    }
+
+    /// The tables, the keys and the head of a scorer, with its constants.
+    fn scorer(&self, parts: &Parts<'_>, scorer: &Scorer<'_>, prefix: &str) -> Result<Value> {
+        let constants = scorer_constants(parts, scorer, prefix, self.language);
+        let stages = stage::of_scorer(parts, scorer);
+        let tables = stages.iter().flat_map(|stage| stage.tables()).map(|(name, bytes)| {
+            context! { name, bytes => bytes.len(), text => table_text(bytes, self.language) }
+        });
+        let [keys, head] = stages.each_ref().map(|stage| self.stage(stage.templates(), &constants));
+        Ok(context! { tables => Vec::from_iter(tables), keys => keys?, head => head?, ..constants })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_that_a_twin_has_no_branch_for_is_an_error() {
+        let renderer = Renderer::new(Language::C, context! {}).unwrap();
+        let twin = include_str!("../stage/keys/twin.h");
+        let constants = context! { own => "", term => "float", keys => 1, kind => "Wide" };
+        let error = renderer.render(twin, &constants).unwrap_err();
+        assert!(error.to_string().contains("no branch for the kind Wide"), "{error}");
+    }
+}

@@ -1,0 +1,90 @@
+//! The head of a linear model: each score is a dot product of weights and terms.
+
+mod speed;
+
+use arbusto_model::schema::{Parts, Weight};
+use arbusto_model::spec::{IntegerLinear, Linear};
+use minijinja::context;
+
+use super::arithmetic::{ADD, MULTIPLY};
+use super::interface::{DecodedHead, Description, Stage, Table, Templates};
+use super::kernel::{Usage, kernels};
+use crate::codegen::Code;
+
+// An item is a weight, a product or a score.
+kernels! {
+    BYTE_WEIGHTS: flash 72, stack 0, once 191, each 11;
+    SHORT_WEIGHTS: flash 84, stack 0, once 197, each 16;
+    FLOAT_WEIGHTS: flash 458, stack 48, once 256, each 60;
+    INTEGER_PRODUCTS: flash 72, stack 12, once 153, each 33;
+    FLOAT_PRODUCTS: flash 0, stack 0, once 0, each 23;
+    SEVERAL_SCORES: flash 8, stack 0, once 0, each 53;
+}
+
+/// See `EncodedHead::Dot`.
+pub struct Dot<'a> {
+    pub keys: usize,
+    pub product_count: usize,
+    pub products: &'a [u8],
+    pub weight: Weight,
+    pub weights: &'a [u8],
+    pub bias: &'a [u8],
+    pub outputs: usize,
+}
+
+impl Stage for Dot<'_> {
+    fn tables(&self) -> Vec<Table<'_>> {
+        let products = (self.product_count > 0).then_some(("products", self.products));
+        products.into_iter().chain([("weights", self.weights), ("bias", self.bias)]).collect()
+    }
+
+    fn count_kernels(&self, usage: &mut Usage) {
+        let (weights, products) = (self.weights.len() / self.weight.bytes(), self.product_count);
+        let (weight_kernel, product_kernel) = match self.weight {
+            Weight::I8 => (BYTE_WEIGHTS, INTEGER_PRODUCTS),
+            Weight::I16 => (SHORT_WEIGHTS, INTEGER_PRODUCTS),
+            Weight::F32 => {
+                usage.add(MULTIPLY, weights + products);
+                usage.add(ADD, weights);
+                (FLOAT_WEIGHTS, FLOAT_PRODUCTS)
+            }
+        };
+        usage.add(weight_kernel, weights);
+        usage.add_if(products > 0, product_kernel, products);
+        usage.add_if(self.outputs > 1, SEVERAL_SCORES, self.outputs);
+    }
+
+    fn templates(&self) -> Templates {
+        Templates {
+            c: include_str!("twin.h"),
+            rust: "EncodedHead::Dot { products: {{ own ~ 'PRODUCTS' if products else '&[]' }}, \
+                   weight: Weight::{{ weight }}, weights: {{ own }}WEIGHTS, bias: {{ own }}BIAS }",
+            constants: context! {
+                keys => self.keys,
+                products => self.product_count,
+                weight => format!("{:?}", self.weight),
+                weight_bytes => self.weight.bytes(),
+            },
+        }
+    }
+}
+
+impl DecodedHead for &Linear {
+    fn describe(&self) -> Description<'_> {
+        Description::Parameters(format!("{} float weights", self.weights.len()))
+    }
+
+    fn write_score(&self, code: &mut Code, _: &Parts<'_>) {
+        speed::float(code, self);
+    }
+}
+
+impl DecodedHead for &IntegerLinear {
+    fn describe(&self) -> Description<'_> {
+        Description::Parameters(format!("{} integer weights", self.weights.len()))
+    }
+
+    fn write_score(&self, code: &mut Code, _: &Parts<'_>) {
+        speed::integer(code, self);
+    }
+}

@@ -1,0 +1,98 @@
+//! A majority vote of trees. It is the one head that finds the class without all its scores.
+
+mod counters;
+mod elect;
+mod merge;
+
+use arbusto_model::schema::{Forest, Keys, Parts, Scorer};
+use arbusto_model::spec::Tree;
+use minijinja::context;
+
+use super::forest::{self, ForestWriter};
+use super::interface::{Stage, Table, Templates};
+use super::kernel::{Usage, kernels};
+use crate::codegen::Code;
+use counters::Majority;
+
+kernels! {
+    /// An item is a class, whose counter a Rust export clears all the same.
+    ONE_TREE: flash 0, stack 0, once 39, each 6;
+    /// An item is a tree.
+    TREES: flash 0, stack 0, once 0, each 20;
+    /// An item is a class, whose counter is cleared and at last compared.
+    COUNTERS: flash 80, stack 0, once 35, each 23;
+    /// A vote on keys, for which the firmware has another function than for one on the row.
+    ON_KEYS: flash 8, stack 64, once 0, each 0;
+    QUORUM: flash 24, stack 0, once 91, each 0;
+}
+
+/// See `EncodedHead::Vote`.
+pub struct Vote<'a> {
+    forest: Forest<'a>,
+    quorum: u16,
+    outputs: usize,
+    on_keys: bool,
+}
+
+impl<'a> Vote<'a> {
+    pub fn new(scorer: &Scorer<'_>, forest: Forest<'a>, quorum: u16) -> Self {
+        Self {
+            forest,
+            quorum,
+            outputs: scorer.outputs.into(),
+            on_keys: scorer.keys != Keys::InPlace,
+        }
+    }
+
+    /// Whether the first tree's leaf is the winner, so that nothing is counted.
+    fn is_one_tree(&self) -> bool {
+        self.forest.trees() == 1 && self.quorum <= 1
+    }
+
+    /// Writes the function `elect` of a speed export, from this vote's decoded `trees`.
+    pub fn write_elect(&self, code: &mut Code, parts: &Parts<'_>, trees: &[Tree]) {
+        let forest = ForestWriter::new(parts, trees, |class| class);
+        let (classes, quorum) = (self.outputs, self.quorum.into());
+        code.word_function("elect", |code| {
+            if self.is_one_tree() {
+                forest.write_tree(code, 0, &|class| class as i32);
+                code.line("return leaf;");
+            } else {
+                elect::write(code, &forest, Majority { classes, trees: trees.len(), quorum });
+            }
+        });
+    }
+}
+
+impl Stage for Vote<'_> {
+    fn tables(&self) -> Vec<Table<'_>> {
+        forest::tables(&self.forest)
+    }
+
+    fn count_kernels(&self, usage: &mut Usage) {
+        forest::count_walks(&self.forest, usage);
+        usage.add_if(self.on_keys, ON_KEYS, 0);
+        if self.is_one_tree() {
+            return usage.add(ONE_TREE, self.outputs);
+        }
+        usage.add(TREES, self.forest.trees());
+        usage.add(COUNTERS, self.outputs);
+        usage.add_if(self.quorum > 0, QUORUM, 0);
+    }
+
+    fn templates(&self) -> Templates {
+        Templates {
+            c: concat!(include_str!("../forest/walk.h"), include_str!("twin.h")),
+            rust: concat!(
+                include_str!("../forest/forest.rs.jinja"),
+                "EncodedHead::Vote { quorum: {{ quorum }}, forest: {{ forest }} }"
+            ),
+            constants: context! {
+                quorum => self.quorum,
+                enough => self.forest.decisive_votes(self.quorum),
+                one_tree => self.is_one_tree(),
+                ..forest::constants(&self.forest)
+            },
+        }
+    }
+}

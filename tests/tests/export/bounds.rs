@@ -1,0 +1,84 @@
+//! The bounds on flash, RAM and instructions, on other models than they were fitted to.
+
+use arbusto::cost::Cost;
+use arbusto_protocol::board::BOARDS;
+use arbusto_tests::{Folder, model_count};
+use rayon::prelude::*;
+
+use crate::answers::{Case, wild_rows};
+use crate::meter::{self, Measured};
+use crate::toolchain::Core;
+use crate::{fit, windows};
+
+/// Checks each model on every core, in every build and on every emulated board. Returns its
+/// bounds and the most that it took.
+fn check(cases: &[Case]) -> Vec<(Cost, Measured)> {
+    let exports = cases.par_chunks(16).flat_map(|cases| meter::exports(cases, &Core::CHIPS, false));
+    let with_firmware = |(case, export): (&Case, Measured)| {
+        let boards = BOARDS.iter().filter(|board| board.emulation.is_some());
+        let boards = boards.map(|board| meter::firmware(case, board.name));
+        (Cost::of(&case.file.model()), boards.fold(export, Measured::max))
+    };
+    let found: Vec<_> =
+        cases.par_iter().zip(exports.collect::<Vec<_>>()).map(with_firmware).collect();
+    let exceeds = |(_, (cost, most)): &(usize, &(Cost, Measured))| {
+        most.flash > cost.flash_bytes
+            || most.ram > cost.ram_bytes
+            || most.instructions > cost.max_instructions
+    };
+    let faults: Vec<_> = found.iter().enumerate().filter(exceeds).collect();
+    assert!(faults.is_empty(), "run scripts/measure-kernels: {faults:#?}");
+    found
+}
+
+fn median(values: impl Iterator<Item = u64>) -> u64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable();
+    values[values.len() / 2]
+}
+
+#[test]
+fn the_bounds_of_models_without_floats_hold_and_are_tight() {
+    let cases = meter::slow_cases(2).filter(|case| !fit::uses_floats(case));
+    let found = check(&Vec::from_iter(cases.take(model_count(24))));
+    assert!(median(found.iter().map(|(cost, most)| cost.flash_bytes - most.flash)) <= 80);
+    assert!(median(found.iter().map(|(cost, most)| cost.ram_bytes - most.ram)) <= 64);
+    let percent = |(cost, most): &(Cost, Measured)| 100 * cost.max_instructions / most.instructions;
+    assert!(median(found.iter().map(percent)) <= 125);
+}
+
+#[test]
+fn the_bounds_of_models_with_floats_hold_on_subnormal_numbers_too() {
+    check(&Vec::from_iter(meter::slow_cases(3).filter(fit::uses_floats).take(model_count(6))));
+}
+
+#[test]
+fn the_bounds_of_models_with_a_window_hold() {
+    check(&windows::cases(2, model_count(4)));
+}
+
+#[test]
+fn a_regression_that_fills_its_budget_stays_within_it_without_an_fpu() {
+    let folder = Folder::new();
+    let row = |at: usize| {
+        let (x, y) = ((at * 37 % 101) as f32 / 9.0, (at * at % 89) as f32 / 7.0);
+        format!("{x},{y},{}", (x * y).sin() + x.cos() * y)
+    };
+    folder.write("rows.csv", arbusto_tests::csv("x,y,label", 600, row));
+    let case = |options| {
+        let file = folder.fit(&format!("rows.csv {options}"));
+        Case { rows: wild_rows(&file, 8), file }
+    };
+    let found = check(&["--model tree --flash 2KiB", "--model linear --degree 2"].map(case));
+    assert!((1900..=2048).contains(&found[0].1.flash), "{found:?}");
+}
+
+#[test]
+fn the_probabilities_add_no_more_flash_than_stated() {
+    let cases = meter::slow_cases(4).filter(|case| case.file.model().classes() > 0);
+    let cases: Vec<_> = cases.take(model_count(4)).collect();
+    for (case, most) in cases.iter().zip(meter::exports(&cases, &Core::CHIPS, true)) {
+        let cost = Cost::of(&case.file.model());
+        assert!(most.flash <= cost.flash_bytes + cost.probability_flash_bytes, "{most:?} {cost:?}");
+    }
+}
