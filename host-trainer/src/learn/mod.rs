@@ -71,17 +71,6 @@ impl Learner {
             Task::Regress => Self::Linear,
         }
     }
-
-    /// Its kind, if it grows independent trees.
-    pub(crate) const fn tree_kind(self) -> Option<tree::Kind> {
-        match self {
-            Self::Tree => Some(tree::Kind::Tree),
-            Self::Bagging => Some(tree::Kind::Bagging),
-            Self::Forest => Some(tree::Kind::Forest),
-            Self::ExtraTrees => Some(tree::Kind::ExtraTrees),
-            Self::Auto | Self::Logistic | Self::Linear | Self::Boosted => None,
-        }
-    }
 }
 
 /// The rows that a learner may learn from.

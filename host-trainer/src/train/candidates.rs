@@ -45,7 +45,7 @@ pub fn given<'a>(data: &Dataset, options: &'a TrainOptions) -> Option<Box<dyn Es
         return Some(Box::new(Float { task: data.task(), options: options.linear.clone() }));
     }
     let kind =
-        options.model.tree_kind().filter(|_| unlimited || options.tree.first_given().is_some())?;
+        Kind::of(options.model).filter(|_| unlimited || options.tree.first_given().is_some())?;
     let out_of_bag =
         unlimited && (options.always_explain || options.validate != Some(Validate::None));
     Some(Box::new(GivenTrees {

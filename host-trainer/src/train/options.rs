@@ -129,7 +129,7 @@ impl TrainOptions {
                 "--prune cv is for --model tree, and does not go with {chosen}"
             ));
         }
-        let kind = learner.tree_kind();
+        let kind = Kind::of(learner);
         if self.is_out_of_bag() && !kind.is_some_and(Kind::bootstraps) {
             return refuse(format!(
                 "--validate oob is for --model bagging or forest, and does not go with {chosen}"

@@ -7,8 +7,9 @@ mod errors;
 mod estimator;
 mod prune;
 mod refine;
+mod route;
 
-use arbusto_model::spec::{Split, Tree};
+use arbusto_model::spec::Tree;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -16,9 +17,10 @@ use rand::{RngExt, SeedableRng};
 pub use self::errors::can_reach;
 use self::errors::{Errors, Shrinkage};
 pub use self::estimator::Boosted;
-use self::prune::Draft;
+use self::prune::UnprunedTree;
 use self::refine::Refiner;
-use super::tree::{Goal, Grid, Grower, Growth, SPLIT_BYTES};
+use self::route::withdraw;
+use super::tree::{Grid, Grower, Growth, SPLIT_BYTES, TreeTarget};
 use super::{Fit, Training};
 use crate::dataset::Target;
 use crate::error::Result;
@@ -103,8 +105,8 @@ impl Booster<'_> {
             let left = self.settings.trees - self.trees.len();
             let most = self.settings.growth.max_splits.unwrap_or(usize::MAX);
             let splits = ((bytes / SPLIT_BYTES) as usize / left).clamp(1, most.max(1));
-            let draft = self.draft(splits, new_column, self.settings.focus || idle > 0);
-            let (tree, _) = draft.prune(splits);
+            let unpruned = self.unpruned(splits, new_column, self.settings.focus || idle > 0);
+            let (tree, _) = unpruned.prune(splits);
             let mut splits = tree.splits.len();
             if splits == 0 && !self.trees.is_empty() {
                 idle += 1;
@@ -133,7 +135,7 @@ impl Booster<'_> {
                 while found.is_none() && splits > 1 {
                     splits -= splits.div_ceil(24);
                     self.trees.pop();
-                    self.trees.push(draft.prune(splits).0);
+                    self.trees.push(unpruned.prune(splits).0);
                     found = spare(&self.errors.fit(&self.trees))?;
                 }
                 let Some(found) = found else {
@@ -142,7 +144,7 @@ impl Booster<'_> {
                 };
                 bytes = found;
             }
-            for (place, leaf) in draft.prune(splits).1.enumerate() {
+            for (place, leaf) in unpruned.prune(splits).1.enumerate() {
                 self.errors.apply(place, leaf, false);
             }
             for split in self.trees.last().into_iter().flat_map(|tree| &tree.splits) {
@@ -166,7 +168,7 @@ impl Booster<'_> {
     /// It parts the classes of the rows that are still wrong. A small tree among many classes would
     /// part the same groups of classes again and again, so with `focus` it follows the loss's slope
     /// for just one class, drawn by how often that is missed.
-    fn draft(&mut self, splits: usize, new_column: f32, focus: bool) -> Draft {
+    fn unpruned(&mut self, splits: usize, new_column: f32, focus: bool) -> UnprunedTree {
         let Training { data, rows, .. } = self.training;
         let sample = self.sample(ROWS_PER_SPLIT * (splits + 10));
         let score = match &data.target {
@@ -183,14 +185,15 @@ impl Booster<'_> {
                 self.residuals[row as usize] = self.errors.residual(place, score);
             }
         }
-        let goal = score.map_or(Goal::of(&data.target), |_| Goal::Values(&self.residuals));
+        let target =
+            score.map_or(TreeTarget::of(&data.target), |_| TreeTarget::Values(&self.residuals));
         let growth = Growth {
             max_splits: Some(2 * splits + 1),
             preference: self.used.iter().map(|&used| if used { 1.0 } else { new_column }).collect(),
             ..self.settings.growth.clone()
         };
-        let grown = self.grower.grow(goal, sample, &growth, self.random.random());
-        Draft::new(&grown, self.grid, rows, &self.errors)
+        let grown = self.grower.grow(target, sample, &growth, self.random.random());
+        UnprunedTree::new(&grown, self.grid, rows, &self.errors)
     }
 
     /// Draws rows and their weights. A row that is nearly right is seldom drawn, and then weighs
@@ -228,34 +231,4 @@ impl Booster<'_> {
         }
         Ok(best)
     }
-}
-
-/// Takes an applied `tree` out of the errors. Gives the leaf that each row had.
-fn withdraw(tree: &Tree, grid: &Grid<'_>, rows: &[u32], errors: &mut Errors) -> Vec<u32> {
-    let leaves: Vec<u32> =
-        rows.iter().map(|&row| tree.walk(|column| grid.value(column, row))).collect();
-    leaves.iter().enumerate().for_each(|(place, &leaf)| errors.apply(place, leaf, true));
-    leaves
-}
-
-/// Divides `places` among `rows` into those for which `split` holds and the rest, each in order.
-fn divide<'a>(
-    split: &Split,
-    grid: &Grid<'_>,
-    rows: &[u32],
-    places: &'a mut [u32],
-    scratch: &mut Vec<u32>,
-) -> (&'a mut [u32], &'a mut [u32]) {
-    let values = &grid.columns[usize::from(split.column)].values;
-    scratch.resize(scratch.len().max(places.len()), 0);
-    let mut holds = 0;
-    for at in 0..places.len() {
-        // Writing to both sides avoids a branch that could not be predicted.
-        let place = places[at];
-        (places[holds], scratch[at - holds]) = (place, place);
-        holds += usize::from(split.test.holds(values[rows[place as usize] as usize]));
-    }
-    let (holds, fails) = places.split_at_mut(holds);
-    fails.copy_from_slice(&scratch[..fails.len()]);
-    (holds, fails)
 }

@@ -1,7 +1,7 @@
-//! Cuts a grown tree back to the splits that earn their bytes.
+//! Cuts a grown tree back to the splits that lower the loss most.
 //!
 //! Growth looks for pure nodes, but a leaf can only add to one score. Many splits that growth
-//! likes therefore change nothing, and it pays to grow too many and keep the best.
+//! chooses therefore change nothing, and it pays to grow too many and keep the best.
 
 use arbusto_model::spec::{Link, Split, Tree};
 
@@ -13,7 +13,7 @@ use crate::learn::tree::Grown;
 const NEGLIGIBLE: f32 = 1e-5;
 
 /// A grown tree, with the leaf that each node would become.
-pub(super) struct Draft {
+pub(super) struct UnprunedTree {
     /// Each node's split, and its left child. That comes later, just before the right one.
     splits: Vec<Option<(Split, usize)>>,
     /// Each node's leaf and what that gains.
@@ -24,8 +24,8 @@ pub(super) struct Draft {
     ends: Vec<u32>,
 }
 
-impl Draft {
-    /// Judges `grown` on all `rows`, also those that it was not grown on.
+impl UnprunedTree {
+    /// Scores `grown` on all `rows`, also those that it was not grown on.
     pub fn new(grown: &Grown, grid: &Grid<'_>, rows: &[u32], errors: &Errors) -> Self {
         let splits: Vec<_> = (grown.nodes.iter())
             .map(|node| {
@@ -43,7 +43,7 @@ impl Draft {
         let mut scratch = Vec::new();
         while let Some((node, places)) = open.pop() {
             if let Some((split, left)) = &splits[node] {
-                let (holds, fails) = super::divide(split, grid, rows, places, &mut scratch);
+                let (holds, fails) = super::route::divide(split, grid, rows, places, &mut scratch);
                 open.extend([(*left, holds), (left + 1, fails)]);
             } else {
                 for &place in &*places {
@@ -96,7 +96,7 @@ impl Draft {
         (tree, self.ends.iter().map(move |&node| leaves[node as usize]))
     }
 
-    /// The tree of the `kept` splits, and for each node of the draft the leaf that covers it.
+    /// The tree of the `kept` splits, and for each unpruned node the leaf that covers it.
     fn build(&self, kept: &[bool]) -> (Tree, Vec<u32>) {
         let mut links: Vec<_> = self.leaves.iter().map(|leaf| Link::Leaf(leaf.0)).collect();
         let mut reached = vec![false; links.len()];

@@ -9,7 +9,7 @@ use arbusto_model::spec::{Link, Split, Test, Tree};
 use super::errors::Errors;
 use crate::learn::tree::Grid;
 
-/// A split moves only if that saves more than this share of the loss that is at stake in it.
+/// A split moves only if that saves more than this share of the loss that it can change.
 const LEAST_SAVING: f32 = 0.002;
 
 /// Refits trees on the rounded `columns`, which must have few enough steps for a histogram.
@@ -23,7 +23,7 @@ pub(super) struct Refiner<'a> {
 impl Refiner<'_> {
     /// Refits every split and leaf of `tree`, which has been applied to the errors.
     pub fn refine(&mut self, tree: &mut Tree) {
-        let mut leaves = super::withdraw(tree, self.grid, self.rows, self.errors);
+        let mut leaves = super::route::withdraw(tree, self.grid, self.rows, self.errors);
         let mut places: Vec<u32> = (0..self.rows.len() as u32).collect();
         tree.root = self.visit(tree, tree.root, &mut places, &mut leaves);
     }
@@ -67,7 +67,8 @@ impl Refiner<'_> {
                 leaves[place as usize] = sides[usize::from(!is_left)];
             }
         }
-        let (holds, fails) = super::divide(&split, self.grid, self.rows, places, &mut Vec::new());
+        let (holds, fails) =
+            super::route::divide(&split, self.grid, self.rows, places, &mut Vec::new());
         split.left = self.visit(tree, split.left, holds, leaves);
         split.right = self.visit(tree, split.right, fails, leaves);
         tree.splits[at as usize] = split;
@@ -78,7 +79,7 @@ impl Refiner<'_> {
         tree.follow(link, |_, split| split.test.holds(self.grid.value(split.column, row)))
     }
 
-    /// The test for which the stakes of the rows that go left add up to least, if that beats `now`.
+    /// The test for which the changes in loss of the rows that go left add up to least, if that beats `now`.
     fn better_test(&self, stakes: &[(u32, f32)], now: f32) -> Option<(u16, Test)> {
         let at_stake: f32 = stakes.iter().map(|(_, stake)| stake.abs()).sum();
         let (mut least, mut best) = (now - LEAST_SAVING * at_stake, None);

@@ -7,7 +7,7 @@ use arbusto_model::spec::IntegerLinear;
 use crate::dataset::Dataset;
 
 /// A term is about `scale * (what its name says - centre)`.
-struct Meaning {
+struct TermUnits {
     name: String,
     scale: f64,
     centre: f64,
@@ -15,16 +15,16 @@ struct Meaning {
 
 /// Names the terms of `linear`, which learned from `data`, and undoes their shifts and offsets.
 pub fn explain(linear: &IntegerLinear, data: &Dataset) -> Findings {
-    let plain = |name: &String| Meaning { name: name.clone(), scale: 1.0, centre: 0.0 };
+    let plain = |name: &String| TermUnits { name: name.clone(), scale: 1.0, centre: 0.0 };
     let mut terms: Vec<_> = match &linear.keys {
-        Some(keys) => keys.iter().map(|key| meaning(key, linear.limit, data)).collect(),
+        Some(keys) => keys.iter().map(|key| units(key, linear.limit, data)).collect(),
         None => data.columns.iter().map(|column| plain(&column.info.name)).collect(),
     };
     for product in &linear.products {
         let [first, second] = [product.first, product.second].map(|at| &terms[usize::from(at)]);
         let name = format!("{}*{}", first.centred(), second.centred());
         let scale = first.scale * second.scale / f64::from(product.shift).exp2();
-        terms.push(Meaning { name, scale, centre: 0.0 });
+        terms.push(TermUnits { name, scale, centre: 0.0 });
     }
     let divisor = f64::from(linear.divisor);
     let row = |(score, &bias): (usize, &i32)| {
@@ -44,7 +44,7 @@ pub fn explain(linear: &IntegerLinear, data: &Dataset) -> Findings {
     }
 }
 
-fn meaning(key: &NarrowKey, limit: i16, data: &Dataset) -> Meaning {
+fn units(key: &NarrowKey, limit: i16, data: &Dataset) -> TermUnits {
     let column = &data.columns[usize::from(key.column)];
     let (name, step) = (&column.info.name, f64::from(key.shift).exp2());
     let (name, scale, centre) = match key.kind {
@@ -61,7 +61,7 @@ fn meaning(key: &NarrowKey, limit: i16, data: &Dataset) -> Meaning {
             (name, step.recip(), value(0))
         }
     };
-    Meaning { name, scale, centre }
+    TermUnits { name, scale, centre }
 }
 
 /// `value` without the digits that are finer than a key's `step`.
@@ -70,7 +70,7 @@ fn to_a_step(value: f64, step: f64) -> f32 {
     ((value / unit).round() * unit) as f32
 }
 
-impl Meaning {
+impl TermUnits {
     fn centred(&self) -> String {
         match self.centre as f32 {
             0.0 => self.name.clone(),

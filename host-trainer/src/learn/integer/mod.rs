@@ -2,11 +2,12 @@
 //!
 //! Terms are added a few at a time, each batch the one that lowers the loss most for its bytes, so
 //! one run passes through every size. The solver sees the very integers that the device computes.
-//! One Hessian for each score serves three ends: it chooses terms, speeds up the solver, and tells
+//! One Hessian for each score chooses terms, speeds up the solver, and tells
 //! how other weights can make up for one that is rounded.
 
 mod estimator;
 mod explain;
+mod newton;
 mod objective;
 mod round;
 mod select;
@@ -19,8 +20,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 pub use self::estimator::Integer;
 use self::explain::explain;
+use self::newton::{best_first, cholesky};
 use self::objective::Objective;
-use self::select::{best_first, cholesky};
 use self::terms::{Formula, Term};
 use super::linear::lbfgs;
 use super::{Fit, Training};
@@ -52,7 +53,7 @@ const TOLERANCE: f64 = 5e-4;
 pub enum Terms {
     /// Every column of a row of integers, read where it lies, which saves the keys.
     InPlace,
-    /// The columns and categories that earn their keys.
+    /// The columns and categories that lower the loss most for their keys.
     Keyed,
     /// Also soft thresholds, and products of terms.
     Curved,

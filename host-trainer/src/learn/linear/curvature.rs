@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::lbfgs::add_scaled;
-use super::loss::{Problem, Stripe, multiply, vectorised};
+use super::loss::{Loss, Stripe, multiply, vectorised};
 use super::matrix::EXPONENTIAL_WORK;
 use crate::dataset::Target;
 
@@ -25,12 +25,12 @@ const MAX_VALUES: usize = 8 << 20;
 const DRAWS: usize = 16;
 const FEWEST_DRAWS: usize = 4;
 
-/// The blocks between classes are left out if they make an estimate this many times dearer.
+/// The blocks between classes are left out if they make an estimate this many times slower.
 const COUPLING_WORTH: usize = 4;
 
-/// How a problem's Hessian is estimated.
+/// How the loss's Hessian is estimated.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plan {
+pub(super) struct Sampling {
     /// The rows that each class draws.
     draws: usize,
     /// Whether the blocks between classes are kept. Without them there is a matrix for each class.
@@ -45,11 +45,11 @@ pub(super) struct Curvature(Vec<Llt<f64>>);
 /// For each pair of classes, its drawn rows one after another, each times the root of its weight.
 type Sample = BTreeMap<[usize; 2], Vec<f64>>;
 
-impl Plan {
-    /// The best plan that fits in memory; none for regression.
-    pub fn new(problem: &Problem<'_>) -> Option<Self> {
-        let (rows, width) = (problem.matrix.rows.len(), problem.matrix.width());
-        let (classes, scores) = (problem.classes(), problem.scores());
+impl Sampling {
+    /// The best sampling that fits in memory; none for regression.
+    pub fn new(loss: &Loss<'_>) -> Option<Self> {
+        let (rows, width) = (loss.matrix.rows.len(), loss.matrix.width());
+        let (classes, scores) = (loss.classes(), loss.scores());
         let most = MAX_VALUES.checked_div(classes * width)?;
         let draws = (DRAWS * width).max(rows / 16 / classes).min(most);
         let drawn = (draws * classes).min(rows * classes * (classes - 1) / 2);
@@ -69,19 +69,19 @@ impl Plan {
     /// The estimate at `weights`, unless rounding has spoilt it.
     pub fn estimate(
         &self,
-        problem: &Problem<'_>,
+        loss: &Loss<'_>,
         stripes: &mut [Stripe],
         weights: &[f64],
     ) -> Option<Curvature> {
-        let (width, scores) = (problem.matrix.width(), problem.scores());
+        let (width, scores) = (loss.matrix.width(), loss.scores());
         let (count, side) = if self.coupled { (1, scores * width) } else { (scores, width) };
         let mut parts = vec![Mat::<f64>::zeros(side, side); count];
         let mut outer = Mat::zeros(width, width);
-        for (pair, rows) in self.draw(problem, stripes, weights) {
+        for (pair, rows) in self.draw(loss, stripes, weights) {
             let rows = MatRef::from_column_major_slice(&rows, width, rows.len() / width);
             multiply(outer.as_mut(), Accum::Replace, rows, rows.transpose());
             // The first of two classes has no score.
-            let [low, high] = pair.map(|class| (class + scores).checked_sub(problem.classes()));
+            let [low, high] = pair.map(|class| (class + scores).checked_sub(loss.classes()));
             let between = high.zip(low).filter(|_| self.coupled).map(|block| (block, -1.0));
             let own = [low, high].into_iter().flatten().map(|score| ((score, score), 1.0));
             for ((down, across), sign) in own.chain(between) {
@@ -97,21 +97,21 @@ impl Plan {
         let diagonal = parts.iter().flat_map(|part| (0..side).map(move |at| part[(at, at)]));
         let damping = 1e-9 * diagonal.fold(1e-9, f64::max);
         let factorise = |mut part: Mat<f64>| {
-            (0..side).for_each(|at| part[(at, at)] += problem.penalties[at % width] + damping);
+            (0..side).for_each(|at| part[(at, at)] += loss.penalties[at % width] + damping);
             part.llt(Side::Lower).ok()
         };
         parts.into_par_iter().map(factorise).collect::<Option<_>>().map(Curvature)
     }
 
     /// Each class draws the same number of rows, so that a rare one is described as well as any.
-    fn draw(&self, problem: &Problem<'_>, stripes: &mut [Stripe], weights: &[f64]) -> Sample {
-        let classes = problem.classes();
+    fn draw(&self, loss: &Loss<'_>, stripes: &mut [Stripe], weights: &[f64]) -> Sample {
+        let classes = loss.classes();
         let totals = stripes.par_iter_mut().map(|stripe| {
-            let (mut totals, mut view) = (vec![0.0; classes], View::default());
+            let (mut totals, mut view) = (vec![0.0; classes], BlockShares::default());
             for block in stripe.blocks.clone() {
-                view.load(problem, stripe, block, weights);
+                view.load(loss, stripe, block, weights);
                 for (class, total) in totals.iter_mut().enumerate() {
-                    *total += view.doubts(stripe, class).iter().sum::<f64>();
+                    *total += view.curvatures(stripe, class).iter().sum::<f64>();
                 }
             }
             totals
@@ -122,15 +122,15 @@ impl Plan {
             (0..classes).map(|class| self.draws as f64 / total(class).max(1e-9)).collect();
 
         let samples = stripes.par_iter_mut().map(|stripe| {
-            let (mut sample, mut view) = (Sample::new(), View::default());
+            let (mut sample, mut view) = (Sample::new(), BlockShares::default());
             for block in stripe.blocks.clone() {
-                view.load(problem, stripe, block, weights);
+                view.load(loss, stripe, block, weights);
                 let draws = view.draw(stripe, &rates, block as u64);
                 for same in draws.chunk_by(PartialEq::eq) {
                     let (pair, row) = same[0];
                     // Either class of the pair may have drawn it.
                     let rate = (rates[pair[0]] + rates[pair[1]]) * view.lengths[row];
-                    let root = (same.len() as f64 / rate / problem.matrix.rows.len() as f64).sqrt();
+                    let root = (same.len() as f64 / rate / loss.matrix.rows.len() as f64).sqrt();
                     let values = stripe.block.values.row(row).iter().map(|value| value * root);
                     sample.entry(pair).or_default().extend(values);
                 }
@@ -147,25 +147,25 @@ impl Plan {
 
 /// What makes the rows of one block likely to be drawn.
 #[derive(Default)]
-struct View {
+struct BlockShares {
     /// Each row's squared length.
     lengths: Vec<f64>,
     /// That times the row's weight.
     sizes: Vec<f64>,
-    doubts: Vec<f64>,
+    curvatures: Vec<f64>,
 }
 
-impl View {
+impl BlockShares {
     /// Looks at a block, and leaves its probabilities in `stripe`.
-    fn load(&mut self, problem: &Problem<'_>, stripe: &mut Stripe, block: usize, weights: &[f64]) {
-        let rows = &problem.matrix.rows[problem.matrix.span(block)];
+    fn load(&mut self, loss: &Loss<'_>, stripe: &mut Stripe, block: usize, weights: &[f64]) {
+        let rows = &loss.matrix.rows[loss.matrix.span(block)];
         self.lengths = vec![0.0; rows.len()];
         vectorised(
             #[inline(always)]
             || {
-                problem.score(stripe, block, weights);
+                loss.score(stripe, block, weights);
                 stripe.softmax();
-                for term in 0..problem.matrix.width() {
+                for term in 0..loss.matrix.width() {
                     let values = stripe.block.values.col_as_slice(term);
                     for (length, value) in self.lengths.iter_mut().zip(values) {
                         *length += value * value;
@@ -174,29 +174,29 @@ impl View {
             },
         );
         self.sizes.clone_from(&self.lengths);
-        if let Target::Classes { labels, .. } = problem.target {
+        if let Target::Classes { labels, .. } = loss.target {
             for (size, &row) in self.sizes.iter_mut().zip(rows) {
-                *size *= problem.class_weights[usize::from(labels[row as usize])];
+                *size *= loss.class_weights[usize::from(labels[row as usize])];
             }
         }
     }
 
     /// Each row's part in the trace of one class's block.
-    fn doubts(&mut self, stripe: &Stripe, class: usize) -> &[f64] {
+    fn curvatures(&mut self, stripe: &Stripe, class: usize) -> &[f64] {
         let rows = stripe.answers.col_as_slice(class).iter().zip(&self.sizes);
-        self.doubts.clear();
-        self.doubts.extend(rows.map(|(share, size)| share * (1.0 - share) * size));
-        &self.doubts
+        self.curvatures.clear();
+        self.curvatures.extend(rows.map(|(share, size)| share * (1.0 - share) * size));
+        &self.curvatures
     }
 
-    /// Pairs of classes with their rows, sorted. A class draws `rates` rows for each unit of doubt,
+    /// Pairs of classes with their rows, sorted. A class draws `rates` rows for each unit of curvature,
     /// at even intervals, and pairs each with another class in proportion to its probability.
     fn draw(&mut self, stripe: &Stripe, rates: &[f64], seed: u64) -> Vec<([usize; 2], usize)> {
         let (mut random, mut draws) = (Xoshiro256PlusPlus::seed_from_u64(seed), Vec::new());
         for (class, rate) in rates.iter().enumerate() {
             let mut due: f64 = random.random();
-            for (row, doubt) in self.doubts(stripe, class).iter().enumerate() {
-                due += rate * doubt;
+            for (row, curvature) in self.curvatures(stripe, class).iter().enumerate() {
+                due += rate * curvature;
                 while due >= 1.0 {
                     due -= 1.0;
                     let share = |class| stripe.answers[(row, class)];

@@ -5,9 +5,9 @@ use faer::{Accum, Mat, MatMut, Side};
 use rayon::prelude::*;
 
 use super::lbfgs::{add_scaled, dot};
-use super::loss::{Problem, multiply};
+use super::loss::{Loss, Solution, multiply};
 use super::matrix::{Block, Matrix};
-use super::solve::Solution;
+use crate::dataset::Target;
 
 /// The most terms: their Hessian takes 128 MiB.
 const MAX_WIDTH: usize = 4096;
@@ -25,31 +25,31 @@ const DAMPED_STEPS: u64 = 4;
 
 /// The optimum of a regression on standardised terms; of equally good weights, the smallest. `None`
 /// for classes, or for too many terms.
-pub(super) fn least_squares(problem: &Problem<'_>) -> Option<Solution> {
-    let width = problem.matrix.width();
-    if problem.classes() > 0 || width > MAX_WIDTH {
+pub(super) fn least_squares(loss: &Loss<'_>) -> Option<Solution> {
+    let width = loss.matrix.width();
+    if matches!(loss.target, Target::Classes { .. }) || width > MAX_WIDTH {
         return None;
     }
     // A diagonal of ones keeps a heavily penalised term from drowning the others.
-    let units: Vec<_> = problem.penalties.iter().map(|own| (1.0 + own).sqrt().recip()).collect();
+    let units: Vec<_> = loss.penalties.iter().map(|own| (1.0 + own).sqrt().recip()).collect();
     let rescale = |values: &mut [f64]| values.iter_mut().zip(&units).for_each(|(a, b)| *a *= b);
-    let mut hessian = outer_products(&problem.matrix)?;
+    let mut hessian = outer_products(&loss.matrix)?;
     for (term, unit) in units.iter().enumerate() {
         let column = hessian.col_as_slice_mut(term);
-        column.iter_mut().for_each(|sum| *sum *= unit / problem.matrix.rows.len() as f64);
-        column[term] += problem.penalties[term] * unit;
+        column.iter_mut().for_each(|sum| *sum *= unit / loss.matrix.rows.len() as f64);
+        column[term] += loss.penalties[term] * unit;
         rescale(column);
     }
     let take_steps = |steps: u64, solve: &dyn Fn(&mut [f64])| {
-        let (mut weights, mut stripes) = (problem.intercepts(), problem.stripes());
+        let (mut weights, mut stripes) = (loss.intercepts(), loss.stripes());
         let mut gradient = vec![0.0; width];
-        let mut curve = vec![(0, problem.cost(&mut stripes, &weights, &mut gradient))];
+        let mut curve = vec![(0, loss.cost(&mut stripes, &weights, &mut gradient))];
         for step in 1..=steps {
             rescale(&mut gradient);
             solve(&mut gradient);
             rescale(&mut gradient);
             add_scaled(&mut weights, -1.0, &gradient);
-            curve.push((step, problem.cost(&mut stripes, &weights, &mut gradient)));
+            curve.push((step, loss.cost(&mut stripes, &weights, &mut gradient)));
         }
         Solution { weights, curve }
     };

@@ -14,13 +14,20 @@ use crate::dataset::Target;
 ///
 /// The loss is the log loss, or half the squared error. Weights are a row for each score, intercept
 /// first. Two classes share one score, which is the second's; the first's is 0.
-pub(super) struct Problem<'a> {
+pub(super) struct Loss<'a> {
     pub matrix: Matrix<'a>,
     pub target: &'a Target,
     /// The weight of a row of each class; empty for regression.
     pub class_weights: Vec<f64>,
     /// For the intercept and each term.
     pub penalties: Vec<f64>,
+}
+
+/// Weights, and how they were reached.
+pub(super) struct Solution {
+    pub weights: Vec<f64>,
+    /// The cost after some numbers of steps.
+    pub curve: Vec<(u64, f64)>,
 }
 
 /// One thread's share of the rows, and its memory.
@@ -41,7 +48,7 @@ pub(crate) fn scores(classes: usize) -> usize {
     if classes > 2 { classes } else { 1 }
 }
 
-impl Problem<'_> {
+impl Loss<'_> {
     pub fn classes(&self) -> usize {
         self.class_weights.len()
     }

@@ -29,7 +29,7 @@ use super::{Fit, Training};
 use crate::dataset::{Dataset, Task};
 use crate::error::{Error, Result};
 use basis::{Basis, Centring};
-use loss::Problem;
+use loss::Loss;
 use matrix::Matrix;
 use terms::{Term, Vocabulary};
 
@@ -81,19 +81,15 @@ fn fit_terms(
         (false, _) => Centring::Full,
     };
     let basis = Basis::fitted(terms, data, rows, centring);
-    let problem = pose(training, options, &basis, centring);
+    let loss = pose(training, options, &basis, centring);
     let solution = if descends {
         let steps = options.steps.unwrap_or(DEFAULT_STEPS);
-        solve::descend(&problem, options.rate.unwrap_or(DEFAULT_RATE), steps, progress)?
+        solve::descend(&loss, options.rate.unwrap_or(DEFAULT_RATE), steps, progress)?
     } else {
-        solve::optimum(
-            &problem,
-            if training.explain { TOLERANCE } else { FOLD_TOLERANCE },
-            progress,
-        )
+        solve::optimum(&loss, if training.explain { TOLERANCE } else { FOLD_TOLERANCE }, progress)
     };
-    let scores = solution.weights.chunks_exact(problem.matrix.width());
-    let weights: Vec<_> = scores.map(|row| problem.matrix.unscale(row)).collect();
+    let scores = solution.weights.chunks_exact(loss.matrix.width());
+    let weights: Vec<_> = scores.map(|row| loss.matrix.unscale(row)).collect();
     let mut fit = assemble(&vocabulary, &basis, &weights)?;
     fit.findings.cost_curve = solution.curve;
     Ok(fit)
@@ -129,7 +125,7 @@ fn pose<'a>(
     options: &LinearOptions,
     basis: &'a Basis,
     centring: Centring,
-) -> Problem<'a> {
+) -> Loss<'a> {
     let classes = data.classes().len();
     let mut matrix = Matrix::new(basis, data, rows);
     if centring != Centring::None {
@@ -145,7 +141,7 @@ fn pose<'a>(
         let unit = if options.no_scale { factor * basis.scale(term) } else { 1.0 };
         (penalty * unit * unit).clamp(least, 1e100)
     });
-    Problem {
+    Loss {
         penalties: [0.0].into_iter().chain(penalties).collect(),
         class_weights: class_weights.map_or_else(|| vec![1.0; classes], <[f64]>::to_vec),
         target: &data.target,

@@ -1,15 +1,14 @@
 //! Searching a large node through histograms, with the same result as sorting it.
 //!
 //! The borders between bins are tried first, in every column. Where a bin holds several values,
-//! its totals then bound the splits inside it, and only bins that could beat the leader are sorted.
+//! its totals then bound the splits inside it, and only bins that could beat the best split are sorted.
 
-use super::leader::{Cut, View};
-use super::measure::{GROUP, LANES, Measure, Sample};
+use super::best::{ColumnOrder, RankSplit};
+use super::histogram::{Binning, Counted, Histograms, MAX_WAITING};
+use super::measure::{GROUP, LANES, Measure};
 use super::ranked::{BINS, Order, with_rank};
+use super::sample::WeightedRow;
 use super::search::{Scratch, Search, try_entries};
-
-/// The histograms that wait for a higher bar before their bins are looked into.
-const MAX_WAITING: usize = 16;
 
 // Measured costs, in units of one class in one bin. They change the speed, not the best split.
 /// What a bin costs besides its classes.
@@ -19,63 +18,15 @@ const SORT_COST: usize = 16;
 /// With fewer bins than this, most of a node's rows would be sorted anyway.
 const FEWEST_BINS: usize = 12;
 
-/// How the rows of one view are put into bins.
-#[derive(Clone, Copy)]
-struct Binning<'a> {
-    view: View,
-    order: &'a Order,
-    /// Each bin joins `1 << merge` bins of the order.
-    merge: u32,
-}
-
-impl Binning<'_> {
-    fn bins(&self) -> usize {
-        ((self.order.last_ranks.len() - 1) >> self.merge) + 1
-    }
-
-    fn bin(&self, row: u32) -> u8 {
-        self.order.bins[row as usize] >> self.merge
-    }
-
-    fn last_rank(&self, bin: u8) -> u32 {
-        let last_ranks = &self.order.last_ranks;
-        last_ranks[((usize::from(bin) + 1) << self.merge).min(last_ranks.len()) - 1]
-    }
-}
-
-/// A node's rows, counted by bin.
-#[derive(Default)]
-struct Counted<H> {
-    /// The bins that have rows.
-    occupied: Vec<u8>,
-    histogram: H,
-    /// The rows before each border; empty if a leaf may be one row, as then none are needed.
-    rows_before: Vec<usize>,
-}
-
-/// The histograms of one node that are under way.
-pub(super) struct Histograms<'a, H> {
-    /// Those that the next pass over the rows will count.
-    queued: Vec<Binning<'a>>,
-    /// Those whose borders have been tried, but not their insides.
-    waiting: Vec<Binning<'a>>,
-    /// The counts of the waiting ones, and then spare memory.
-    counted: [Counted<H>; MAX_WAITING],
-    weights: [u32; BINS],
-    scores: [f64; BINS],
-}
-
-impl<H: Default> Default for Histograms<'_, H> {
-    fn default() -> Self {
-        let (queued, waiting, counted) = Default::default();
-        Self { queued, waiting, counted, weights: [0; BINS], scores: [0.0; BINS] }
-    }
-}
-
 impl<'a, M: Measure> Search<'a, M> {
     /// Takes on the thresholds of a view, unless sorting a node of this size is cheaper.
     #[inline]
-    pub fn try_by_histogram(&mut self, view: View, order: &'a Order, samples: &[Sample]) -> bool {
+    pub fn try_by_histogram(
+        &mut self,
+        view: ColumnOrder,
+        order: &'a Order,
+        samples: &[WeightedRow],
+    ) -> bool {
         let bin_cost = self.measure.width() + BIN_COST;
         let merge = if order.is_coarse() {
             // Finer bins leave less to sort, but beyond this they cost more than they save.
@@ -98,16 +49,22 @@ impl<'a, M: Measure> Search<'a, M> {
 
     /// Finishes every histogram that is under way. Returns the best split.
     #[inline]
-    pub fn finish_histograms(&mut self, samples: &[Sample]) -> Option<Cut> {
+    pub fn finish_histograms(&mut self, samples: &[WeightedRow]) -> Option<RankSplit> {
         if !self.histograms.queued.is_empty() {
             self.count_queued(samples);
         }
         self.refine_waiting(samples);
-        self.leader.cut()
+        self.best_split.cut()
     }
 
     /// Tries the one split that sends ranks up to `last` to the left.
-    pub fn try_rank(&mut self, view: View, order: &Order, samples: &[Sample], last: u32) {
+    pub fn try_rank(
+        &mut self,
+        view: ColumnOrder,
+        order: &Order,
+        samples: &[WeightedRow],
+        last: u32,
+    ) {
         with_rank!(order, rank => {
             let side = |row| u8::from(rank(row) > last);
             self.measure.count(samples, |row| [side(row)]);
@@ -115,7 +72,7 @@ impl<'a, M: Measure> Search<'a, M> {
         });
     }
 
-    fn count_queued(&mut self, samples: &[Sample]) {
+    fn count_queued(&mut self, samples: &[WeightedRow]) {
         let (measure, queued) = (&mut self.measure, &self.histograms.queued[..]);
         match queued.len() {
             1 => count::<1>(measure, queued, samples),
@@ -143,14 +100,14 @@ impl<'a, M: Measure> Search<'a, M> {
     }
 
     /// Tries the borders in a lane that has been counted, and leaves its histogram in the first
-    /// spare place. `ranks` turns two neighbouring bins into the ranks of a [`Cut`].
+    /// spare place. `ranks` turns two neighbouring bins into the ranks of a [`RankSplit`].
     #[inline]
     fn try_borders(
         &mut self,
-        view: View,
+        view: ColumnOrder,
         lane: usize,
         bins: usize,
-        samples: &[Sample],
+        samples: &[WeightedRow],
         bin: impl Fn(u32) -> u8,
         ranks: impl Fn([u8; 2]) -> (u32, Option<u32>),
     ) {
@@ -183,23 +140,24 @@ impl<'a, M: Measure> Search<'a, M> {
                 }
             }
         }
-        self.leader
+        self.best_split
             .offer(view, scores.iter().copied(), |at| ranks([occupied[at], occupied[at + 1]]));
     }
 
     #[inline]
-    fn refine_waiting(&mut self, samples: &[Sample]) {
+    fn refine_waiting(&mut self, samples: &[WeightedRow]) {
         for index in 0..self.histograms.waiting.len() {
             self.refine(index, samples);
         }
         self.histograms.waiting.clear();
     }
 
-    /// Tries the thresholds inside those bins of a histogram that could beat the leader.
-    fn refine(&mut self, index: usize, samples: &[Sample]) {
+    /// Tries the thresholds inside those bins of a histogram that could beat the best split.
+    fn refine(&mut self, index: usize, samples: &[WeightedRow]) {
         let binning = self.histograms.waiting[index];
         let Counted { occupied, histogram, rows_before } = &self.histograms.counted[index];
-        let (bar, mut promising, mut any) = (self.leader.bar(binning.view), [false; BINS], false);
+        let (bar, mut promising, mut any) =
+            (self.best_split.bar(binning.view), [false; BINS], false);
         for (border, &bin) in occupied.iter().enumerate() {
             if self.measure.could_beat(histogram, border, bar) {
                 (promising[usize::from(bin)], any) = (true, true);
@@ -221,8 +179,8 @@ impl<'a, M: Measure> Search<'a, M> {
                 let (before, least) = (rows_before.get(border).unwrap_or(&0), self.growth.min_leaf);
                 let allowed = (least - 1).saturating_sub(*before)
                     ..(samples.len() - least).saturating_sub(*before);
-                let (measure, leader) = (&mut self.measure, &mut self.leader);
-                try_entries(measure, sweep, entries, allowed, binning.view, leader);
+                let (measure, best_split) = (&mut self.measure, &mut self.best_split);
+                try_entries(measure, sweep, entries, allowed, binning.view, best_split);
             }
             border += run.len();
         }
@@ -231,7 +189,11 @@ impl<'a, M: Measure> Search<'a, M> {
 
 /// Counts the first `N` binnings in one pass. On its own, the loop keeps all it needs in registers.
 #[inline(never)]
-fn count<const N: usize>(measure: &mut impl Measure, queued: &[Binning<'_>], samples: &[Sample]) {
+fn count<const N: usize>(
+    measure: &mut impl Measure,
+    queued: &[Binning<'_>],
+    samples: &[WeightedRow],
+) {
     // Slices of one length need only one check of a row between them.
     let rows = queued[0].order.bins.len();
     let bins: [&[u8]; N] = std::array::from_fn(|lane| &queued[lane].order.bins[..rows]);
@@ -247,11 +209,11 @@ fn count<const N: usize>(measure: &mut impl Measure, queued: &[Binning<'_>], sam
 /// Copies the samples in the wanted bins to `spare`.
 #[inline(never)]
 fn choose<'s>(
-    samples: &[Sample],
+    samples: &[WeightedRow],
     binning: Binning<'_>,
     wanted: &[bool; BINS],
-    spare: &'s mut [Sample],
-) -> &'s [Sample] {
+    spare: &'s mut [WeightedRow],
+) -> &'s [WeightedRow] {
     let (bins, mut count) = (&binning.order.bins[..], 0);
     for sample in samples {
         spare[count] = *sample;

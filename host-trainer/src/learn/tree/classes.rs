@@ -1,10 +1,11 @@
 //! Scoring splits of rows that have classes. The work grows with the classes in a node, not with
 //! those in the data.
 
+use super::best::higher;
 use super::impurity::Impurity;
-use super::leader::higher;
-use super::measure::{GROUP, LANES, Measure, Sample, Summary};
+use super::measure::{GROUP, LANES, Measure, Summary};
 use super::ranked::BINS;
+use super::sample::WeightedRow;
 
 /// The counters of one class. The padding keeps classes from sharing the same few cache sets.
 const STRIDE: usize = LANES * BINS + 16;
@@ -53,7 +54,7 @@ impl<I: Impurity> Classes<I> {
     }
 
     /// Fills `totals` and `present`.
-    fn add_up(&mut self, samples: &[Sample]) {
+    fn add_up(&mut self, samples: &[WeightedRow]) {
         let totals = &mut self.totals[..];
         for &class in &self.present {
             totals[class] = 0;
@@ -85,7 +86,7 @@ impl<I: Impurity> Measure for Classes<I> {
     type Sweep = Sides<I>;
     type Histogram = Borders<I>;
 
-    fn open(&mut self, samples: &[Sample]) -> Summary {
+    fn open(&mut self, samples: &[WeightedRow]) -> Summary {
         self.add_up(samples);
         let (mut weight, mut whole, mut heaviest) = (0, I::default(), 0);
         for &class in &self.present {
@@ -144,9 +145,9 @@ impl<I: Impurity> Measure for Classes<I> {
     }
 
     #[inline(always)]
-    fn count<const N: usize>(&mut self, samples: &[Sample], bins: impl Fn(u32) -> [u8; N]) {
+    fn count<const N: usize>(&mut self, samples: &[WeightedRow], bins: impl Fn(u32) -> [u8; N]) {
         let counts = self.counts.as_chunks_mut::<STRIDE>().0;
-        for &Sample { row, weight, target } in samples {
+        for &WeightedRow { row, weight, target } in samples {
             let counts = &mut counts[target as usize];
             for (lane, bin) in bins(row).into_iter().enumerate() {
                 counts[lane * BINS + usize::from(bin)] += weight;

@@ -4,9 +4,9 @@ use std::hint::select_unpredictable;
 
 use arbusto_model::spec::Test;
 
-use super::leader::Cut;
-use super::measure::Sample;
+use super::best::RankSplit;
 use super::ranked::{Order, RankedColumn, with_rank};
+use super::sample::WeightedRow;
 
 /// From this many rows, a node was searched by bins, and its ranks are not in the cache.
 const MANY: usize = 48;
@@ -21,9 +21,9 @@ pub(super) struct Division {
 /// Moves the rows that go left to the front.
 pub(super) fn divide(
     column: &RankedColumn,
-    cut: Cut,
-    samples: &mut [Sample],
-    spare: &mut [Sample],
+    cut: RankSplit,
+    samples: &mut [WeightedRow],
+    spare: &mut [WeightedRow],
 ) -> Division {
     let missing_first = cut.view.missing_first;
     let order = column.order(missing_first);
@@ -62,7 +62,11 @@ pub(super) fn divide(
 /// Returns the number of rows that go left. The others end up reversed, so every node's rows rise
 /// or fall, and columns are read in one direction.
 #[inline]
-fn partition(samples: &mut [Sample], spare: &mut [Sample], is_left: impl Fn(u32) -> bool) -> usize {
+fn partition(
+    samples: &mut [WeightedRow],
+    spare: &mut [WeightedRow],
+    is_left: impl Fn(u32) -> bool,
+) -> usize {
     let spare = &mut spare[..samples.len()];
     let mut left = 0;
     for (remaining, sample) in (0..samples.len()).rev().zip(samples.iter()) {
@@ -75,10 +79,10 @@ fn partition(samples: &mut [Sample], spare: &mut [Sample], is_left: impl Fn(u32)
 }
 
 /// The highest rank up to `last` that a row has, and the lowest above it.
-fn nearest(order: &Order, last: u32, samples: &[Sample]) -> [u32; 2] {
+fn nearest(order: &Order, last: u32, samples: &[WeightedRow]) -> [u32; 2] {
     // Only the nearest occupied bins are worth a look at the ranks.
     let border = order.last_ranks.partition_point(|&rank| rank <= last) as u32;
-    let bin = |sample: &Sample| u32::from(order.bins[sample.row as usize]);
+    let bin = |sample: &WeightedRow| u32::from(order.bins[sample.row as usize]);
     let bins = around(border, samples.iter().map(bin));
     let near = samples.iter().filter(|sample| bins.contains(&bin(sample)));
     around(last + 1, near.map(|sample| order.ranks[sample.row as usize]))

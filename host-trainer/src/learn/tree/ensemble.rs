@@ -8,9 +8,9 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::mean::{mean_of, with_values};
-use super::measure::Sample;
 use super::options::{DEFAULT_TREES, Kind, TreeOptions};
-use super::{Goal, Grower, Growth, Random, Ranked};
+use super::sample::WeightedRow;
+use super::{Grower, Growth, Random, Ranked, TreeTarget};
 use crate::dataset::Task;
 use crate::error::{Error, Result};
 use crate::learn::{Fit, Training};
@@ -51,11 +51,11 @@ pub(super) fn grow(
     remember_bags: bool,
 ) -> Result<Vec<Member>> {
     let Training { data, rows, explain, progress, .. } = training;
-    let (growth, goal) = (Growth::new(kind, options, data), Goal::of(&data.target));
+    let (growth, target) = (Growth::new(kind, options, data), TreeTarget::of(&data.target));
     let count = options.trees.unwrap_or(DEFAULT_TREES) as usize;
     let mut seeds = Random::seed_from_u64(training.seed);
     let seeds: Vec<u64> = (0..count).map(|_| seeds.random()).collect();
-    let samples: Vec<Sample> = rows.iter().map(|&row| goal.sample(row, 1.0, 1.0)).collect();
+    let samples: Vec<WeightedRow> = rows.iter().map(|&row| target.sample(row, 1.0, 1.0)).collect();
     if explain {
         progress.start("Growing trees", count as u64);
     }
@@ -70,12 +70,12 @@ pub(super) fn grow(
         let grown = if training.class_weights.is_some() {
             let weight = |row, drawn| training.weight(row) * f32::from(drawn);
             let rows = rows.iter().zip(&*draws).map(|(&row, &drawn)| (row, weight(row, drawn)));
-            grower.grow(goal, rows, &growth, random.random())
+            grower.grow(target, rows, &growth, random.random())
         } else {
-            grower.grow_samples(goal, in_bag(&samples, draws), 1.0, &growth, random.random())
+            grower.grow_samples(target, in_bag(&samples, draws), 1.0, &growth, random.random())
         };
-        let (tree, values) = match goal {
-            Goal::Classes { .. } => (grown.to_tree(|_, leaf| leaf.value as u32), Vec::new()),
+        let (tree, values) = match target {
+            TreeTarget::Classes { .. } => (grown.to_tree(|_, leaf| leaf.value as u32), Vec::new()),
             _ => with_values(&grown),
         };
         let mut gains = vec![0.0; data.columns.len()];
@@ -130,12 +130,13 @@ fn bootstrap(draws: &mut [u8], random: &mut Random) {
 }
 
 /// The samples that were drawn, each weighing as much as it was drawn.
-fn in_bag(samples: &[Sample], draws: &[u8]) -> Vec<Sample> {
-    let mut bag = vec![Sample::default(); draws.iter().filter(|&&drawn| drawn > 0).count() + 1];
+fn in_bag(samples: &[WeightedRow], draws: &[u8]) -> Vec<WeightedRow> {
+    let mut bag =
+        vec![WeightedRow::default(); draws.iter().filter(|&&drawn| drawn > 0).count() + 1];
     let mut kept = 0;
     // A random third is left out, which a branch could not predict.
     for (sample, &drawn) in samples.iter().zip(draws) {
-        bag[kept] = Sample { weight: drawn.into(), ..*sample };
+        bag[kept] = WeightedRow { weight: drawn.into(), ..*sample };
         kept += usize::from(drawn > 0);
     }
     bag.truncate(kept);

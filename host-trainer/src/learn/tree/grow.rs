@@ -7,10 +7,11 @@ use rand::SeedableRng;
 
 use super::classes::Classes;
 use super::divide::divide;
-use super::grown::{Fork, Grown, Node};
+use super::grown::{Grown, Node, NodeSplit};
 use super::impurity::{Entropy, Gini, Misclassification};
-use super::measure::{Measure, Sample};
+use super::measure::Measure;
 use super::options::Criterion;
+use super::sample::WeightedRow;
 use super::search::{Scratch, Search};
 use super::squares::Squares;
 use super::{Growth, Random, Ranked};
@@ -18,7 +19,7 @@ use crate::dataset::Target;
 
 /// What a tree should predict. Each slice has an entry for every row of the ranked columns.
 #[derive(Clone, Copy, Debug)]
-pub enum Goal<'a> {
+pub enum TreeTarget<'a> {
     /// A class.
     Classes {
         /// Each row's class.
@@ -30,7 +31,7 @@ pub enum Goal<'a> {
     Values(&'a [f32]),
 }
 
-impl<'a> Goal<'a> {
+impl<'a> TreeTarget<'a> {
     /// Predicting the labels of a data set.
     pub fn of(target: &'a Target) -> Self {
         match target {
@@ -41,13 +42,13 @@ impl<'a> Goal<'a> {
 
     /// A row whose weight is multiplied by `scale`, and rounded.
     #[inline]
-    pub(super) fn sample(self, row: u32, weight: f32, scale: f64) -> Sample {
+    pub(super) fn sample(self, row: u32, weight: f32, scale: f64) -> WeightedRow {
         let weight = ((f64::from(weight) * scale + 0.5) as u32).max(1);
         let target = match self {
             Self::Classes { labels, .. } => u32::from(labels[row as usize]),
             Self::Values(values) => values[row as usize].to_bits(),
         };
-        Sample { row, weight, target }
+        WeightedRow { row, weight, target }
     }
 }
 
@@ -72,22 +73,22 @@ impl<'a> Grower<'a> {
     /// billionth of their sum.
     pub fn grow(
         &mut self,
-        goal: Goal<'_>,
+        target: TreeTarget<'_>,
         rows: impl IntoIterator<Item = (u32, f32)>,
         growth: &Growth,
         seed: u64,
     ) -> Grown {
         let rows: Vec<_> = rows.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
         let scale = weight_scale(&rows);
-        let samples = rows.into_iter().map(|(row, weight)| goal.sample(row, weight, scale));
-        self.grow_samples(goal, samples.collect(), scale, growth, seed)
+        let samples = rows.into_iter().map(|(row, weight)| target.sample(row, weight, scale));
+        self.grow_samples(target, samples.collect(), scale, growth, seed)
     }
 
     /// Grows a tree on samples whose weights were multiplied by `scale`.
     pub(super) fn grow_samples(
         &mut self,
-        goal: Goal<'_>,
-        samples: Vec<Sample>,
+        target: TreeTarget<'_>,
+        samples: Vec<WeightedRow>,
         scale: f64,
         growth: &Growth,
         seed: u64,
@@ -96,17 +97,17 @@ impl<'a> Grower<'a> {
         let mut tree =
             Grown { nodes: Vec::with_capacity(self.nodes), samples, unit: scale.recip() };
         let into = &mut tree;
-        match (goal, growth.criterion) {
-            (Goal::Classes { classes, .. }, Criterion::Gini) => {
+        match (target, growth.criterion) {
+            (TreeTarget::Classes { classes, .. }, Criterion::Gini) => {
                 self.build(Classes::<Gini>::new(classes), into, growth, seed);
             }
-            (Goal::Classes { classes, .. }, Criterion::Entropy) => {
+            (TreeTarget::Classes { classes, .. }, Criterion::Entropy) => {
                 self.build(Classes::<Entropy>::new(classes), into, growth, seed);
             }
-            (Goal::Classes { classes, .. }, Criterion::Error) => {
+            (TreeTarget::Classes { classes, .. }, Criterion::Error) => {
                 self.build(Classes::<Misclassification>::new(classes), into, growth, seed);
             }
-            (Goal::Values(_), _) => self.build(Squares::new(), into, growth, seed),
+            (TreeTarget::Values(_), _) => self.build(Squares::new(), into, growth, seed),
         }
         self.nodes = tree.nodes.len() * 9 / 8;
         tree
@@ -119,12 +120,20 @@ impl<'a> Grower<'a> {
         }
         let search =
             Search::new(ranked, growth, measure, &mut self.scratch, Random::seed_from_u64(seed));
-        let mut builder =
-            Builder { ranked, growth, search, tree, plans: Vec::new(), by_gain: BinaryHeap::new() };
+        let mut builder = Builder {
+            ranked,
+            growth,
+            search,
+            tree,
+            pending: Vec::new(),
+            by_gain: BinaryHeap::new(),
+        };
         let max_splits = growth.max_splits.unwrap_or(usize::MAX);
         builder.add(rows, 0, max_splits > 0);
         for splits in 1..=max_splits {
-            let Some(Plan { node, depth, rows, middle, mut fork }) = builder.next() else { break };
+            let Some(PendingSplit { node, depth, rows, middle, mut fork }) = builder.next() else {
+                break;
+            };
             fork.left = builder.tree.nodes.len() as u32;
             builder.tree.nodes[node].fork = Some(fork);
             builder.add(rows.start..middle, depth + 1, splits < max_splits);
@@ -146,27 +155,27 @@ fn weight_scale(rows: &[(u32, f32)]) -> f64 {
 
 /// A leaf whose split is known, and whose rows are already in order for it.
 #[derive(Clone)]
-struct Plan {
+struct PendingSplit {
     node: usize,
     depth: usize,
     rows: Range<usize>,
     middle: usize,
-    fork: Fork,
+    fork: NodeSplit,
 }
 
-/// A tree as it grows. A list of plans takes the place of recursion, so any depth is safe.
+/// A tree as it grows. A list of pending splits takes the place of recursion, so any depth is safe.
 struct Builder<'a, M: Measure> {
     ranked: &'a Ranked,
     growth: &'a Growth,
     search: Search<'a, M>,
     tree: &'a mut Grown,
-    plans: Vec<Plan>,
-    /// For best-first growth: a gain's bits, which are in order, and the complement of its plan.
+    pending: Vec<PendingSplit>,
+    /// For best-first growth: a gain's bits, which are in order, and the complement of its place.
     by_gain: BinaryHeap<(u64, usize)>,
 }
 
 impl<M: Measure> Builder<'_, M> {
-    /// Adds a leaf and, if it `may_split` and the rules allow one, a plan for it.
+    /// Adds a leaf and, if it `may_split` and the rules allow one, a split for it.
     fn add(&mut self, rows: Range<usize>, depth: usize, may_split: bool) {
         let (growth, Grown { nodes, samples, unit }) = (self.growth, &mut *self.tree);
         let samples = &mut samples[rows.clone()];
@@ -181,7 +190,7 @@ impl<M: Measure> Builder<'_, M> {
         }
         let Some(cut) = self.search.best(samples, &summary) else { return };
         // A split that gains nothing is kept, as the next may: think of exclusive or.
-        let gain = cut.merit / cut.view.preference * *unit;
+        let gain = cut.weighted_gain / cut.view.preference * *unit;
         if growth.min_gain > 0.0 && gain <= growth.min_gain * nodes[0].impurity {
             return;
         }
@@ -190,19 +199,19 @@ impl<M: Measure> Builder<'_, M> {
         let (column, spare) = (cut.view.column, &mut self.search.scratch.samples);
         let ranked = &self.ranked.columns[usize::from(column)];
         let division = divide(ranked, cut, samples, spare);
-        let fork = Fork { column, test: division.test, gain, left: 0 };
+        let fork = NodeSplit { column, test: division.test, gain, left: 0 };
         if growth.max_splits.is_some() {
-            self.by_gain.push(((gain * cut.view.preference).to_bits(), !self.plans.len()));
+            self.by_gain.push(((gain * cut.view.preference).to_bits(), !self.pending.len()));
         }
         let middle = rows.start + division.left_rows;
-        self.plans.push(Plan { node: nodes.len() - 1, depth, rows, middle, fork });
+        self.pending.push(PendingSplit { node: nodes.len() - 1, depth, rows, middle, fork });
     }
 
-    /// The plan with the highest gain or, where all will be carried out, the newest.
-    fn next(&mut self) -> Option<Plan> {
+    /// The split with the highest gain or, where all will be carried out, the newest.
+    fn next(&mut self) -> Option<PendingSplit> {
         match self.growth.max_splits {
-            Some(_) => self.by_gain.pop().map(|(_, plan)| self.plans[!plan].clone()),
-            None => self.plans.pop(),
+            Some(_) => self.by_gain.pop().map(|(_, split)| self.pending[!split].clone()),
+            None => self.pending.pop(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use arbusto_model::spec::{Link, Split, Test, Tree};
 
-use super::measure::Sample;
+use super::sample::WeightedRow;
 
 /// A tree and the rows that it was grown on.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub struct Grown {
     /// The root, and then two children for each split, in the order of splitting.
     pub nodes: Vec<Node>,
     /// The rows, with each node's side by side.
-    pub(super) samples: Vec<Sample>,
+    pub(super) samples: Vec<WeightedRow>,
     /// What a sample's weight of 1 stands for.
     pub(super) unit: f64,
 }
@@ -27,13 +27,13 @@ pub struct Node {
     /// Its answer as a leaf: the index of the heaviest class, or the mean.
     pub value: f32,
     /// Its split; `None` for a leaf.
-    pub fork: Option<Fork>,
+    pub fork: Option<NodeSplit>,
     samples: Range<u32>,
 }
 
 /// How a node is split.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fork {
+pub struct NodeSplit {
     /// The column that is tested.
     pub column: u16,
     /// Rows for which it holds go left.
@@ -51,7 +51,7 @@ impl Node {
     }
 }
 
-impl Fork {
+impl NodeSplit {
     /// The left and the right child.
     pub fn children(&self) -> [usize; 2] {
         [self.left as usize, self.left as usize + 1]
@@ -81,7 +81,7 @@ impl Grown {
             let mut node = self.nodes[index].clone();
             node.fork = node.fork.filter(|_| keep(index)).map(|fork| {
                 order.extend(fork.children());
-                Fork { left: order.len() as u32 - 2, ..fork }
+                NodeSplit { left: order.len() as u32 - 2, ..fork }
             });
             nodes.push(node);
         }
@@ -127,7 +127,7 @@ impl Grown {
                 let [left, right] = fork.children();
                 links[right] = place(links[right], at + 1 + size(links[left]));
                 links[left] = place(links[left], at + 1);
-                let Fork { column, test, .. } = fork;
+                let NodeSplit { column, test, .. } = fork;
                 splits[at as usize] =
                     Split { column, test, left: links[left], right: links[right] };
             }

@@ -5,21 +5,12 @@
 //! falls when a row joins a set, which is what lets a histogram bound the splits inside a bin.
 
 use super::ranked::BINS;
+use super::sample::WeightedRow;
 
 /// The histograms that one pass over the rows fills. They share the cost of reading each row.
 pub(super) const LANES: usize = 4;
 /// The bins that are weighed together, in vector registers.
 pub(super) const GROUP: usize = 16;
-
-/// A row as a tree sees it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sample {
-    pub row: u32,
-    /// At least 1, and below 2³¹ in all. Whole numbers add up exactly in any order.
-    pub weight: u32,
-    /// A class, or the bits of an `f32`.
-    pub target: u32,
-}
 
 /// A node's rows, taken together.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +36,7 @@ pub(super) trait Measure {
     type Histogram: Default;
 
     /// Starts on a node, which has at least one row.
-    fn open(&mut self, samples: &[Sample]) -> Summary;
+    fn open(&mut self, samples: &[WeightedRow]) -> Summary;
 
     /// How many numbers a bin holds, as a guide to the cost of a histogram.
     fn width(&self) -> usize;
@@ -63,7 +54,7 @@ pub(super) trait Measure {
     fn score(&self, sweep: &Self::Sweep) -> f64;
 
     /// Adds up the rows by their `bins`, one in each of the first lanes.
-    fn count<const N: usize>(&mut self, samples: &[Sample], bins: impl Fn(u32) -> [u8; N]);
+    fn count<const N: usize>(&mut self, samples: &[WeightedRow], bins: impl Fn(u32) -> [u8; N]);
 
     /// Gives the weight in each of the first bins of a lane.
     fn weigh(&self, lane: usize, weights: &mut [[u32; GROUP]]);

@@ -2,6 +2,7 @@
 //!
 //! Columns are ranked once, for any number of trees. Boosting grows its trees with the same code.
 
+mod best;
 mod binned;
 mod classes;
 mod divide;
@@ -11,8 +12,8 @@ mod grid;
 mod grow;
 mod grown;
 mod growth;
+mod histogram;
 mod impurity;
-mod leader;
 mod mean;
 mod measure;
 #[cfg(test)]
@@ -20,7 +21,9 @@ mod naive;
 mod options;
 mod out_of_bag;
 mod prune;
+mod radix;
 mod ranked;
+mod sample;
 mod search;
 mod single;
 mod size;
@@ -29,7 +32,7 @@ mod squares;
 
 pub(crate) use estimator::{GivenTrees, SizedTrees, describe};
 pub(crate) use grid::{Grid, Resolution};
-pub(crate) use grow::{Goal, Grower};
+pub(crate) use grow::{Grower, TreeTarget};
 pub(crate) use grown::Grown;
 pub(crate) use growth::Growth;
 pub(crate) use options::Kind;

@@ -4,7 +4,7 @@ use arbusto_model::spec::Test;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 
-use super::{Criterion, Goal, Grower, Grown, Growth, Ranked};
+use super::{Criterion, Grower, Grown, Growth, Ranked, TreeTarget};
 use crate::dataset::Column;
 
 /// A table with every kind of column, and a noisy signal in some of them.
@@ -49,16 +49,16 @@ impl Table {
         self.signal.iter().map(|signal| class(signal) as u16 % classes as u16).collect()
     }
 
-    fn grow(&self, goal: Goal<'_>, growth: &Growth) -> Grown {
+    fn grow(&self, target: TreeTarget<'_>, growth: &Growth) -> Grown {
         let rows = (0..).zip(self.weights.iter().copied());
-        Grower::new(&Ranked::new(&self.columns)).grow(goal, rows, growth, 1)
+        Grower::new(&Ranked::new(&self.columns)).grow(target, rows, growth, 1)
     }
 }
 
 /// The sums over some rows from which the textbooks' formulas give their total impurity.
 #[derive(Clone)]
 struct Set<'a> {
-    goal: Goal<'a>,
+    target: TreeTarget<'a>,
     rows: isize,
     weight: f64,
     /// The weight of each class, or the weighted sum of the values.
@@ -66,17 +66,17 @@ struct Set<'a> {
 }
 
 impl<'a> Set<'a> {
-    fn of(goal: Goal<'a>, rows: impl Iterator<Item = (u32, f64)>) -> Self {
-        let width = if let Goal::Classes { classes, .. } = goal { classes } else { 1 };
-        let mut set = Self { goal, rows: 0, weight: 0.0, sums: vec![0.0; width] };
+    fn of(target: TreeTarget<'a>, rows: impl Iterator<Item = (u32, f64)>) -> Self {
+        let width = if let TreeTarget::Classes { classes, .. } = target { classes } else { 1 };
+        let mut set = Self { target, rows: 0, weight: 0.0, sums: vec![0.0; width] };
         rows.for_each(|row| set.add(row, 1));
         set
     }
 
     fn add(&mut self, (row, weight): (u32, f64), sign: isize) {
-        let (index, amount) = match self.goal {
-            Goal::Classes { labels, .. } => (labels[row as usize], weight),
-            Goal::Values(values) => (0, weight * f64::from(values[row as usize])),
+        let (index, amount) = match self.target {
+            TreeTarget::Classes { labels, .. } => (labels[row as usize], weight),
+            TreeTarget::Values(values) => (0, weight * f64::from(values[row as usize])),
         };
         self.rows += sign;
         self.weight += sign as f64 * weight;
@@ -86,8 +86,8 @@ impl<'a> Set<'a> {
     /// For values, less the sum of their squares, which no split changes.
     fn impurity(&self, criterion: Criterion) -> f64 {
         let shares = self.sums.iter().map(|sum| sum / self.weight).filter(|&share| share > 0.0);
-        match (self.goal, criterion) {
-            (Goal::Values(_), _) => -self.sums[0].powi(2) / self.weight,
+        match (self.target, criterion) {
+            (TreeTarget::Values(_), _) => -self.sums[0].powi(2) / self.weight,
             (_, Criterion::Gini) => self.weight * shares.map(|p| p * (1.0 - p)).sum::<f64>(),
             (_, Criterion::Entropy) => -self.weight * shares.map(|p| p * p.ln()).sum::<f64>(),
             (_, Criterion::Error) => self.weight * (1.0 - shares.fold(0.0, f64::max)),
@@ -96,9 +96,14 @@ impl<'a> Set<'a> {
 }
 
 /// The highest gain of any split of `rows` by one column.
-fn naive_gain(column: &Column, rows: &[(u32, f64)], goal: Goal<'_>, growth: &Growth) -> f64 {
+fn naive_gain(
+    column: &Column,
+    rows: &[(u32, f64)],
+    target: TreeTarget<'_>,
+    growth: &Growth,
+) -> f64 {
     let value = |&(row, _): &(u32, f64)| column.values[row as usize];
-    let whole = Set::of(goal, rows.iter().copied());
+    let whole = Set::of(target, rows.iter().copied());
     let (missing, mut present): (Vec<_>, Vec<_>) = rows.iter().partition(|row| value(row).is_nan());
     present.sort_by(|a, b| value(a).total_cmp(&value(b)));
     let runs: Vec<_> = present.chunk_by(|a, b| value(a) == value(b)).collect();
@@ -111,7 +116,7 @@ fn naive_gain(column: &Column, rows: &[(u32, f64)], goal: Goal<'_>, growth: &Gro
     };
     let mut best = f64::NEG_INFINITY;
     for sequence in sequences {
-        let (mut left, mut right) = (Set::of(goal, [].into_iter()), whole.clone());
+        let (mut left, mut right) = (Set::of(target, [].into_iter()), whole.clone());
         for run in sequence {
             for &row in run {
                 left.add(row, 1);
@@ -128,25 +133,25 @@ fn naive_gain(column: &Column, rows: &[(u32, f64)], goal: Goal<'_>, growth: &Gro
 }
 
 #[track_caller]
-fn assert_every_split_is_the_best(table: &Table, goal: Goal<'_>, growth: &Growth) {
-    let tree = table.grow(goal, growth);
+fn assert_every_split_is_the_best(table: &Table, target: TreeTarget<'_>, growth: &Growth) {
+    let tree = table.grow(target, growth);
     assert!(tree.nodes.len() > 10);
     for (index, node) in tree.nodes.iter().enumerate() {
         let rows: Vec<_> = tree.rows(index).collect();
-        let gains = table.columns.iter().map(|column| naive_gain(column, &rows, goal, growth));
+        let gains = table.columns.iter().map(|column| naive_gain(column, &rows, target, growth));
         let best = gains.fold(f64::NEG_INFINITY, f64::max);
         let Some(fork) = node.fork else {
             assert!(best < 1e-9, "leaf {index} could gain {best}");
             continue;
         };
         let values = &table.columns[usize::from(fork.column)].values;
-        let mut gain = Set::of(goal, tree.rows(index)).impurity(growth.criterion);
+        let mut gain = Set::of(target, tree.rows(index)).impurity(growth.criterion);
         for (child, is_left) in fork.children().into_iter().zip([true, false]) {
             assert!(tree.rows(child).len() >= growth.min_leaf);
             assert!(
                 tree.rows(child).all(|(row, _)| fork.test.holds(values[row as usize]) == is_left)
             );
-            gain -= Set::of(goal, tree.rows(child)).impurity(growth.criterion);
+            gain -= Set::of(target, tree.rows(child)).impurity(growth.criterion);
         }
         assert!((gain - best).abs() <= 1e-6, "node {index} gains {gain}, not {best}");
         assert!((fork.gain - best).abs() <= 1e-7 * node.weight + 1e-6);
@@ -159,9 +164,9 @@ fn a_naive_search_finds_no_better_split_of_classes() {
     for criterion in [Criterion::Gini, Criterion::Entropy, Criterion::Error] {
         for (seed, (classes, min_leaf, noise)) in (0..).zip(cases) {
             let table = Table::new(if classes < 10 { 3000 } else { 600 }, noise, seed);
-            let goal = Goal::Classes { labels: &table.labels(classes), classes };
+            let target = TreeTarget::Classes { labels: &table.labels(classes), classes };
             let growth = Growth { criterion, min_leaf, ..Growth::default() };
-            assert_every_split_is_the_best(&table, goal, &growth);
+            assert_every_split_is_the_best(&table, target, &growth);
         }
     }
 }
@@ -171,7 +176,7 @@ fn a_naive_search_finds_no_better_split_of_values() {
     for (seed, (min_leaf, noise)) in (0..).zip([(1, 0.1), (4, 20.0), (60, 2.0)]) {
         let table = Table::new(3000, noise, seed);
         let growth = Growth { min_leaf, ..Growth::default() };
-        assert_every_split_is_the_best(&table, Goal::Values(&table.signal), &growth);
+        assert_every_split_is_the_best(&table, TreeTarget::Values(&table.signal), &growth);
     }
 }
 
@@ -179,8 +184,8 @@ fn a_naive_search_finds_no_better_split_of_values() {
 fn fractional_weights_give_the_best_splits_too() {
     let mut table = Table::new(2000, 1.0, 9);
     table.weights.iter_mut().for_each(|weight| *weight = 0.013 * weight.powi(4));
-    let goal = Goal::Classes { labels: &table.labels(3), classes: 3 };
-    assert_every_split_is_the_best(&table, goal, &Growth::default());
+    let target = TreeTarget::Classes { labels: &table.labels(3), classes: 3 };
+    assert_every_split_is_the_best(&table, target, &Growth::default());
 }
 
 #[test]
@@ -192,7 +197,8 @@ fn a_tie_goes_to_the_first_column_and_then_the_lowest_threshold() {
             (0..rows).map(|row| u16::from(row < end || row >= rows - end)).collect();
         let table =
             Table { columns: vec![column; 3], signal: Vec::new(), weights: vec![1.0; rows] };
-        let tree = table.grow(Goal::Classes { labels: &labels, classes: 2 }, &Growth::default());
+        let tree =
+            table.grow(TreeTarget::Classes { labels: &labels, classes: 2 }, &Growth::default());
         let fork = tree.nodes[0].fork.unwrap();
         assert_eq!(fork.column, 0);
         assert_eq!(fork.test, Test::AtMost { threshold: end as f32 - 0.5, missing_left: false });
@@ -202,18 +208,18 @@ fn a_tie_goes_to_the_first_column_and_then_the_lowest_threshold() {
 #[test]
 fn best_first_growth_always_takes_the_highest_gain() {
     let table = Table::new(1000, 1.0, 3);
-    let goal = Goal::Values(&table.signal);
+    let target = TreeTarget::Values(&table.signal);
     let growth = Growth { max_splits: Some(12), ..Growth::default() };
-    let whole = table.grow(goal, &growth);
+    let whole = table.grow(target, &growth);
     assert_eq!(whole.nodes.len(), 25);
     for splits in (0..12).rev() {
         let mut forks = whole.nodes.iter().filter_map(|node| node.fork);
         let last = forks.find(|fork| fork.left == 2 * splits + 1).unwrap();
         let tree =
-            table.grow(goal, &Growth { max_splits: Some(splits as usize), ..growth.clone() });
+            table.grow(target, &Growth { max_splits: Some(splits as usize), ..growth.clone() });
         for leaf in (0..tree.nodes.len()).filter(|&node| tree.nodes[node].fork.is_none()) {
             let rows: Vec<_> = tree.rows(leaf).collect();
-            let gain = |column| naive_gain(column, &rows, goal, &growth);
+            let gain = |column| naive_gain(column, &rows, target, &growth);
             assert!(table.columns.iter().all(|column| gain(column) <= last.gain + 1e-6));
         }
     }
@@ -222,18 +228,18 @@ fn best_first_growth_always_takes_the_highest_gain() {
 #[test]
 fn a_preference_scales_the_gains_of_its_column() {
     let table = Table::new(3000, 1.0, 4);
-    let (goal, preference) = (Goal::Values(&table.signal), vec![0.05, 0.0, 3.0, 0.7]);
+    let (target, preference) = (TreeTarget::Values(&table.signal), vec![0.05, 0.0, 3.0, 0.7]);
     let growth = Growth { preference: preference.clone(), max_depth: 5, ..Growth::default() };
     let factor = |column: usize| f64::from(*preference.get(column).unwrap_or(&1.0));
-    let tree = table.grow(goal, &growth);
+    let tree = table.grow(target, &growth);
     for (index, node) in tree.nodes.iter().enumerate() {
         let Some(fork) = node.fork else { continue };
         let rows: Vec<_> = tree.rows(index).collect();
         let merits = table.columns.iter().enumerate();
         let merits =
-            merits.map(|(at, column)| factor(at) * naive_gain(column, &rows, goal, &growth));
-        let merit = fork.gain * factor(fork.column.into());
-        assert!((merits.fold(0.0, f64::max) - merit).abs() < 1e-6);
+            merits.map(|(at, column)| factor(at) * naive_gain(column, &rows, target, &growth));
+        let weighted_gain = fork.gain * factor(fork.column.into());
+        assert!((merits.fold(0.0, f64::max) - weighted_gain).abs() < 1e-6);
     }
 }
 
@@ -241,7 +247,7 @@ fn a_preference_scales_the_gains_of_its_column() {
 fn random_thresholds_part_the_rows_as_their_tests_say() {
     let table = Table::new(2000, 1.0, 5);
     let growth = Growth { random_thresholds: true, max_features: 2, ..Growth::default() };
-    let tree = table.grow(Goal::Values(&table.signal), &growth);
+    let tree = table.grow(TreeTarget::Values(&table.signal), &growth);
     for (row, _) in tree.rows(0) {
         let value = |column| table.columns[usize::from(column)].values[row as usize];
         let leaf = tree.path(value).last().unwrap();

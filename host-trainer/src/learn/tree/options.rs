@@ -26,6 +26,12 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kind of a learner, if it grows independent trees.
+    pub fn of(learner: Learner) -> Option<Self> {
+        let kinds = [Self::Tree, Self::Bagging, Self::Forest, Self::ExtraTrees];
+        kinds.into_iter().find(|kind| kind.learner() == learner)
+    }
+
     /// The name that `--model` has for it.
     pub fn learner(self) -> Learner {
         match self {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Random;
 use super::ensemble::Member;
-use crate::dataset::{Dataset, Target};
+use crate::dataset::{Dataset, Target, Task};
 use crate::learn::Training;
 
 /// The rows whose votes are counted together: few enough for the votes to stay in the cache.
@@ -27,7 +27,7 @@ pub(super) struct OutOfBag {
 
 /// The answers so far for one row.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Votes {
     trees: u32,
     sum: f64,
     answer: f32,
@@ -38,7 +38,7 @@ fn cell(data: &Dataset, row: u32, column: u16) -> f32 {
     data.columns[usize::from(column)].values[row as usize]
 }
 
-/// Lets each row be judged by the trees that did not see it.
+/// Lets each row be answered by the trees that did not see it.
 pub(super) fn test(members: &[Member], training: Training<'_>) -> OutOfBag {
     let blocks = training.rows.par_chunks(BLOCK).enumerate();
     let blocks: Vec<_> =
@@ -62,31 +62,31 @@ fn test_block(
 ) -> (Vec<Option<f32>>, Vec<(f64, usize)>) {
     let classes = data.classes().len();
     let mut votes = vec![0_u16; rows.len() * classes];
-    let mut tallies = vec![Tally::default(); rows.len()];
+    let mut totals = vec![Votes::default(); rows.len()];
     let mut sums = Vec::with_capacity(members.len());
     for member in members {
         for at in (0..rows.len()).filter(|at| member.left_out(start + at)) {
             let answer = member.answer(|column| cell(data, rows[at], column));
-            let tally = &mut tallies[at];
-            tally.trees += 1;
-            if classes == 0 {
-                tally.sum += f64::from(answer);
-                tally.answer = (tally.sum / f64::from(tally.trees)) as f32;
+            let total = &mut totals[at];
+            total.trees += 1;
+            if data.task() == Task::Regress {
+                total.sum += f64::from(answer);
+                total.answer = (total.sum / f64::from(total.trees)) as f32;
             } else {
                 let votes = &mut votes[at * classes..][..classes];
-                let (class, leader) = (answer as usize, tally.answer as usize);
+                let (class, leader) = (answer as usize, total.answer as usize);
                 votes[class] += 1;
                 // As on the device, a tie goes to the lower class.
                 if (votes[class], leader) > (votes[leader], class) {
-                    tally.answer = answer;
+                    total.answer = answer;
                 }
             }
-            tally.loss = super::loss(&data.target, rows[at], tally.answer);
+            total.loss = super::loss(&data.target, rows[at], total.answer);
         }
-        let answered = tallies.iter().filter(|tally| tally.trees > 0).count();
-        sums.push((tallies.iter().map(|tally| tally.loss).sum(), answered));
+        let answered = totals.iter().filter(|total| total.trees > 0).count();
+        sums.push((totals.iter().map(|total| total.loss).sum(), answered));
     }
-    (tallies.iter().map(|tally| (tally.trees > 0).then_some(tally.answer)).collect(), sums)
+    (totals.iter().map(|total| (total.trees > 0).then_some(total.answer)).collect(), sums)
 }
 
 /// For each column, how far a tree's out-of-bag accuracy or R² falls, on average, when that

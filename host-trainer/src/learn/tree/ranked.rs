@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::measure::Sample;
-use super::sort::sort_by_radix;
+use super::radix::sort_by_radix;
+use super::sample::WeightedRow;
 use crate::dataset::Column;
 
 /// The most bins in a histogram, so that a bin's number is a byte.
@@ -108,7 +108,7 @@ impl RankedColumn {
     }
 
     /// Whether the column is numeric and any of these rows lacks a value.
-    pub fn lacks_any(&self, samples: &[Sample]) -> bool {
+    pub fn lacks_any(&self, samples: &[WeightedRow]) -> bool {
         self.missing_first.as_ref().is_some_and(
             |order| with_rank!(order, rank => samples.iter().any(|sample| rank(sample.row) == 0)),
         )

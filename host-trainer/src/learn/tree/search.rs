@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::binned::Histograms;
-use super::leader::{Cut, Leader, View};
-use super::measure::{Measure, Sample, Summary};
+use super::best::{BestSplit, ColumnOrder, RankSplit};
+use super::histogram::Histograms;
+use super::measure::{Measure, Summary};
 use super::ranked::{Order, Ranked, RankedColumn, with_rank};
+use super::sample::WeightedRow;
 use super::sort::{Entry, Sorter};
 use super::{Growth, Random};
 
@@ -22,13 +23,13 @@ const FEW_ROWS_A_CLASS: usize = 8;
 pub(super) struct Scratch {
     pub sorter: Sorter,
     /// Room for any subset of the samples.
-    pub samples: Vec<Sample>,
+    pub samples: Vec<WeightedRow>,
 }
 
 impl Scratch {
     /// Makes room for nodes of up to `rows` rows.
     pub fn reserve(&mut self, rows: usize) {
-        self.samples.resize(self.samples.len().max(rows), Sample::default());
+        self.samples.resize(self.samples.len().max(rows), WeightedRow::default());
     }
 }
 
@@ -38,7 +39,7 @@ pub(super) struct Search<'a, M: Measure> {
     pub growth: &'a Growth,
     pub measure: M,
     pub scratch: &'a mut Scratch,
-    pub leader: Leader,
+    pub best_split: BestSplit,
     pub histograms: Histograms<'a, M::Histogram>,
     random: Random,
     /// The columns that may be used; those that a node has drawn come first.
@@ -57,20 +58,30 @@ impl<'a, M: Measure> Search<'a, M> {
     ) -> Self {
         let columns = (0..ranked.columns.len()).map(|column| column as u16);
         let columns = columns.filter(|&column| growth.preference_for(column) > 0.0).collect();
-        let (leader, histograms) = (Leader::default(), Histograms::default());
+        let (best_split, histograms) = (BestSplit::default(), Histograms::default());
         let favourite = growth.preference.iter().copied().fold(1.0, f32::max).into();
-        Self { ranked, growth, measure, scratch, leader, histograms, random, columns, favourite }
+        Self {
+            ranked,
+            growth,
+            measure,
+            scratch,
+            best_split,
+            histograms,
+            random,
+            columns,
+            favourite,
+        }
     }
 
     /// The best split of the node that the measure has open, if it has any.
-    pub fn best(&mut self, samples: &[Sample], summary: &Summary) -> Option<Cut> {
-        self.leader = Leader::new(summary);
+    pub fn best(&mut self, samples: &[WeightedRow], summary: &Summary) -> Option<RankSplit> {
+        self.best_split = BestSplit::new(summary);
         let (count, wanted) = (self.columns.len(), self.growth.max_features);
         let unbeatable = (summary.perfect - summary.unsplit - summary.tolerance) * self.favourite;
         for tried in 0..count {
             // More columns are drawn for as long as none of them can be split.
             let enough = tried >= wanted && self.finish_histograms(samples).is_some();
-            if enough || self.leader.cut().is_some_and(|cut| cut.merit >= unbeatable) {
+            if enough || self.best_split.cut().is_some_and(|cut| cut.weighted_gain >= unbeatable) {
                 break;
             }
             if self.growth.random_ties || wanted < count {
@@ -79,7 +90,10 @@ impl<'a, M: Measure> Search<'a, M> {
             }
             let (turn, column) = (2 * tried as u32, self.columns[tried]);
             let preference = self.growth.preference_for(column);
-            self.try_column(View { turn, column, missing_first: false, preference }, samples);
+            self.try_column(
+                ColumnOrder { turn, column, missing_first: false, preference },
+                samples,
+            );
         }
         let best = self.finish_histograms(samples)?;
         let few_rows = samples.len() <= FEW_ROWS_A_CLASS * self.measure.width();
@@ -94,9 +108,9 @@ impl<'a, M: Measure> Search<'a, M> {
     /// the spread within the classes.
     ///
     /// Noise often parts a few rows as well as the true border does, but only narrowly.
-    fn widest(&mut self, best: Cut, samples: &[Sample], summary: &Summary) -> Cut {
+    fn widest(&mut self, best: RankSplit, samples: &[WeightedRow], summary: &Summary) -> RankSplit {
         let (mut widest, mut chosen) = (0.0, best);
-        let bar = summary.unsplit + best.merit - summary.tolerance;
+        let bar = summary.unsplit + best.weighted_gain - summary.tolerance;
         for (column, ranked) in (0..).zip(&self.ranked.columns) {
             if ranked.categorical || ranked.lacks_any(samples) {
                 continue;
@@ -118,16 +132,16 @@ impl<'a, M: Measure> Search<'a, M> {
                 self.measure.shift(&mut sweep, entry.target, entry.weight);
                 let gap = (value(next.rank) - value(entry.rank)) / noise;
                 if gap > widest && self.measure.score(&sweep) >= bar {
-                    let view = View { column, missing_first: false, ..best.view };
+                    let view = ColumnOrder { column, missing_first: false, ..best.view };
                     (widest, chosen) =
-                        (gap, Cut { view, rank: entry.rank, next: Some(next.rank), ..best });
+                        (gap, RankSplit { view, rank: entry.rank, next: Some(next.rank), ..best });
                 }
             }
         }
         chosen
     }
 
-    fn try_column(&mut self, view: View, samples: &[Sample]) {
+    fn try_column(&mut self, view: ColumnOrder, samples: &[WeightedRow]) {
         let column: &'a RankedColumn = &self.ranked.columns[usize::from(view.column)];
         if column.categorical {
             return self.try_categories(view, &column.missing_last, samples);
@@ -137,7 +151,8 @@ impl<'a, M: Measure> Search<'a, M> {
         // With missing values first comes the split of them from all others, which wins the tie
         // with its mirror image.
         for missing_first in [true, false].into_iter().skip(usize::from(!lacking)) {
-            let view = View { turn: view.turn + u32::from(!missing_first), missing_first, ..view };
+            let view =
+                ColumnOrder { turn: view.turn + u32::from(!missing_first), missing_first, ..view };
             let order = column.order(missing_first);
             match drawn {
                 None => self.try_thresholds(view, order, samples),
@@ -152,7 +167,7 @@ impl<'a, M: Measure> Search<'a, M> {
 
     /// Tries every threshold, in the cheapest way for a node of this size.
     #[inline]
-    fn try_thresholds(&mut self, view: View, order: &'a Order, samples: &[Sample]) {
+    fn try_thresholds(&mut self, view: ColumnOrder, order: &'a Order, samples: &[WeightedRow]) {
         if self.try_by_histogram(view, order, samples) {
             return;
         }
@@ -160,12 +175,12 @@ impl<'a, M: Measure> Search<'a, M> {
         if entries[0].rank != entries[entries.len() - 1].rank {
             let sweep = self.measure.start();
             let allowed = self.growth.min_leaf - 1..samples.len() - self.growth.min_leaf;
-            try_entries(&mut self.measure, sweep, entries, allowed, view, &mut self.leader);
+            try_entries(&mut self.measure, sweep, entries, allowed, view, &mut self.best_split);
         }
     }
 
     /// Tries each category against the rest. Missing values count as one more category.
-    fn try_categories(&mut self, view: View, order: &Order, samples: &[Sample]) {
+    fn try_categories(&mut self, view: ColumnOrder, order: &Order, samples: &[WeightedRow]) {
         let entries = self.scratch.sorter.sort(order, samples);
         let categories = || entries.chunk_by(|a, b| a.rank == b.rank);
         let skipped = match self.growth.random_thresholds {
@@ -180,13 +195,13 @@ impl<'a, M: Measure> Search<'a, M> {
                     self.measure.shift(&mut sweep, entry.target, entry.weight);
                 }
                 let score = self.measure.score(&sweep);
-                self.leader.offer(view, [score], |_| (category[0].rank, None));
+                self.best_split.offer(view, [score], |_| (category[0].rank, None));
             }
         }
     }
 
     /// The rank just below a value drawn evenly from the node's range, if it has two values.
-    fn draw_rank(&mut self, column: &RankedColumn, samples: &[Sample]) -> Option<u32> {
+    fn draw_rank(&mut self, column: &RankedColumn, samples: &[WeightedRow]) -> Option<u32> {
         let (missing, mut low, mut high) = (column.values.len() as u32, u32::MAX, 0);
         with_rank!(column.missing_last, rank => for sample in samples {
             let rank = rank(sample.row);
@@ -210,8 +225,8 @@ pub(super) fn try_entries<M: Measure>(
     mut sweep: M::Sweep,
     entries: &[Entry],
     allowed: Range<usize>,
-    view: View,
-    leader: &mut Leader,
+    view: ColumnOrder,
+    best_split: &mut BestSplit,
 ) {
     let end = allowed.end.min(entries.len() - 1);
     if allowed.start >= end {
@@ -227,5 +242,5 @@ pub(super) fn try_entries<M: Measure>(
         let barrier = u64::from(entry.rank == next.rank) * f64::NEG_INFINITY.to_bits();
         measure.score(&sweep) + f64::from_bits(barrier)
     });
-    leader.offer(view, scores, |at| (entries[at].rank, Some(entries[at + 1].rank)));
+    best_split.offer(view, scores, |at| (entries[at].rank, Some(entries[at + 1].rank)));
 }

@@ -9,7 +9,7 @@ use arbusto_model::spec::Head;
 use super::grown::Grown;
 use super::mean::{mean_of, with_values};
 use super::options::{Kind, Prune, TreeOptions};
-use super::{Goal, Grower, Growth, Ranked, prune};
+use super::{Grower, Growth, Ranked, TreeTarget, prune};
 use crate::dataset::{Target, Task};
 use crate::learn::{Fit, Training};
 
@@ -34,7 +34,7 @@ pub(super) fn fit(
     let growth = Growth { widest_ties: cautious, ..Growth::new(Kind::Tree, options, data) };
     let grow = |rows: &[u32]| {
         let rows = rows.iter().map(|&row| (row, training.weight(row)));
-        Grower::new(ranked).grow(Goal::of(&data.target), rows, &growth, seed)
+        Grower::new(ranked).grow(TreeTarget::of(&data.target), rows, &growth, seed)
     };
     let (mut tree, mut pruning_curve) = (grow(rows), Vec::new());
     if let Some(leaves) = options.leaves {

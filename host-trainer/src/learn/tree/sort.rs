@@ -1,12 +1,11 @@
 //! Sorting a node's rows by rank, without branches that depend on the data.
 
-use super::measure::Sample;
+use super::radix::sort_by_radix;
 use super::ranked::{Order, with_rank};
+use super::sample::WeightedRow;
 
 /// Up to this many rows, comparing all pairs in vector registers beats a radix sort.
 const FEW: usize = 64;
-/// The widest digit whose counters stay in the first-level cache.
-const MAX_DIGIT_BITS: u32 = 11;
 
 /// A sample with its rank in one column in place of its row.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,7 +16,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    fn new(rank: u32, sample: &Sample) -> Self {
+    fn new(rank: u32, sample: &WeightedRow) -> Self {
         Self { rank, weight: sample.weight, target: sample.target }
     }
 }
@@ -33,7 +32,7 @@ pub(super) struct Sorter {
 impl Sorter {
     /// The samples by rising rank.
     #[inline]
-    pub fn sort(&mut self, order: &Order, samples: &[Sample]) -> &[Entry] {
+    pub fn sort(&mut self, order: &Order, samples: &[WeightedRow]) -> &[Entry] {
         let last_rank = order.last_ranks[order.last_ranks.len() - 1];
         with_rank!(order, rank => self.sort_by(samples, last_rank, rank))
     }
@@ -41,7 +40,7 @@ impl Sorter {
     #[inline]
     fn sort_by(
         &mut self,
-        samples: &[Sample],
+        samples: &[WeightedRow],
         last_rank: u32,
         rank: impl Fn(u32) -> u32,
     ) -> &[Entry] {
@@ -75,7 +74,7 @@ impl Sorter {
 /// Puts each of at most `N` samples after as many others as have a smaller key.
 #[inline]
 fn sort_by_comparing<const N: usize>(
-    samples: &[Sample],
+    samples: &[WeightedRow],
     rank: impl Fn(u32) -> u32,
     sorted: &mut [Entry],
 ) {
@@ -100,39 +99,4 @@ fn count_smaller<const N: usize>(keys: &[i32; N], count: usize, places: &mut [u3
             *place += u32::from(key < other);
         }
     }
-}
-
-/// Sorts `items` by a key of `bits` bits, into them or into `spare`, which is as long.
-pub(super) fn sort_by_radix<'a, T: Copy>(
-    mut items: &'a mut [T],
-    mut spare: &'a mut [T],
-    starts: &mut Vec<u32>,
-    bits: u32,
-    key: impl Fn(&T) -> u32,
-) -> &'a [T] {
-    // A pass visits every counter, so there should not be many more of them than items.
-    let widest = (items.len().max(1).ilog2() + 2).min(MAX_DIGIT_BITS);
-    let passes = bits.div_ceil(widest);
-    let width = bits.div_ceil(passes.max(1));
-    starts.resize(1 << width, 0);
-    let starts = &mut starts[..];
-    for pass in 0..passes {
-        let mask = starts.len() - 1;
-        let digit = |item: &T| (key(item) >> (pass * width)) as usize & mask;
-        starts.fill(0);
-        for item in items.iter() {
-            starts[digit(item)] += 1;
-        }
-        let mut total = 0;
-        for start in starts.iter_mut() {
-            total += std::mem::replace(start, total);
-        }
-        for item in items.iter() {
-            let start = &mut starts[digit(item)];
-            spare[*start as usize] = *item;
-            *start += 1;
-        }
-        std::mem::swap(&mut items, &mut spare);
-    }
-    items
 }

@@ -1,7 +1,8 @@
 //! Scoring splits of rows that have values, by squared error.
 
-use super::measure::{GROUP, LANES, Measure, Sample, Summary};
+use super::measure::{GROUP, LANES, Measure, Summary};
 use super::ranked::BINS;
+use super::sample::WeightedRow;
 
 /// The weighted sums of a node's values.
 #[derive(Debug)]
@@ -53,7 +54,7 @@ impl Measure for Squares {
     type Sweep = Sums;
     type Histogram = Vec<Sums>;
 
-    fn open(&mut self, samples: &[Sample]) -> Summary {
+    fn open(&mut self, samples: &[WeightedRow]) -> Summary {
         let first = value(samples[0].target);
         if let [only] = samples {
             // Half the nodes of a full tree are single rows, which need no divisions.
@@ -109,9 +110,9 @@ impl Measure for Squares {
     }
 
     #[inline(always)]
-    fn count<const N: usize>(&mut self, samples: &[Sample], bins: impl Fn(u32) -> [u8; N]) {
+    fn count<const N: usize>(&mut self, samples: &[WeightedRow], bins: impl Fn(u32) -> [u8; N]) {
         let (counts, centre) = (&mut *self.counts, self.centre);
-        for &Sample { row, weight, target } in samples {
+        for &WeightedRow { row, weight, target } in samples {
             for (counts, bin) in counts.iter_mut().zip(bins(row)) {
                 counts[usize::from(bin)].add(value(target) - centre, weight);
             }

@@ -6,7 +6,7 @@ use super::measure::Summary;
 
 /// One column in one order.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct View {
+pub(super) struct ColumnOrder {
     /// Its place in the search. Of equal splits, the earliest wins.
     pub turn: u32,
     pub column: u16,
@@ -17,46 +17,46 @@ pub(super) struct View {
 
 /// A split: rows up to `rank` go left or, for categories, rows of that rank.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cut {
-    pub view: View,
+pub(super) struct RankSplit {
+    pub view: ColumnOrder,
     pub rank: u32,
     /// The lowest rank on the right, if the search saw it. Then `rank` is the highest on the left.
     pub next: Option<u32>,
     /// Its score less the node's, times the view's preference.
-    pub merit: f64,
+    pub weighted_gain: f64,
 }
 
 /// The best split so far.
 #[derive(Debug, Default)]
-pub(super) struct Leader {
-    cut: Cut,
+pub(super) struct BestSplit {
+    cut: RankSplit,
     unsplit: f64,
     tolerance: f64,
 }
 
-impl Leader {
+impl BestSplit {
     pub fn new(summary: &Summary) -> Self {
-        let cut = Cut { merit: f64::NEG_INFINITY, ..Cut::default() };
+        let cut = RankSplit { weighted_gain: f64::NEG_INFINITY, ..RankSplit::default() };
         Self { cut, unsplit: summary.unsplit, tolerance: summary.tolerance }
     }
 
-    pub fn cut(&self) -> Option<Cut> {
-        (self.cut.merit > f64::NEG_INFINITY).then_some(self.cut)
+    pub fn cut(&self) -> Option<RankSplit> {
+        (self.cut.weighted_gain > f64::NEG_INFINITY).then_some(self.cut)
     }
 
     /// The score that a split in `view` has to exceed to have a chance.
     #[inline(always)]
-    pub fn bar(&self, view: View) -> f64 {
+    pub fn bar(&self, view: ColumnOrder) -> f64 {
         let margin = if view.turn <= self.cut.view.turn { -self.tolerance } else { self.tolerance };
-        self.unsplit + self.cut.merit / view.preference + margin
+        self.unsplit + self.cut.weighted_gain / view.preference + margin
     }
 
-    /// Considers splits by rising rank. `ranks` gives the [`Cut::rank`] and [`Cut::next`] of the
+    /// Considers splits by rising rank. `ranks` gives the [`RankSplit::rank`] and [`RankSplit::next`] of the
     /// split at a position in `scores`.
     #[inline(always)]
     pub fn offer(
         &mut self,
-        view: View,
+        view: ColumnOrder,
         scores: impl IntoIterator<Item = f64>,
         ranks: impl FnOnce(usize) -> (u32, Option<u32>),
     ) {
@@ -66,10 +66,12 @@ impl Leader {
             top = higher(top, score);
         }
         if top > self.bar(view) {
-            let (merit, (rank, next)) = ((top - self.unsplit) * view.preference, ranks(best));
+            let (weighted_gain, (rank, next)) =
+                ((top - self.unsplit) * view.preference, ranks(best));
             let earlier = (view.turn, rank) < (self.cut.view.turn, self.cut.rank);
-            if earlier || merit > self.cut.merit + self.tolerance * view.preference {
-                self.cut = Cut { view, rank, next, merit };
+            if earlier || weighted_gain > self.cut.weighted_gain + self.tolerance * view.preference
+            {
+                self.cut = RankSplit { view, rank, next, weighted_gain };
             }
         }
     }
