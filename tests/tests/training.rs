@@ -269,6 +269,14 @@ fn inspect_prints_what_decides_besides_the_weights() {
 }
 
 #[test]
+fn the_printed_rules_of_a_tree_follow_its_threshold() {
+    let folder = table("x,label", 5, |row| ["0,a", "0,a", "0,a", "0,b", "2,b"][row].to_owned());
+    train(&folder, "t.csv --model tree --threshold 0.25");
+    assert!(printed(&folder, "inspect m.arb").contains("x <= 1 * 4 b a: 0.750"));
+    assert_eq!(folder.ok("predict m.arb t.csv").lines().nth(1), Some("b"));
+}
+
+#[test]
 fn inspect_prints_the_out_of_bag_error() {
     let folder = Folder::new();
     let found = train(&folder, "data/ring_train.csv --trees 20 --validate oob");

@@ -45,7 +45,7 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
     else {
         return Vec::new();
     };
-    let labels = Labels { classes: &about.classes, output: spec.output, scores: start.len() };
+    let labels = Labels::new(file, spec, start.len());
     let nodes = match &about.findings.rules[..] {
         [] => stored_nodes(stored, |number| labels.leaf(leaf(tree, number))),
         rules => rules.iter().map(|rule| labels.learned_node(rule)).collect(),
@@ -72,7 +72,7 @@ pub fn outline(file: &ModelFile, spec: &Spec, tree: usize) -> Vec<Branch> {
 pub fn starting_scores(file: &ModelFile, spec: &Spec) -> Option<String> {
     let (about, head) = (file.about(), stage::decoded(spec));
     let Description::Trees { start, .. } = head.describe() else { return None };
-    let labels = Labels { classes: &about.classes, output: spec.output, scores: start.len() };
+    let labels = Labels::new(file, spec, start.len());
     (!start.is_empty() && about.findings.rules.is_empty()).then(|| labels.adding(0, start).answer)
 }
 
@@ -134,9 +134,16 @@ struct Labels<'a> {
     output: Output,
     /// The number of scores, if the leaves are added to them.
     scores: usize,
+    /// The share from which the second of two classes wins, unless that is a half.
+    threshold: Option<f64>,
 }
 
-impl Labels<'_> {
+impl<'a> Labels<'a> {
+    fn new(file: &'a ModelFile, spec: &Spec, scores: usize) -> Self {
+        let (classes, threshold) = (&file.about().classes, file.threshold());
+        Self { classes, output: spec.output, scores, threshold }
+    }
+
     fn learned_node(&self, rule: &Rule) -> Node {
         let values = rule.values.iter().map(|&(class, value)| (usize::from(class), value));
         let branch = match self.output {
@@ -178,7 +185,12 @@ impl Labels<'_> {
     fn with_shares(&self, shares: impl Iterator<Item = (usize, f32)>) -> Branch {
         let mut shares: Vec<_> = shares.filter(|&(_, share)| share > 0.0).collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let (class, share) = shares.first().copied().unwrap_or_default();
+        let second = shares.iter().find(|(class, _)| *class == 1).map_or(0.0, |it| it.1);
+        let (class, share) = match self.threshold {
+            Some(threshold) if f64::from(second) >= threshold => (1, second),
+            Some(_) => (0, 1.0 - second),
+            None => shares.first().copied().unwrap_or_default(),
+        };
         let unsure =
             matches!(self.output, Output::Class { min_confidence, .. } if share < min_confidence);
         let branch = self.voting(if unsure { self.classes.len() } else { class });
