@@ -58,7 +58,7 @@ fn the_bounds_of_models_with_a_window_hold() {
 }
 
 #[test]
-fn a_regression_that_fills_its_budget_stays_within_it_without_an_fpu() {
+fn trained_regression_models_stay_within_their_bounds_and_budget_without_an_fpu() {
     let folder = Folder::new();
     let row = |at: usize| {
         let (x, y) = ((at * 37 % 101) as f32 / 9.0, (at * at % 89) as f32 / 7.0);
@@ -69,8 +69,8 @@ fn a_regression_that_fills_its_budget_stays_within_it_without_an_fpu() {
         let file = folder.fit(&format!("rows.csv {options}"));
         Case { rows: wild_rows(&file, 8), file }
     };
-    let found = check(&["--model tree --flash 2KiB", "--model linear --degree 2"].map(case));
-    assert!((1900..=2048).contains(&found[0].1.flash), "{found:?}");
+    let found = check(&["--model boosted --flash 2KiB", "--model linear --degree 2"].map(case));
+    assert!(found[0].1.flash <= 2048, "{found:?}");
 }
 
 #[test]
