@@ -168,6 +168,7 @@ fn every_depth_of_sound_is_scaled_to_16_bits() {
         (1, 24, pcm(3)),
         (1, 32, pcm(4)),
         (3, 32, floats),
+        (3, 64, samples.map(|it| (f64::from(it) / 32_768.0).to_le_bytes()).concat()),
     ] {
         let bytes = wav(format, 2, 8_000, bits, &data);
         let data = try_unlabelled(&bytes, &ReadOptions::default()).unwrap().data;
@@ -176,6 +177,27 @@ fn every_depth_of_sound_is_scaled_to_16_bits() {
         assert_eq!(data.timing.rates[0].hertz, 8_000.0);
         refused(&bytes[..bytes.len() - 1], &["cut short"]);
     }
+}
+
+#[test]
+fn sound_is_read_with_any_header_that_recorders_write() {
+    let plain = wav(1, 1, 96_000, 32, &[0, 128, 1, 0, 0, 0, 255, 255]);
+    let (riff, format, data) = (&plain[..12], &plain[20..36], &plain[36..]);
+    // 24 bits in four bytes, and the start of the identifier of PCM.
+    let extension = [&[22, 0, 24, 0, 4, 0, 0, 0, 1][..], &[0; 15]].concat();
+    for parts in [
+        &[riff, b"fmt \x12\0\0\0", format, b"\0\0", data][..],
+        &[riff, b"fmt \x28\0\0\0\xfe\xff", &format[2..], &extension, data],
+        &[&plain[..36], b"LIST\x05\0\0\0INFOx\0", data, b"LIST\x04\0\0\0INFO"],
+        &[&plain[..40], &[255; 4], &plain[44..]],
+        &[&plain[..40], &[0; 4], &plain[44..]],
+    ] {
+        let data = try_unlabelled(parts.concat(), &ReadOptions::default()).unwrap().data;
+        assert_eq!(data.columns[0].values, [1.5, -1.0]);
+        assert_eq!(data.timing.rates[0].hertz, 96_000.0);
+    }
+    refused(wav(7, 1, 8_000, 8, &[1, 2]), &["PCM"]);
+    refused(wav(1, 0, 8_000, 8, &[1, 2]), &["PCM"]);
 }
 
 fn archive(parts: &[(String, String)]) -> Vec<u8> {
