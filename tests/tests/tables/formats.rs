@@ -43,6 +43,11 @@ fn pairs_are_numbers_under_their_own_names() {
         "u: AV, v: B%",
         "u: A m/s^2 v: B °C",
         " u: A^C  v B",
+        "u: A meters, v: B mph",
+        "u: A dps v: B percent",
+        "[INFO] u:A v:B",
+        "[ 10B][I][main.cpp:42] loop(): u:A v:B",
+        "[00:00:01.250,000] <inf> app: u=A v=B",
         "Gyro: u=A v=B",
         "I (120) app: u:A || v:B",
         "\x1b[0;32mI (120) app: u:A v:B\x1b[0m",
@@ -62,6 +67,7 @@ fn pairs_are_numbers_under_their_own_names() {
 #[test]
 fn a_line_with_other_names_or_units_is_a_broken_row() {
     refused(lines("u:A\nv:B"), &["several lines"]);
+    refused(lines("[acc] u:A v:B\n[gyro] u:A v:B").repeat(2), &["several lines"]);
     let good = lines("u:AV,v:B");
     refused(format!("ready\nu:1V\n{good}"), &["line 2", "does not have"]);
     for (line, cause) in [

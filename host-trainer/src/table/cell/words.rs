@@ -35,12 +35,12 @@ pub fn is_missing_number(text: &str) -> bool {
 
 /// Whether text is recognisable as a unit on its own: `g`, `mV`, `[bar]`, `m/s`, `°C`.
 pub fn is_unit(text: &str) -> bool {
-    const LONGER: [&str; 10] =
-        ["hpa", "kpa", "bar", "mbar", "psi", "rpm", "ppm", "lux", "deg", "degc"];
+    const LONGER: &str = "hpa kpa bar mbar psi rpm ppm ppb lux deg degc degrees celsius fahrenheit \
+                          percent meters metres inches mph dps rad khz dbm mah bpm volts amps ohms grams";
     text.len() <= 2
         || text.contains(|c: char| "[(/%°µ".contains(c))
         || text.starts_with("--")
-        || LONGER.contains(&text.to_lowercase().as_str())
+        || LONGER.split(' ').any(|unit| unit.eq_ignore_ascii_case(text))
 }
 
 /// Whether text is a date or a time of day.

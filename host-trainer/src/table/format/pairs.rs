@@ -25,8 +25,7 @@ impl Field {
 /// The fields of a line, if most of them have a name and one is a number after `:` or `=`.
 pub fn fields(line: &str) -> Option<Vec<Field>> {
     let (mut fields, mut has_pair) = (Vec::<Field>::new(), false);
-    let (tag, line) = split_log_prefix(line);
-    let mut heading = tag.to_owned();
+    let (mut heading, line) = split_log_prefix(line);
     let has_other_separators = line.contains([' ', '\t', ';', '|']);
     for part in line.split([',', ';', '|']) {
         // After `T: 21`, this could be the fraction of a number with a decimal comma.
@@ -81,11 +80,23 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
     (has_pair && 2 * named > fields.len()).then_some(fields)
 }
 
-/// The tag and the message of a line in ESP-IDF's log, `I (400) tag: message`, or else the line.
-fn split_log_prefix(line: &str) -> (&str, &str) {
+/// The tags and the message of a line from a logging library, such as `I (400) tag: message` or
+/// `[400][I][main.cpp:12] message`. A tag without letters is a time, and is dropped.
+fn split_log_prefix(line: &str) -> (String, &str) {
     let logged =
         line.strip_prefix(['E', 'W', 'I', 'D', 'V']).and_then(|rest| rest.strip_prefix(" ("));
-    logged.and_then(|rest| rest.split_once(") ")?.1.split_once(": ")).unwrap_or(("", line))
+    let (tag, mut rest) =
+        logged.and_then(|rest| rest.split_once(") ")?.1.split_once(": ")).unwrap_or(("", line));
+    let mut tags = tag.to_owned();
+    // Brackets before a mark hold the name of a value.
+    while let Some((tag, after)) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+        && after.contains(MARKS)
+        && !after.trim_start().starts_with(MARKS)
+    {
+        tags.extend(tag.contains(char::is_alphabetic).then_some(tag));
+        rest = after.trim_start();
+    }
+    (tags, rest)
 }
 
 /// The text up to a space or a mark, and the rest without padding. A time of day is one word.

@@ -57,7 +57,7 @@ fn arrowed(text: &[u8]) -> Option<usize> {
 }
 
 fn bracketed(text: &[u8], delimiter: u8) -> Option<usize> {
-    let in_time = |byte: &&u8| byte.is_ascii_digit() || b":.-/ T".contains(byte);
+    let in_time = |byte: &&u8| byte.is_ascii_digit() || b":.,-/ T".contains(byte);
     let close = 1 + text[1..].iter().take_while(in_time).count();
     let next = text[close..].strip_prefix(b"]")?.iter().find(|&&byte| byte != b' ');
     (text[..close].contains(&b':') && next != Some(&delimiter)).then_some(close + 1)
