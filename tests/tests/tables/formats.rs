@@ -116,6 +116,14 @@ fn json_objects_are_rows_on_lines_or_in_an_array() {
 }
 
 #[test]
+fn a_document_with_its_samples_in_lists_is_not_taken_for_one_row() {
+    for text in [r#"{"u": [1, 2], "v": [3, 4]}"#, r#"{"rig": 1, "data": [{"u": 1}, {"u": 2}]}"#] {
+        refused(text, &["array of objects"]);
+    }
+    refused("[[1, 2], [3, 4]]", &["JSON"]);
+}
+
+#[test]
 fn edge_impulse_files_give_their_sensors_and_rate_in_any_order() {
     let values = format!("\"values\": [{}]", lines("[A, B]").trim_end().replace('\n', ","));
     let sensors = r#""interval_ms": 16, "sensors": [{"name": "u", "units": "g"}, {"name": "v"}]"#;

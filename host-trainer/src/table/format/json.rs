@@ -111,13 +111,17 @@ pub fn is_document(start: &[u8]) -> bool {
     let Some((first, rest)) = start.trim_ascii_start().split_first() else { return false };
     let has = |key: &str| memchr::memmem::find(rest, key.as_bytes()).is_some();
     match (first, rest.trim_ascii_start()) {
-        (b'[', [b'{', ..]) => true,
+        (b'[', [b'{' | b'[', ..]) => true,
         (b'{', [b'"', ..]) => {
             let is_indented = rest.starts_with(b"\n") || rest.starts_with(b"\r");
             is_indented || (has("\"payload\"") && (has("\"interval_ms\"") || has("\"values\"")))
         }
         _ => false,
     }
+}
+
+pub fn is_one_object_with_lists(text: &[u8]) -> bool {
+    text.contains(&b'[') && serde_json::from_slice::<HashMap<String, IgnoredAny>>(text).is_ok()
 }
 
 pub fn translate(text: impl Read, out: &mut Writer) -> Outcome {

@@ -25,14 +25,17 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format that the first lines show, unless they look like a plain table.
-    pub fn of(text: &mut Text) -> Result<Option<Self>> {
+    /// The format that the first lines show, unless they look like a plain table. In training, a file
+    /// of one object with lists is a document: the lists more likely hold rows than one row's values.
+    pub fn of(text: &mut Text, is_training: bool) -> Result<Option<Self>> {
         if json::is_document(text.peek()?) {
             return Ok(Some(Self::JsonDocument));
         }
         let head = text.head()?.text;
         Ok(if arff::is_arff(head) {
             Some(Self::Arff)
+        } else if is_training && json::is_one_object_with_lists(head) {
+            Some(Self::JsonDocument)
         } else {
             lines::Syntax::of(head).map(Self::Lines)
         })

@@ -161,10 +161,14 @@ impl Read for Reader {
             self.message = Cursor::new(self.receiver.recv().unwrap_or_default());
             // The text ends when the translator does, which may be because it failed.
             if let Some(thread) = self.thread.take_if(|_| self.message.get_ref().is_empty()) {
-                thread
-                    .join()
-                    .unwrap_or_else(|_| Err("the file is damaged".into()))
-                    .map_err(io::Error::other)?;
+                thread.join().unwrap_or_else(|_| Err("the file is damaged".into())).map_err(
+                    |error| match error.downcast::<Error>().map(|error| *error) {
+                        // The reader of this text adds the path again.
+                        Ok(Error::Io { source, .. }) => source,
+                        Ok(error) => io::Error::other(error),
+                        Err(error) => io::Error::other(error),
+                    },
+                )?;
             }
         }
         self.message.read(buffer)

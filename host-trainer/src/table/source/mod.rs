@@ -73,7 +73,7 @@ impl Source {
                 Opened::Translated(translation) => translation,
                 Opened::Text(mut text) => loop {
                     text.skip_to(options.header_line.unwrap_or(1))?;
-                    if !is_table && let Some(format) = Format::of(&mut text)? {
+                    if !is_table && let Some(format) = Format::of(&mut text, suits.is_none())? {
                         let has_known =
                             |names| known.iter().all(|name| Names::new(names).find(name).is_some());
                         let early = !format.names().is_none_or(has_known)
