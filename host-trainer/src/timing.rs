@@ -11,7 +11,7 @@ const ROUNDING: f64 = 0.01;
 pub struct Timing {
     /// The rate of each recording that has one.
     pub rates: Vec<SampleRate>,
-    /// A column without a name that advances by equal steps, as a timer does.
+    /// A column that advances by equal steps, and has no name or one such as `device_time`.
     pub timer: Option<String>,
     /// Whether every recording is a clip of sound, which silence may fill up to a window.
     pub are_clips: bool,

@@ -7,8 +7,22 @@ pub const DATE: &[&str] = &["timestamp", "datetime", "date", "unixtime"];
 /// Words for the reading of a clock, which may also name a duration.
 pub const CLOCK: &[&str] = &["millis", "micros", "epoch", "uptime"];
 /// Words that name a time only where they stand alone, unlike in `rise_time`.
-pub const TIME: &[&str] =
-    &["time", "t", "ts", "elapsed", "ms", "sec", "secs", "seconds", "tick", "ticks"];
+pub const TIME: &[&str] = &[
+    "time",
+    "t",
+    "ts",
+    "elapsed",
+    "ms",
+    "msec",
+    "milliseconds",
+    "usec",
+    "microseconds",
+    "sec",
+    "secs",
+    "seconds",
+    "tick",
+    "ticks",
+];
 pub const COUNTER: &[&str] = &[
     "id", "index", "idx", "no", "nr", "n", "i", "row", "seq", "sequence", "sample", "frame",
     "packet", "counter", "record", "entry", "line", "unnamed", "serial",
@@ -19,8 +33,8 @@ const QUALIFIERS: &[&str] =
 /// The words for units of time, with their seconds.
 const UNITS: [(&[&str], f64); 4] = [
     (&["s", "sec", "secs", "seconds"], 1.0),
-    (&["ms", "millis"], 1e-3),
-    (&["us", "μs", "micros"], 1e-6),
+    (&["ms", "msec", "millis", "milliseconds"], 1e-3),
+    (&["us", "μs", "usec", "micros", "microseconds"], 1e-6),
     (&["ns"], 1e-9),
 ];
 

@@ -155,9 +155,10 @@ impl<'a> Features<'a> {
         has_header: bool,
     ) -> Result<(Vec<Column>, Vec<String>)> {
         let is_timer = |&&(slot, candidate, _): &&(usize, Candidate, bool)| {
-            !has_header
+            let Cells { name, values, .. } = &table.columns[slot];
+            (!has_header || Heading::new(name).has(TIME))
                 && !candidate.wanted
-                && bookkeeping::steps_evenly(&table.columns[slot].values)
+                && bookkeeping::steps_evenly(values)
         };
         table.timing.timer =
             self.used.iter().find(is_timer).map(|it| table.columns[it.0].name.clone());

@@ -7,7 +7,7 @@ use crate::table::text::Record;
 
 /// So many rising whole numbers in a first column without a name are a board's clock.
 const RISING_ROWS: usize = 100;
-/// Times of day are read without the date and without AM or PM, so they repeat after these seconds.
+/// A time without a date, and without AM or PM, may start again after these seconds.
 const HALF_A_DAY: f64 = 43_200.0;
 
 /// Where the times are.
@@ -40,8 +40,8 @@ impl Clock {
                     .then(|| Self::Numbers(at, heading.seconds().or_else(unix)))
             },
         );
-        let text = || row.cells.iter().position(|cell| time_of_day(cell).is_some()).map(Self::Text);
-        numbers.or_else(text).or_else(|| time_of_day(row.record.stamp).map(|_| Self::Stamp))
+        let text = || row.cells.iter().position(|cell| seconds_in(cell).is_some()).map(Self::Text);
+        numbers.or_else(text).or_else(|| seconds_in(row.record.stamp).map(|_| Self::Stamp))
     }
 
     /// The time of a row in the clock's unit, or NaN.
@@ -49,8 +49,8 @@ impl Clock {
     pub fn read(self, record: Record<'_>, cells: &[Cell<'_>], notations: &[Notation]) -> f64 {
         let time = match self {
             Self::Numbers(at, _) => cells.get(at).and_then(|cell| notations[at].parse_wide(cell)),
-            Self::Text(at) => cells.get(at).and_then(|cell| time_of_day(cell)),
-            Self::Stamp => time_of_day(record.stamp),
+            Self::Text(at) => cells.get(at).and_then(|cell| seconds_in(cell)),
+            Self::Stamp => seconds_in(record.stamp),
         };
         time.unwrap_or(f64::NAN)
     }
@@ -59,7 +59,9 @@ impl Clock {
     #[inline]
     pub fn step(self, from: f64, to: f64) -> f64 {
         match (self, to - from) {
-            (Self::Text(_) | Self::Stamp, step) if step < -HALF_A_DAY / 2.0 => {
+            (Self::Text(_) | Self::Stamp, step)
+                if step < -HALF_A_DAY / 2.0 && (0.0..=2.0 * HALF_A_DAY).contains(&from) =>
+            {
                 step.rem_euclid(HALF_A_DAY)
             }
             (_, step) => step,
@@ -72,18 +74,46 @@ impl Clock {
     }
 }
 
-/// The seconds of the first `H:MM:SS` in a text, with their fraction.
-fn time_of_day(text: &[u8]) -> Option<f64> {
+/// The seconds of the first time in a text: `H:MM:SS.f`, `H:MM` after a date, or `MM:SS.f`. A date
+/// counts if it starts with its year, since otherwise the day and the month cannot be told apart.
+fn seconds_in(text: &[u8]) -> Option<f64> {
     let (before, after) = text.split_at(memchr::memchr(b':', text)?);
-    let digit = |byte: &u8| byte.is_ascii_digit().then(|| f64::from(byte - b'0'));
-    let [_, m10, m1, b':', s10, s1, rest @ ..] = after else { return None };
-    let mut hour_digits = before.iter().rev().map_while(digit);
-    let hours = hour_digits.next()? + 10.0 * hour_digits.next().unwrap_or(0.0);
-    let minutes = 60.0 * hours + 10.0 * digit(m10)? + digit(m1)?;
-    let fraction = if let [b'.' | b',' | b':', digits @ ..] = rest { digits } else { &[] };
-    let (fraction, scale) = fraction
-        .iter()
-        .map_while(digit)
-        .fold((0.0, 1.0), |(sum, scale), next| (10.0 * sum + next, 10.0 * scale));
-    Some(60.0 * minutes + 10.0 * digit(s10)? + digit(s1)? + fraction / scale)
+    let digits = before.iter().rev().take(2).take_while(|byte| byte.is_ascii_digit()).count();
+    let (date, first) = before.split_at(before.len() - digits);
+    let (first, second) = (number(first)?, number(after.get(1..3)?)?);
+    let hours = match after {
+        [.., half @ (b'A' | b'P' | b'a' | b'p'), b'M' | b'm'] => {
+            first % 12.0 + if half.eq_ignore_ascii_case(&b'p') { 12.0 } else { 0.0 }
+        }
+        _ => first,
+    };
+    let to_minute = 86_400.0 * days(date).unwrap_or(0.0) + 3_600.0 * hours + 60.0 * second;
+    let (whole, rest) = match &after[3..] {
+        [b':', rest @ ..] => (to_minute + number(rest.get(..2)?)?, &rest[2..]),
+        rest @ [b'.' | b',', ..] if date.is_empty() => (60.0 * first + second, rest),
+        rest if date.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4 => (to_minute, rest),
+        _ => return None,
+    };
+    let [b'.' | b',' | b':', rest @ ..] = rest else { return Some(whole) };
+    let fraction = &rest[..rest.iter().take(9).take_while(|byte| byte.is_ascii_digit()).count()];
+    Some(whole + number(fraction).unwrap_or(0.0) / f64::from(10_u32.pow(fraction.len() as u32)))
+}
+
+/// The number of the day in `2024-03-01 `, from an arbitrary start.
+fn days(date: &[u8]) -> Option<f64> {
+    let [.., y0, y1, y2, y3, b'-' | b'/', m0, m1, b'-' | b'/', d0, d1, _] = *date else {
+        return None;
+    };
+    let (year, month) = (number(&[y0, y1, y2, y3])? as i32, number(&[m0, m1])? as i32);
+    // Years start in March here, which puts the leap day last.
+    let (year, month) = (year - i32::from(month < 3), (month + 9) % 12);
+    let days = 365 * (year - 2000) + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+    Some(f64::from(days) + number(&[d0, d1])?)
+}
+
+/// The value of one to nine digits.
+fn number(digits: &[u8]) -> Option<f64> {
+    let add =
+        |sum: u32, byte: &u8| byte.is_ascii_digit().then(|| 10 * sum + u32::from(byte - b'0'));
+    digits.first().and(digits.iter().try_fold(0, add)).map(f64::from)
 }

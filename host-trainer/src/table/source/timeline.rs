@@ -10,6 +10,10 @@ const FEWEST_STEPS: usize = 6;
 const GAP: f64 = 4.0;
 /// How far the rate of a program's loop may stray, as a share.
 const DRIFT: f64 = 0.1;
+/// Within a recording, the rate is measured anew over this many usual steps. It has changed if it
+/// differs by this factor, which lost samples hardly reach.
+const SECTION_STEPS: f64 = 64.0;
+const CHANGE: f64 = 1.5;
 
 /// The times so far.
 pub struct Timeline {
@@ -24,14 +28,16 @@ pub struct Timeline {
     /// The steps in the current recording, and the time that they span.
     count: usize,
     span: f64,
+    /// The line, `count` and `span` at the start of the latest section.
+    section: (u64, usize, f64),
     /// The rates of the recordings that have ended.
     rates: Vec<SampleRate>,
 }
 
 impl Timeline {
     pub fn new(clock: Clock) -> Self {
-        let (steps, rates) = (Vec::new(), Vec::new());
-        Self { clock, steps, usual: None, line: 0, last: f64::NAN, count: 0, span: 0.0, rates }
+        let (steps, usual, line, count, span, section, rates) = Default::default();
+        Self { clock, steps, usual, line, last: f64::NAN, count, span, section, rates }
     }
 
     /// Learns the usual step from the times that [`Timeline::advance`] will be given next.
@@ -61,10 +67,28 @@ impl Timeline {
         if starts || is_gap {
             self.rates.extend(self.current_rate());
             (self.line, self.count, self.span) = (line, 0, 0.0);
+            self.section = (line, 0, 0.0);
         } else if !step.is_nan() {
             (self.count, self.span) = (self.count + 1, self.span + step);
+            if self.usual.is_some_and(|it| (self.span - self.section.2).abs() >= SECTION_STEPS * it)
+            {
+                self.end_section(line);
+            }
         }
         is_gap
+    }
+
+    /// Reports the rate before the latest section on its own, if that section has another.
+    fn end_section(&mut self, next_line: u64) {
+        let (line, count, span) = self.section;
+        let latest = (line, self.count - count, self.span - span);
+        let ratio = latest.2 / latest.1 as f64 / (span / count as f64);
+        if ratio.ln().abs() > CHANGE.ln() {
+            (self.count, self.span) = (count, span);
+            self.rates.extend(self.current_rate());
+            (self.line, self.count, self.span) = latest;
+        }
+        self.section = (next_line, self.count, self.span);
     }
 
     /// The rates of the recordings that have ended since the last call, and of the current one.
