@@ -117,7 +117,7 @@ fn words_that_start_like_a_month_are_categories_and_ratios_are_asked_about() {
         csv("part,x,label", 30, |row| format!("{},{row}.5,{}", cells[row % 2], row % 3))
     };
     assert_eq!(names(&read(column(["marker_2_1", "separator_1_2"]))), ["part", "x"]);
-    refused(column(["1:20", "50:50"]), &["\"part\" could be a timestamp", "--features"]);
+    refused(column(["1:20", "50:50"]), &["\"part\" could be a reading, or a timestamp", "--features"]);
 }
 
 #[test]
@@ -162,6 +162,15 @@ fn the_label_under_another_code_and_the_number_of_a_run_are_no_features() {
 }
 
 #[test]
+fn the_number_of_a_run_is_no_feature_in_shuffled_rows() {
+    for name in ["run", "subject", "take_id", "filename"] {
+        let table = read(beside_a_reading(name, |row| (row / 40 * 4 + row % 4).to_string()));
+        assert_eq!(names(&table), ["x"]);
+    }
+    assert_eq!(names(&read(beside_a_reading("run", |row| (row % 4).to_string()))), ["x", "run"]);
+}
+
+#[test]
 fn a_reading_that_only_looks_like_bookkeeping_is_used_or_asked_about() {
     for (name, rows) in [("valve", 40), ("stage", 10), ("angle", 1), ("T", 1)] {
         refused(
@@ -169,7 +178,8 @@ fn a_reading_that_only_looks_like_bookkeeping_is_used_or_asked_about() {
             &[name, "--ignore", "--features"],
         );
     }
-    let used: [(&str, &dyn Fn(usize) -> usize); 3] = [
+    let used: [(&str, &dyn Fn(usize) -> usize); 4] = [
+        ("I", &|row| 3 * row + row % 2),
         ("freq_hz", &|row| 2_400_000_000 + 250_000 * row),
         ("uptime", &|row| row * row * 7_919 % 9_001),
         ("rpm", &|row| 500 * (row / 10)),

@@ -12,7 +12,7 @@ use crate::table::heading::{COUNTER, DATE, Heading, TIME, unix_unit};
 const STRETCH: &[&str] = &["recording", "subject", "session", "participant", "trial"];
 /// Words that may number a run, and words that may stand for a class.
 const RUN: &[&str] =
-    &["run", "take", "rep", "repetition", "experiment", "batch", "segment", "file"];
+    &["run", "take", "rep", "repetition", "experiment", "batch", "segment", "file", "filename"];
 const CODE: &[&str] = &[
     "id", "no", "nr", "num", "number", "index", "idx", "code", "encoded", "class", "label",
     "target",
@@ -85,8 +85,10 @@ pub fn judge_numbers(name: Option<&str>, is_first: bool, values: &[f32]) -> Opti
         return Some(Verdict::Sure(Omission::Timestamp));
     }
     let is_id = heading.ends_in(&["id"]) || heading.is(&["unnamed", "index", "idx"], &[]);
+    // `I` and `N` also stand for a current and a force, which do not rise by ones.
+    let is_quantity = matches!(name, Some("I" | "N")) && 2 * steps.by_one < steps.all;
     let counts = always_rises && (is_id || heading.is(COUNTER, &[]) || name == Some("#"));
-    if (counts || (is_id && rows >= 3 && never_repeats(values))) && whole() {
+    if ((counts && !is_quantity) || (is_id && rows >= 3 && never_repeats(values))) && whole() {
         return Some(Verdict::Sure(Omission::Id));
     }
     let unnamed = |omission, is_plain| {
@@ -128,24 +130,20 @@ pub fn judge_codes(
                 && label_of.len() * REPEATS <= values.len()
         });
     let classes = label_of.values().collect::<HashSet<_>>().len();
-    let verdict = |omission, named| {
-        Some(if named { Verdict::Sure(omission) } else { Verdict::Doubt(omission) })
-    };
-    if tells_label && classes > 1 && label_of.len() == classes && whole() {
-        return verdict(
-            Omission::Label,
-            heading.has(CODE) || heading.has(&[&label.to_lowercase()]),
-        );
+    let tells_label = tells_label && classes > 1 && whole();
+    if tells_label && label_of.len() == classes {
+        let named = heading.has(CODE) || heading.has(&[&label.to_lowercase()]);
+        return Some(if named { Verdict::Sure } else { Verdict::Doubt }(Omission::Label));
     }
-    let named = heading.is(RUN, COUNTER) || heading.ends_in(&["id"]);
-    if !((named || (tells_label && classes > 1)) && has_long_runs()) {
-        return None;
+    if heading.is(RUN, COUNTER) || heading.is(STRETCH, COUNTER) || heading.ends_in(&["id"]) {
+        // Runs that each have one label give it away even after the rows were shuffled.
+        let different = || runs(values).map(f32::to_bits).collect::<HashSet<_>>().len();
+        let numbers_runs = tells_label || (heading.has(RUN) && has_long_runs() && different() > 2);
+        return numbers_runs.then_some(Verdict::Sure(Omission::Stretch));
     }
-    let runs: Vec<_> = runs(values).collect();
-    let different = runs.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
-    let counts_up = runs.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
-    let numbered = different > 2 && if named { heading.has(RUN) || tells_label } else { counts_up };
-    if numbered { verdict(Omission::Stretch, named) } else { None }
+    let counts_up =
+        || runs(values).zip(runs(values).skip(1)).all(|(this, next)| next - this == 1.0);
+    (tells_label && has_long_runs() && counts_up()).then_some(Verdict::Doubt(Omission::Stretch))
 }
 
 /// The value of each run of equal ones.

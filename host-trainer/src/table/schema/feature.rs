@@ -95,7 +95,7 @@ impl<'a> Features<'a> {
                 (Some(Verdict::Doubt(omission)), _) => {
                     let name = quoted(&table.columns[slot].name);
                     return Err(Error::Data(format!(
-                        "{name} could be {omission} or a reading; leave it out with --ignore {name}, or name \
+                        "{name} could be a reading, or {omission}; leave it out with --ignore {name}, or name \
                          it among the columns to learn from with --features"
                     )));
                 }
