@@ -69,6 +69,12 @@ impl Listing {
         })
     }
 
+    /// Whether a file lies in a folder with one of these names.
+    pub fn has_folder(&self, names: [&str; 2]) -> bool {
+        let mut folders = self.files.iter().filter_map(|file| file.parent()?.file_name());
+        folders.any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+    }
+
     fn add_matches(&mut self, pattern: &str) -> Result<()> {
         let options =
             glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };

@@ -153,6 +153,16 @@ impl FromPaths {
                  with a pattern such as '{FOLDERS}' or '{FOLDERS}/*'"
             )));
         }
+        if by_folder
+            && labels.paths.is_none()
+            && listing.has_folder(["train", "training"])
+            && listing.has_folder(["test", "testing"])
+        {
+            return Err(Error::Data(format!(
+                "the folders look like a training set and a test set; give the first as DATA and the \
+                 second with --test, or --paths '{FOLDERS}' if they are classes"
+            )));
+        }
         let pattern = labels
             .paths
             .as_deref()

@@ -103,3 +103,13 @@ fn paths_give_groups_and_each_file_is_a_recording() {
     );
     assert!(read("{class}/*").unwrap_err().to_string().contains("only {label} and {group}"));
 }
+
+#[test]
+fn a_training_and_a_testing_folder_are_not_taken_for_classes() {
+    let folder = Folder::new();
+    for set in ["training", "testing"] {
+        std::fs::create_dir_all(folder.path(&format!("export/{set}"))).unwrap();
+        folder.write(&format!("export/{set}/up.1.csv"), "u,v\n1,2\n3,4\n5,6\n");
+    }
+    assert!(folder.fails("train export -o m.arb").contains("--test"));
+}
