@@ -139,7 +139,7 @@ impl<'a> Sink<'a> for ChunkValues<'a> {
 
 /// What is carried from one chunk to the next.
 #[derive(Default)]
-pub struct Tally {
+pub struct BatchJoiner {
     /// The model's classes, and then the labels that it does not know.
     pub classes: Vec<String>,
     pub rows: u64,
@@ -150,7 +150,7 @@ pub struct Tally {
     unlabelled: u64,
 }
 
-impl Tally {
+impl BatchJoiner {
     pub fn new(about: &About) -> Self {
         Self { classes: about.classes.clone(), width: about.columns.len(), ..Self::default() }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arbusto_model::InputType;
 use arbusto_model::about::About;
 
-use super::batch::{ChunkValues, Converters, Tally};
+use super::batch::{BatchJoiner, ChunkValues, Converters};
 use super::binding::Binding;
 use super::cell::Missing;
 use super::convert::Place;
@@ -16,7 +16,7 @@ use super::files::Listing;
 use super::options::{LabelOptions, ReadOptions};
 use super::paths::{Naming, Pattern};
 use super::sniff::Layout;
-use super::source::{Reading, Source};
+use super::source::{DataFile, Reading};
 use crate::dataset::{Batch, Task};
 use crate::text::{listed, quoted};
 use crate::timing::SampleRate;
@@ -37,14 +37,14 @@ pub enum Labels {
 pub struct Samples<'a> {
     about: &'a About,
     waiting: VecDeque<PathBuf>,
-    current: Option<(Source, Binding)>,
+    current: Option<(DataFile, Binding)>,
     reading: Reading,
     options: LabelOptions,
     /// How paths give labels: as the options say, and as they did in training.
     namings: [Option<Naming>; 2],
     labels: Labels,
     converters: Converters,
-    tally: Tally,
+    joiner: BatchJoiner,
     log: Log<'a>,
     progress: &'a dyn Progress,
     /// The rates that the files have shown since the last batch was asked for.
@@ -83,7 +83,7 @@ impl<'a> Samples<'a> {
             labels,
             converters: Converters::new(about, input, &missing, labels == Labels::Required),
             reading: Reading { options: reading.clone(), missing, input },
-            tally: Tally::new(about),
+            joiner: BatchJoiner::new(about),
             log: Log::new(reading.skip_bad_rows, progress),
             progress,
             rates: Vec::new(),
@@ -101,7 +101,7 @@ impl<'a> Samples<'a> {
                 (Arc::clone(&source.layout), binding.recording.is_some());
             let sink = || ChunkValues::new(&self.converters, binding, &layout);
             let parts = source.next_parts(sink, &mut self.log)?;
-            let (has_ended, batch) = (parts.is_empty(), self.tally.join(parts, has_recordings)?);
+            let (has_ended, batch) = (parts.is_empty(), self.joiner.join(parts, has_recordings)?);
             self.rates.extend(source.rates());
             if !batch.lines.is_empty() {
                 self.is_clip = source.is_clip && batch.lines[0] == 1 && source.has_ended();
@@ -112,8 +112,8 @@ impl<'a> Samples<'a> {
                 self.current = self.open_next()?;
                 if self.current.is_none() {
                     self.log.report();
-                    self.tally.report(self.about, self.labels == Labels::Required, self.progress);
-                    if self.tally.rows == 0 {
+                    self.joiner.report(self.about, self.labels == Labels::Required, self.progress);
+                    if self.joiner.rows == 0 {
                         return Err(Fault::row("there are no rows").error(&path, &[]));
                     }
                 }
@@ -124,10 +124,10 @@ impl<'a> Samples<'a> {
 
     /// The model's classes, and then the labels met so far that it does not know.
     pub fn classes(&self) -> &[String] {
-        &self.tally.classes
+        &self.joiner.classes
     }
 
-    fn open_next(&mut self) -> Result<Option<(Source, Binding)>> {
+    fn open_next(&mut self) -> Result<Option<(DataFile, Binding)>> {
         let Some(path) = self.waiting.pop_front() else { return Ok(None) };
         let about = self.about;
         let named = about.columns.iter().filter(|_| !about.by_position && !about.source.headerless);
@@ -136,7 +136,7 @@ impl<'a> Samples<'a> {
             (layout.has_header || layout.has_numbers)
                 && Binding::new(layout, about, &self.options).is_ok()
         };
-        let source = Source::open(&path, &self.reading, &known, Some(&suits), &mut self.log)?;
+        let source = DataFile::open(&path, &self.reading, &known, Some(&suits), &mut self.log)?;
         let (layout, mut note) =
             (&source.layout, |text: String| self.log.note(&source.path, &text));
         let mut binding =

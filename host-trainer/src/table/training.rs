@@ -16,7 +16,7 @@ use super::options::{ColumnOptions, ReadOptions};
 use super::paths::{self, FOLDERS, Naming, Pattern};
 use super::schema::{Cells, Features, Gathered, Keep, Label, LeftOut, Roles, Summary};
 use super::sniff::Layout;
-use super::source::{Reading, Source};
+use super::source::{DataFile, Reading};
 use crate::dataset::{Dataset, Groups, Task};
 use crate::text::{listed, quoted};
 use crate::{Error, Progress, Result};
@@ -51,7 +51,7 @@ pub fn read(
         missing: Missing::new(&reading.missing),
         input: options.input,
     };
-    let source = Source::open(&listing.files[0], &reading, &[], None, &mut log)?;
+    let source = DataFile::open(&listing.files[0], &reading, &[], None, &mut log)?;
     let (layout, first) = (Arc::clone(&source.layout), source.path.clone());
     let from_paths = FromPaths::new(options, &listing, &layout)?;
     let roles = Roles::new(&layout, options, from_paths.label.is_some())
@@ -86,14 +86,14 @@ pub fn read(
             progress,
         )?;
     }
-    let unlabelled = label.sift(&mut table, task, &mut log)?;
+    let unlabelled = label.remove_bad_rows(&mut table, task, &mut log)?;
     require_rows(
         &table,
         &log,
         &format!("no row has a label in {}; give the column with --label", quoted(&name)),
     )?;
     let features = Features::choose(&table, &roles, &reading, &label.values(&table, task)?, task)?;
-    features.sift(&mut table, &mut log)?;
+    features.remove_bad_rows(&mut table, &mut log)?;
     require_rows(&table, &log, "every row is broken")?;
     log.report();
 
@@ -146,7 +146,9 @@ impl FromPaths {
             !has_label && listing.depths.iter().any(|&depth| depth > 0) && listing.folders()[0] > 1;
         if by_folder
             && labels.paths.is_none()
-            && (listing.depths.len() > 1 || !listing.depths.contains(&1) || rival(first).is_some())
+            && (listing.depths.len() > 1
+                || !listing.depths.contains(&1)
+                || column_named_like_label(first).is_some())
         {
             return Err(Error::Data(format!(
                 "the classes could be the folders at some level, or a column; give --label, or --paths \
@@ -194,7 +196,7 @@ impl FromPaths {
 }
 
 /// A column that is named like a label. A `y` is more often an axis.
-fn rival(layout: &Layout) -> Option<&String> {
+fn column_named_like_label(layout: &Layout) -> Option<&String> {
     layout.names.iter().find(|name| name.len() > 1 && is_label_name(name))
 }
 
@@ -212,9 +214,9 @@ fn check_last_column(
             "the label could be the last column or the folder of each file; give --label {name} or --paths '{FOLDERS}'"
         )));
     }
-    if let Some(rival) = rival(layout).map(|rival| quoted(rival)) {
+    if let Some(other) = column_named_like_label(layout).map(|other| quoted(other)) {
         progress.note(&format!(
-            "the label is the last column, {name}; to predict {rival}, give --label {rival}"
+            "the label is the last column, {name}; to predict {other}, give --label {other}"
         ));
     }
     Ok(())
@@ -222,7 +224,7 @@ fn check_last_column(
 
 /// Collects the cells of every file, in this order: label twice, group, recording, features.
 fn gather(
-    first: Source,
+    first: DataFile,
     listing: &Listing,
     roles: &Roles,
     from_paths: &FromPaths,
@@ -252,7 +254,7 @@ fn gather(
     for path in &listing.files {
         let source = first
             .take()
-            .map_or_else(|| Source::open(path, reading, &layout.names, None, log), Ok)?;
+            .map_or_else(|| DataFile::open(path, reading, &layout.names, None, log), Ok)?;
         let moved = like_first_file(&source.layout, &layout, &columns)
             .map_err(|fault| source.error(fault))?;
         if source.layout.names.len() > layout.names.len() {

@@ -66,9 +66,9 @@ pub fn is_timestamp(text: &str) -> bool {
         || (numbers.len() >= 2 && text.split(|c: char| !c.is_alphabetic()).any(names_month))
 }
 
-/// Whether text is a number in disguise, such as `12.5 V`, `$3`, `(4.5)`, `ax:0.2` or `0x1f`, and
+/// Whether text is a number with signs around it, such as `12.5 V`, `$3`, `(4.5)`, `ax:0.2` or `0x1f`, and
 /// not a code such as `A12`.
-pub fn is_dressed_number(text: &str) -> bool {
+pub fn is_decorated_number(text: &str) -> bool {
     let text: String = text.nfkc().collect();
     let is_digit = |c: char| c.is_ascii_digit();
     let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else {
@@ -93,7 +93,7 @@ pub fn not_a_number(text: &str, notation: Notation) -> String {
     }
     let cause = if text.parse::<f64>().is_ok() || notation.plain(text.as_bytes()).is_some() {
         "is infinite, or too large for a 32-bit float"
-    } else if is_dressed_number(text) {
+    } else if is_decorated_number(text) {
         "is not a plain number; remove the unit or signs around it"
     } else {
         "is not a number"

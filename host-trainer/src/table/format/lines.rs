@@ -34,7 +34,7 @@ impl Syntax {
     pub fn of(head: &[u8]) -> Option<Self> {
         let last =
             head.rsplit(|byte| b"\r\n".contains(byte)).map(|line| split_stamp(line.trim_ascii()).1);
-        let sample: Vec<_> = last.filter(|line| !is_aside(line)).take(SAMPLE_LINES).collect();
+        let sample: Vec<_> = last.filter(|line| !is_no_record(line)).take(SAMPLE_LINES).collect();
         let sample = &sample[..sample.len().min(sample.len() / 2 + 2)];
         let marked = sample.iter().filter(|line| memchr::memchr2(b':', b'=', line).is_some());
         let texts: Vec<_> =
@@ -75,7 +75,7 @@ impl Syntax {
             // The first line may have been cut short by the start of the log.
             let may_be_cut = std::mem::take(&mut is_first) && !line.starts_with(b"{");
             match text.and_then(|text| self.row(&unpadded(text))) {
-                _ if is_aside(line) => {
+                _ if is_no_record(line) => {
                     if is_comment(line) || !begun {
                         out.comment()
                     } else {
@@ -129,7 +129,7 @@ impl Syntax {
     }
 }
 
-fn is_aside(line: &[u8]) -> bool {
+fn is_no_record(line: &[u8]) -> bool {
     line.iter().all(|byte| b",;|\t".contains(byte)) || is_comment(line) || is_banner(line)
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::dataset::Groups;
 use crate::table::cell::spelling::{Found, Levels, Lookup};
-use crate::table::cell::words::{is_dressed_number, is_missing_name, is_missing_number};
+use crate::table::cell::words::{is_decorated_number, is_missing_name, is_missing_number};
 use crate::table::cell::{Key, Missing};
 use crate::table::limits;
 use crate::text::quoted;
@@ -150,7 +150,7 @@ impl Cells {
 }
 
 /// How many numbers and which words a column has.
-pub struct Census {
+pub struct CellCounts {
     pub numbers: u64,
     /// The cells that are no numbers and do not mean "missing" among numbers.
     pub words: u64,
@@ -160,7 +160,7 @@ pub struct Census {
     pub first_word: Option<usize>,
 }
 
-impl Census {
+impl CellCounts {
     pub fn new(cells: &Cells, missing: &Missing) -> Self {
         let mut different = cells.spellings();
         let gaps: Vec<_> = different.iter().map(|(text, _)| missing.among_numbers(text)).collect();
@@ -185,8 +185,8 @@ impl Census {
 
     /// Whether the column holds measurements with units or the like, which as categories would
     /// lose their order. A few, such as `5V` and `12V`, are settings.
-    pub fn is_dressed_numbers(&self) -> bool {
+    pub fn is_decorated_numbers(&self) -> bool {
         let has_fraction = self.different.iter().any(|(text, _)| text.contains(['.', ',']));
-        self.different.len() > if has_fraction { 4 } else { 8 } && self.mostly(is_dressed_number)
+        self.different.len() > if has_fraction { 4 } else { 8 } && self.mostly(is_decorated_number)
     }
 }

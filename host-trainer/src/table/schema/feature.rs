@@ -5,7 +5,7 @@ use arbusto_model::about::ColumnInfo;
 use rayon::prelude::*;
 
 use super::bookkeeping::{self, Verdict};
-use super::cells::{Cells, Census};
+use super::cells::{CellCounts, Cells};
 use super::gather::{Gathered, conversion};
 use super::roles::{Candidate, Roles};
 use super::sentinel::sentinel;
@@ -56,17 +56,19 @@ impl<'a> Features<'a> {
     ) -> Result<Self> {
         let first = table.columns.len() - roles.candidates.len();
         let judge = |(cells, &candidate): (&Cells, &Candidate)| {
-            let (census, name) =
-                (Census::new(cells, &reading.missing), roles.has_header.then_some(&*cells.name));
-            let kind = kind(cells, &census, candidate);
+            let (counts, name) = (
+                CellCounts::new(cells, &reading.missing),
+                roles.has_header.then_some(&*cells.name),
+            );
+            let kind = kind(cells, &counts, candidate);
             let own = || match kind {
-                _ if census.numbers + census.words == 0 && kind == Kind::Numbers => {
+                _ if counts.numbers + counts.words == 0 && kind == Kind::Numbers => {
                     Some(Verdict::Sure(Omission::Empty))
                 }
                 Kind::Numbers => {
                     bookkeeping::judge_numbers(name, candidate.column == 0, &cells.values)
                 }
-                _ => judge_words(cells, &census, name),
+                _ => judge_words(cells, &counts, name),
             };
             let codes = || {
                 bookkeeping::judge_codes(
@@ -121,7 +123,7 @@ impl<'a> Features<'a> {
     }
 
     /// Removes the rows with a cell that does not suit its column.
-    pub fn sift(&self, table: &mut Gathered, log: &mut Log<'_>) -> Result<()> {
+    pub fn remove_bad_rows(&self, table: &mut Gathered, log: &mut Log<'_>) -> Result<()> {
         let refused = |&(slot, candidate, is_categorical): &(usize, Candidate, bool)| {
             let cells = &table.columns[slot];
             let converter = self.converter(&self.categories(cells, candidate, is_categorical)?.0);
@@ -148,7 +150,7 @@ impl<'a> Features<'a> {
         Ok(())
     }
 
-    /// Takes the values out of a sifted `table`. Returns the columns, and remarks on them.
+    /// Takes the values out of a `table` without bad rows. Returns the columns, and remarks on them.
     pub fn take(
         &self,
         table: &mut Gathered,
@@ -244,18 +246,18 @@ fn with_reserved(names: Vec<String>, missing: &Missing) -> Vec<String> {
     categories
 }
 
-fn kind(cells: &Cells, census: &Census, candidate: Candidate) -> Kind {
-    let Census { numbers, words, .. } = *census;
+fn kind(cells: &Cells, counts: &CellCounts, candidate: Candidate) -> Kind {
+    let CellCounts { numbers, words, .. } = *counts;
     // Without numbers beside them, `none` and `-` are names.
     let has_names =
         || cells.spellings().iter().any(|(text, rows)| *rows > 0 && !is_missing_name(text));
     // Such words are numbers with another decimal mark than the column's first rows had.
     let is_mixed = || {
         numbers > 0
-            || census.is_dressed_numbers()
-            || census.mostly(|text| is_number(text.as_bytes()))
+            || counts.is_decorated_numbers()
+            || counts.mostly(|text| is_number(text.as_bytes()))
     };
-    match census.first_word {
+    match counts.first_word {
         _ if candidate.categorical => Kind::Categories,
         None if numbers == 0 && has_names() => Kind::Categories,
         None => Kind::Numbers,
@@ -266,8 +268,8 @@ fn kind(cells: &Cells, census: &Census, candidate: Candidate) -> Kind {
 }
 
 /// Judges whether a column with many words holds times, ids or a constant.
-fn judge_words(cells: &Cells, census: &Census, name: Option<&str>) -> Option<Verdict> {
-    let (heading, different) = (Heading::new(name.unwrap_or("")), census.different.len() as u64);
+fn judge_words(cells: &Cells, counts: &CellCounts, name: Option<&str>) -> Option<Verdict> {
+    let (heading, different) = (Heading::new(name.unwrap_or("")), counts.different.len() as u64);
     let named = heading.has(DATE) || heading.is(TIME, &[]) || heading.is(&["datum"], &[]);
     // A spreadsheet shows `########` for a date that is wider than its column.
     let dated = |text: &str| {
@@ -275,27 +277,27 @@ fn judge_words(cells: &Cells, census: &Census, name: Option<&str>) -> Option<Ver
             || text.starts_with("###")
             || (named && text.contains(|c: char| c.is_ascii_digit()))
     };
-    if census.mostly(dated) {
+    if counts.mostly(dated) {
         // A few values such as `1:20` may be ratios.
         let is_ratio = |(text, _): &(String, u64)| {
             text.split_once(':').is_some_and(|it| it.1.parse::<u32>().is_ok())
         };
         let is_plain = named
             || different > 8
-            || 2 * different > census.words
-            || !census.different.iter().all(is_ratio);
+            || 2 * different > counts.words
+            || !counts.different.iter().all(is_ratio);
         return Some(if is_plain {
             Verdict::Sure(Omission::Timestamp)
         } else {
             Verdict::Doubt(Omission::Timestamp)
         });
     }
-    let is_id = heading.ends_in(&["id"]) && different == census.words && different > 2;
+    let is_id = heading.ends_in(&["id"]) && different == counts.words && different > 2;
     let unique =
-        cells.overflowed || (census.words >= ID_ROWS && 10 * different >= 9 * census.words);
-    let is_text = census.numbers <= census.words / 10
-        && !census.is_dressed_numbers()
-        && !census.mostly(|text| is_number(text.as_bytes()));
+        cells.overflowed || (counts.words >= ID_ROWS && 10 * different >= 9 * counts.words);
+    let is_text = counts.numbers <= counts.words / 10
+        && !counts.is_decorated_numbers()
+        && !counts.mostly(|text| is_number(text.as_bytes()));
     if is_id || (unique && is_text) {
         return Some(Verdict::Sure(Omission::Id));
     }

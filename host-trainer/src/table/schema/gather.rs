@@ -12,7 +12,7 @@ use crate::table::convert::{Converter, Place, Value};
 use crate::table::fault::{Fault, Log};
 use crate::table::limits;
 use crate::table::sniff::Layout;
-use crate::table::source::{Gap, Part, Sink, Source};
+use crate::table::source::{DataFile, Gap, Part, Sink};
 use crate::timing::Timing;
 use crate::{Error, Result};
 
@@ -50,7 +50,7 @@ impl Gathered {
     /// Reads a file that has each of the columns in these `places`.
     pub fn read(
         &mut self,
-        mut source: Source,
+        mut source: DataFile,
         places: Vec<Place>,
         missing: &Missing,
         log: &mut Log<'_>,

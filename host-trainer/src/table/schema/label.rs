@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::bookkeeping::{self, Verdict};
-use super::cells::{Cells, Census};
+use super::cells::{CellCounts, Cells};
 use super::gather::{Gathered, conversion};
 use super::roles::Roles;
 use super::sentinel::sentinel;
@@ -39,7 +39,7 @@ impl Label<'_> {
         if is_label_name(&cells.name) {
             return Ok(());
         }
-        let census = Census::new(cells, self.missing);
+        let counts = CellCounts::new(cells, self.missing);
         let is_flag = |cells: &Cells| {
             let words = cells.spellings();
             words.iter().all(|(text, _)| flag(text, self.missing).is_some())
@@ -50,19 +50,19 @@ impl Label<'_> {
         let mut neighbour =
             candidates.filter(|(it, _)| Some(it.column + 1) == self.roles.label.column());
         let name = self.roles.has_header.then_some(&*cells.name);
-        let cause = if census.mostly(is_timestamp) {
+        let cause = if counts.mostly(is_timestamp) {
             "is a timestamp".to_owned()
-        } else if census.numbers > census.words
+        } else if counts.numbers > counts.words
             && let Some(Verdict::Sure(it) | Verdict::Likely(it) | Verdict::Doubt(it)) =
                 bookkeeping::judge_numbers(name, false, &cells.values)
                     .or_else(|| bookkeeping::judge_codes(name, &cells.values, "", &[], false))
         {
             format!("looks like {it}")
-        } else if census.different.len() >= ENOUGH_ROWS
-            && census.different.len() as u64 == census.words
+        } else if counts.different.len() >= ENOUGH_ROWS
+            && counts.different.len() as u64 == counts.words
         {
             "never repeats".to_owned()
-        } else if census.words > 1 && !cells.varies() {
+        } else if counts.words > 1 && !cells.varies() {
             "is always the same, and a model needs at least two classes".to_owned()
         } else if is_flag(cells) && neighbour.any(|(_, cells)| is_flag(cells)) {
             "is one of several columns of 0 and 1".to_owned()
@@ -79,10 +79,10 @@ impl Label<'_> {
     /// The task that the values of a column of labels suggest.
     pub fn guess_task(&self, table: &Gathered) -> Result<Task> {
         let (names, values) = (&table.columns[NAMES], &table.columns[VALUES]);
-        let census = Census::new(values, self.missing);
-        if census.numbers <= census.words {
-            let is_quantity = census.is_dressed_numbers() && census.different.len() > task::FEW;
-            return match census.first_word.filter(|_| is_quantity) {
+        let counts = CellCounts::new(values, self.missing);
+        if counts.numbers <= counts.words {
+            let is_quantity = counts.is_decorated_numbers() && counts.different.len() > task::FEW;
+            return match counts.first_word.filter(|_| is_quantity) {
                 Some(row) => {
                     Err(table.refusal(row, VALUES, &Converter::label(&[], self.missing), ADVICE))
                 }
@@ -106,13 +106,18 @@ impl Label<'_> {
                  give --task classify or --task regress",
                 quoted(&names.name),
                 numbers.len(),
-                census.numbers
+                counts.numbers
             ))
         })
     }
 
     /// Removes rows with a broken label or none, and returns the number of the latter.
-    pub fn sift(&self, table: &mut Gathered, task: Task, log: &mut Log<'_>) -> Result<usize> {
+    pub fn remove_bad_rows(
+        &self,
+        table: &mut Gathered,
+        task: Task,
+        log: &mut Log<'_>,
+    ) -> Result<usize> {
         let (slot, levels, labels) = self.convert(table, task)?;
         let converter = Converter::label(&levels.names(), self.missing);
         for row in (0..labels.len()).filter(|&row| labels[row].is_none()) {
@@ -135,12 +140,12 @@ impl Label<'_> {
         Ok(labels.iter().flatten().filter(|label| label.is_nan()).count())
     }
 
-    /// For sifted rows, each one's value or the index of its class.
+    /// Once bad rows are removed, each one's value or the index of its class.
     pub fn values(&self, table: &Gathered, task: Task) -> Result<Vec<f32>> {
         Ok(self.convert(table, task)?.2.into_iter().flatten().collect())
     }
 
-    /// The labels of sifted rows, and remarks on them.
+    /// The labels once bad rows are removed, and remarks on them.
     pub fn target(&self, table: &Gathered, task: Task) -> Result<(Target, Vec<String>)> {
         let (slot, mut levels, labels) = self.convert(table, task)?;
         let (name, labels) = (&table.columns[slot].name, labels.into_iter().flatten());

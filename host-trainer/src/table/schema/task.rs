@@ -2,7 +2,7 @@
 
 use crate::dataset::Task;
 
-/// Up to this many different numbers can be classes without more ado.
+/// Up to this many different numbers can be classes.
 pub const FEW: usize = 20;
 /// More different whole numbers than this are a quantity, unless they count up from 0 or 1.
 const MANY: usize = 100;

@@ -67,7 +67,7 @@ impl<'a> Top<'a> {
     }
 
     /// The words of `row` that stand where numbers belong.
-    fn intruders(&self, row: &Row<'a>) -> usize {
+    fn misplaced_words(&self, row: &Row<'a>) -> usize {
         self.cells(row, true).filter(|(_, cell)| self.is_word(cell)).count()
     }
 
@@ -86,7 +86,7 @@ impl<'a> Top<'a> {
             let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
             self.fits(row)
                 && self.numbers(row) > 0
-                && self.intruders(row) == 0
+                && self.misplaced_words(row) == 0
                 && 2 * filled > self.width
                 && !self.is_setting(at)
         };
@@ -107,7 +107,7 @@ impl<'a> Top<'a> {
         }
         let above = &self.rows[..first_data.unwrap_or(self.rows.len())];
         let candidates = (0..above.len()).filter(|&at| {
-            let (row, words) = (&above[at], self.intruders(&above[at]));
+            let (row, words) = (&above[at], self.misplaced_words(&above[at]));
             let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
             self.fits(row)
                 && words > self.numbers(row)
@@ -196,7 +196,7 @@ impl<'a> Top<'a> {
         let alone = row.filled() == 1 && first.iter().any(u8::is_ascii_lowercase);
         let starts_with_word =
             self.is_word(first) && (alone || !words::is_timestamp(&cell::text(first)));
-        let sparse = 2 * row.filled() <= self.width && self.intruders(row) > 0;
+        let sparse = 2 * row.filled() <= self.width && self.misplaced_words(row) > 0;
         !row.record.bad_quote
             && starts_with_word
             && (!self.fits(row) || sparse)
@@ -230,7 +230,7 @@ impl<'a> Top<'a> {
             return Ok(true);
         }
         let heads_text = own.len() >= 3 && ordered(&own) && self.heads_text(at);
-        if self.intruders(row) > 0 || counts || (stands_out && own.len() >= 8) || heads_text {
+        if self.misplaced_words(row) > 0 || counts || (stands_out && own.len() >= 8) || heads_text {
             return Err(doubt(row, "this line could name the columns or be the first row"));
         }
         Ok(false)

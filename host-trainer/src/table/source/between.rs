@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::path::Path;
 
-use super::scan::Aside;
+use super::scan::OtherLine;
 use crate::Result;
 use crate::table::fault::{Fault, Log};
 use crate::table::sniff::Layout;
@@ -61,19 +61,19 @@ impl Between {
         Self { gap: Gap::Break, ..Self::default() }
     }
 
-    /// Fills in the gaps and the empty rows of `part`, which has these `asides` among its rows.
+    /// Fills in the gaps and the empty rows of `part`, which has these `other_lines` among its rows.
     pub fn follow<S>(
         &mut self,
         part: &mut Part<S>,
-        asides: Vec<(usize, Aside)>,
+        other_lines: Vec<(usize, OtherLine)>,
         path: &Path,
         layout: &Layout,
         log: &mut Log<'_>,
     ) -> Result<()> {
-        let (mut asides, mut row) = (asides.into_iter().peekable(), 0);
+        let (mut other_lines, mut row) = (other_lines.into_iter().peekable(), 0);
         loop {
-            while let Some((_, aside)) = asides.next_if(|(before, _)| *before == row) {
-                self.add(aside, path, layout, log)?;
+            while let Some((_, other)) = other_lines.next_if(|(before, _)| *before == row) {
+                self.add(other, path, layout, log)?;
             }
             if row == part.lines.len() {
                 return Ok(());
@@ -87,7 +87,7 @@ impl Between {
             let empty = take(&mut self.empty)
                 + if layout.names.len() == 1 && is_within { blank } else { 0 };
             part.empty.extend((empty > 0).then_some((row, empty)));
-            row = asides.peek().map_or(part.lines.len(), |(before, _)| *before);
+            row = other_lines.peek().map_or(part.lines.len(), |(before, _)| *before);
         }
     }
 
@@ -106,11 +106,17 @@ impl Between {
         self.refuse_titles(path, layout, log)
     }
 
-    fn add(&mut self, aside: Aside, path: &Path, layout: &Layout, log: &mut Log<'_>) -> Result<()> {
-        match aside {
-            Aside::Blank => self.blank += 1,
-            Aside::Empty => self.empty += 1,
-            Aside::Restart => {
+    fn add(
+        &mut self,
+        other: OtherLine,
+        path: &Path,
+        layout: &Layout,
+        log: &mut Log<'_>,
+    ) -> Result<()> {
+        match other {
+            OtherLine::Blank => self.blank += 1,
+            OtherLine::Empty => self.empty += 1,
+            OtherLine::Restart => {
                 if let titles @ 1.. = take(&mut self.titles).len() as u64 {
                     log.note(
                         path,
@@ -122,14 +128,14 @@ impl Between {
                 }
                 self.gap = self.gap.max(Gap::Blank);
             }
-            Aside::Unwanted => self.gap = Gap::Break,
-            Aside::Words(fault) if self.titles.len() < TITLE_LINES => self.titles.push(fault),
-            Aside::Words(fault) | Aside::Broken(fault) => {
+            OtherLine::Unwanted => self.gap = Gap::Break,
+            OtherLine::Words(fault) if self.titles.len() < TITLE_LINES => self.titles.push(fault),
+            OtherLine::Words(fault) | OtherLine::Broken(fault) => {
                 self.titles.push(fault);
                 self.refuse_titles(path, layout, log)?;
             }
-            Aside::Commented(line) => self.commented.get_or_insert((line, 0)).1 += 1,
-            Aside::Totals(line) => {
+            OtherLine::Commented(line) => self.commented.get_or_insert((line, 0)).1 += 1,
+            OtherLine::Totals(line) => {
                 log.note(path, &format!("passed over the totals on line {line}"))
             }
         }

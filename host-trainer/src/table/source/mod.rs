@@ -36,7 +36,7 @@ pub struct Reading {
 }
 
 /// A file whose layout is known.
-pub struct Source {
+pub struct DataFile {
     /// What messages call it.
     pub path: PathBuf,
     pub layout: Arc<Layout>,
@@ -49,7 +49,7 @@ pub struct Source {
     between: Between,
 }
 
-impl Source {
+impl DataFile {
     /// Opens a file, whose header is likely to have the `known` names. With `suits`, a pipe or a
     /// port is read as its lines arrive, from when they have a layout that passes that test.
     pub fn open(
@@ -176,7 +176,7 @@ impl Source {
         if let Some(timeline) = timeline {
             timeline.preview(scanned.iter().flat_map(|part| part.times.iter().copied()));
         }
-        let join = |Scanned { sink, lines, times, asides, unterminated }| {
+        let join = |Scanned { sink, lines, times, other_lines, unterminated }| {
             let mut part = Part {
                 sink,
                 gaps: vec![Gap::None; lines.len()],
@@ -184,7 +184,7 @@ impl Source {
                 empty: Vec::new(),
                 unterminated,
             };
-            between.follow(&mut part, asides, path, layout, log)?;
+            between.follow(&mut part, other_lines, path, layout, log)?;
             if let Some(timeline) = timeline {
                 for ((&time, &line), gap) in times.iter().zip(&part.lines).zip(&mut part.gaps) {
                     if timeline.advance(time, line, *gap != Gap::None) {

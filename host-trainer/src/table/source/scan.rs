@@ -18,7 +18,7 @@ pub trait Sink<'a>: Send {
 }
 
 /// A line that the sink did not take.
-pub enum Aside {
+pub enum OtherLine {
     Blank,
     /// A row of empty cells.
     Empty,
@@ -43,7 +43,7 @@ pub struct Scanned<S> {
     /// The time of each, if the file has a clock.
     pub times: Vec<f64>,
     /// The other lines, each with the number of rows before it.
-    pub asides: Vec<(usize, Aside)>,
+    pub other_lines: Vec<(usize, OtherLine)>,
     /// Whether the file ends within the line of the last row.
     pub unterminated: bool,
 }
@@ -59,7 +59,7 @@ pub fn scan<'a, S: Sink<'a>>(
         sink,
         lines: Vec::new(),
         times: Vec::new(),
-        asides: Vec::new(),
+        other_lines: Vec::new(),
         unterminated: false,
     };
     let (width, valid) = (layout.names.len(), str::from_utf8(chunk.text).is_ok());
@@ -69,21 +69,25 @@ pub fn scan<'a, S: Sink<'a>>(
         let text = record.text;
         // In a file of one column, `""` is a missing value.
         let empty = !record.bad_quote && filled(&cells) == 0 && (width > 1 || text != b"\"\"");
-        let aside = if empty {
-            if text.is_empty() && cells.len() < width.max(2) { Aside::Blank } else { Aside::Empty }
+        let other = if empty {
+            if text.is_empty() && cells.len() < width.max(2) {
+                OtherLine::Blank
+            } else {
+                OtherLine::Empty
+            }
         } else if is_banner(text)
             || layout.top_lines.iter().any(|top| top.eq_ignore_ascii_case(text))
         {
-            Aside::Restart
+            OtherLine::Restart
         } else if let Some(cause) = text.strip_prefix(BROKEN.as_bytes()).filter(|_| translated) {
-            Aside::Broken(Fault::row(String::from_utf8_lossy(cause)).on(record.line))
+            OtherLine::Broken(Fault::row(String::from_utf8_lossy(cause)).on(record.line))
         } else if matches!(text, [b'#' | b'/' | b'`' | 0x1a, ..])
             && !is_marked_row(record, &cells, width)
         {
-            let Some(aside) = comment(record, &cells, layout) else { continue };
-            aside
+            let Some(other) = comment(record, &cells, layout) else { continue };
+            other
         } else if chunk.last && is_totals(&cells, &records, layout) {
-            Aside::Totals(record.line)
+            OtherLine::Totals(record.line)
         } else {
             match check(record, &cells, width, valid).and_then(|()| part.sink.row(&cells[..width]))
             {
@@ -97,16 +101,16 @@ pub fn scan<'a, S: Sink<'a>>(
                         && !matches!(chunk.text, [.., b'\n' | b'\r']);
                     continue;
                 }
-                Ok(false) => Aside::Unwanted,
+                Ok(false) => OtherLine::Unwanted,
                 Err(fault)
                     if cells.len() != width && !is_number(cells.first().unwrap_or(&text)) =>
                 {
-                    Aside::Words(fault.on(record.line))
+                    OtherLine::Words(fault.on(record.line))
                 }
-                Err(fault) => Aside::Broken(fault.on(record.line)),
+                Err(fault) => OtherLine::Broken(fault.on(record.line)),
             }
         };
-        part.asides.push((part.lines.len(), aside));
+        part.other_lines.push((part.lines.len(), other));
     }
     part
 }
@@ -133,15 +137,15 @@ fn is_marked_row(record: Record<'_>, cells: &[Cell<'_>], width: usize) -> bool {
 
 /// What there is to say about a comment, if it could be a row.
 #[cold]
-fn comment(record: Record<'_>, cells: &[Cell<'_>], layout: &Layout) -> Option<Aside> {
+fn comment(record: Record<'_>, cells: &[Cell<'_>], layout: &Layout) -> Option<OtherLine> {
     if !is_whole(cells, layout.names.len()) {
         return None;
     }
     if layout.starts_with_digits || !cells.iter().any(|cell| is_number(cell)) {
-        return Some(Aside::Commented(record.line));
+        return Some(OtherLine::Commented(record.line));
     }
     let cause = "this could be a comment or a row; to keep it, put its first cell in quotes";
-    Some(Aside::Broken(Fault::row(cause).on(record.line)))
+    Some(OtherLine::Broken(Fault::row(cause).on(record.line)))
 }
 
 /// Whether a row is the sums that a spreadsheet shows below a table, with nothing but other such
