@@ -53,7 +53,7 @@ pub struct ChunkValues<'a> {
     truths: Vec<Option<Truth>>,
     /// The rows whose label the model does not know, with that label.
     unseen_labels: Vec<(usize, String)>,
-    /// The cells with a category that the model has not seen; the first one's feature and text.
+    /// The number of cells with an unseen category, and the first one's feature and text.
     unseen_categories: (u64, Option<(usize, String)>),
     unlabelled: u64,
     /// The first row, and each one where the cells of recording and group change, with those.

@@ -87,6 +87,12 @@ pub enum Naming {
 }
 
 impl Naming {
+    /// The naming that a `pattern` with a label gives, or else that of `--label-from-filename`.
+    pub fn new(pattern: Option<&str>, by_file_name: bool) -> Result<Option<Self>> {
+        let pattern = pattern.map(Pattern::new).transpose()?.filter(|it| it.has("label"));
+        Ok(pattern.map(Self::Pattern).or(by_file_name.then_some(Self::FileName)))
+    }
+
     pub fn label(&self, path: &Path) -> Result<String> {
         if let Self::Pattern(pattern) = self {
             return pattern.find("label", path);

@@ -14,7 +14,7 @@ use super::convert::Place;
 use super::fault::{Fault, Log};
 use super::files::Listing;
 use super::options::{LabelOptions, ReadOptions};
-use super::paths::{Naming, Pattern};
+use super::paths::Naming;
 use super::sniff::Layout;
 use super::source::{DataFile, Reading};
 use crate::dataset::{Batch, Task};
@@ -66,19 +66,14 @@ impl<'a> Samples<'a> {
         let listing = Listing::of(paths)?;
         listing.report(progress);
         let missing = Missing::new(about.missing.iter().chain(&reading.missing));
-        let naming = |paths: &Option<String>, by_name: bool| -> Result<_> {
-            let pattern =
-                paths.as_deref().map(Pattern::new).transpose()?.filter(|it| it.has("label"));
-            Ok(pattern.map(Naming::Pattern).or(by_name.then_some(Naming::FileName)))
-        };
         let mut samples = Self {
             about,
             waiting: listing.files.into(),
             current: None,
             options: options.clone(),
             namings: [
-                naming(&options.paths, options.label_from_filename)?,
-                naming(&about.paths, about.source.label_from_filename)?,
+                Naming::new(options.paths.as_deref(), options.label_from_filename)?,
+                Naming::new(about.paths.as_deref(), about.source.label_from_filename)?,
             ],
             labels,
             converters: Converters::new(about, input, &missing, labels == Labels::Required),

@@ -165,12 +165,8 @@ impl FromPaths {
                  second with --test, or --paths '{FOLDERS}' if they are classes"
             )));
         }
-        let pattern = labels
-            .paths
-            .as_deref()
-            .or(by_folder.then_some(FOLDERS))
-            .map(Pattern::new)
-            .transpose()?;
+        let text = labels.paths.as_deref().or(by_folder.then_some(FOLDERS));
+        let pattern = text.map(Pattern::new).transpose()?;
         for (field, is_given) in
             [("label", labels.label.is_some()), ("group", options.group.is_some())]
         {
@@ -183,11 +179,7 @@ impl FromPaths {
         if labels.label_from_filename {
             paths::check_file_names(listing)?;
         }
-        let named = pattern.clone().filter(|pattern| pattern.has("label")).map(Naming::Pattern);
-        Ok(Self {
-            pattern,
-            label: named.or(labels.label_from_filename.then_some(Naming::FileName)),
-        })
+        Ok(Self { pattern, label: Naming::new(text, labels.label_from_filename)? })
     }
 
     fn group(&self) -> Option<&Pattern> {

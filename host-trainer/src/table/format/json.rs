@@ -58,44 +58,40 @@ fn flattened(value: Value) -> Fields {
 #[derive(Default)]
 pub struct Keys {
     pub names: Vec<String>,
-    columns: HashMap<String, usize>,
+    exact: HashMap<String, usize>,
+    folded: HashMap<String, usize>,
 }
 
 impl Keys {
     pub fn of(objects: impl Iterator<Item = Fields>) -> Self {
         let mut keys = Self::default();
         for object in objects {
-            // A key in another case names the same column, unless an object has both.
-            let mut taken = vec![false; keys.names.len()];
-            for (name, _) in object {
-                let known = keys
-                    .column(&name)
-                    .filter(|&at| keys.names[at] == name || taken.get(at) == Some(&false));
-                match known {
-                    Some(at) => taken.get_mut(at).into_iter().for_each(|taken| *taken = true),
-                    None if keys.names.len() > limits::COLUMNS => return keys,
-                    None => {
-                        keys.columns.entry(fold(&name)).or_insert(keys.names.len());
-                        keys.columns.insert(format!("\0{name}"), keys.names.len());
-                        keys.names.push(name);
-                    }
+            for (name, _) in &object {
+                // A key in another case names the same column, unless an object has both.
+                let has_both =
+                    |known: &String| known != name && object.iter().any(|it| it.0 == *known);
+                if keys.names.len() <= limits::COLUMNS
+                    && keys.column(name).is_none_or(|at| has_both(&keys.names[at]))
+                {
+                    keys.folded.entry(fold(name)).or_insert(keys.names.len());
+                    keys.exact.insert(name.clone(), keys.names.len());
+                    keys.names.push(name.clone());
                 }
             }
         }
         keys
     }
 
-    /// The column of exactly this name, which is listed after a NUL, or else of one like it.
+    /// The column of exactly this name, or else of one like it.
     fn column(&self, name: &str) -> Option<usize> {
-        self.columns.get(&format!("\0{name}")).or_else(|| self.columns.get(&fold(name))).copied()
+        self.exact.get(name).or_else(|| self.folded.get(&fold(name))).copied()
     }
 
     /// The cells of an object. A key that it lacks gives an empty one.
     pub fn row(&self, fields: Fields) -> Vec<String> {
         let mut row = vec![String::new(); self.names.len()];
-        for (place, (name, value)) in fields.into_iter().enumerate() {
-            let same_place = self.names.get(place).filter(|known| **known == name).map(|_| place);
-            if let Some(at) = same_place.or_else(|| self.column(&name)) {
+        for (name, value) in fields {
+            if let Some(at) = self.column(&name) {
                 row[at] = value;
             }
         }

@@ -13,20 +13,19 @@ use crate::text::{listed, quoted};
 
 /// The lines that tell the format. They are the last of the head, since banners come first.
 const SAMPLE_LINES: usize = 100;
-const SPREAD: &str = "the values of a sample are spread over several lines; print them on one";
 
 /// What the records of a file look like.
 pub struct Syntax {
     pub names: Vec<String>,
     kind: Kind,
+    /// Whether several kinds of line take turns.
+    is_spread: bool,
 }
 
 enum Kind {
     Json(Keys),
     /// The fields of the usual line.
     Pairs(Vec<Field>),
-    /// Several kinds of line take turns.
-    SpreadPairs,
 }
 
 impl Syntax {
@@ -43,7 +42,11 @@ impl Syntax {
         if most(texts.iter().filter(|text| json::object(text).is_ok()).count()) {
             let texts = lines(head).filter_map(|line| str::from_utf8(split_stamp(line).1).ok());
             let keys = Keys::of(texts.filter_map(|text| json::object(&unpadded(text)).ok()));
-            return Some(Self { names: keys.names.clone(), kind: Kind::Json(keys) });
+            return Some(Self {
+                names: keys.names.clone(),
+                kind: Kind::Json(keys),
+                is_spread: false,
+            });
         }
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for fields in texts.iter().filter_map(|text| pairs::fields(text)) {
@@ -56,16 +59,17 @@ impl Syntax {
         let numbers =
             |fields: &Vec<Field>| fields.iter().filter(|field| field.unit.is_some()).count();
         let is_common = |count: &&usize| **count > 2 && **count + 1 >= records.len();
-        let take_turns = counts.iter().filter(is_common).count() > 1;
+        let is_spread = counts.iter().filter(is_common).count() > 1;
         let usual = records.into_iter().max_by_key(numbers)?;
         let names = usual.iter().map(|field| field.name.clone()).collect();
-        let kind = if take_turns { Kind::SpreadPairs } else { Kind::Pairs(usual) };
-        most(counts.iter().sum()).then_some(Self { names, kind })
+        most(counts.iter().sum()).then_some(Self { names, kind: Kind::Pairs(usual), is_spread })
     }
 
     pub fn translate(self, text: Text, out: &mut Writer) -> Outcome {
-        if matches!(self.kind, Kind::SpreadPairs) {
-            return Err(SPREAD.into());
+        if self.is_spread {
+            return Err(
+                "the values of a sample are spread over several lines; print them on one".into()
+            );
         }
         out.names(&self.names)?;
         let (mut begun, mut is_first) = (false, true);
@@ -75,13 +79,8 @@ impl Syntax {
             // The first line may have been cut short by the start of the log.
             let may_be_cut = std::mem::take(&mut is_first) && !line.starts_with(b"{");
             match text.and_then(|text| self.row(&unpadded(text))) {
-                _ if is_no_record(line) => {
-                    if is_comment(line) || !begun {
-                        out.comment()
-                    } else {
-                        out.end_line()
-                    }
-                }
+                _ if is_no_record(line) && begun && !is_comment(line) => out.end_line(),
+                _ if is_no_record(line) => out.comment(),
                 Ok(row) => {
                     begun = true;
                     out.append(stamp);
@@ -106,7 +105,6 @@ impl Syntax {
         let usual = match &self.kind {
             Kind::Json(keys) => return json::object(line).map(|fields| keys.row(fields)),
             Kind::Pairs(usual) => usual,
-            Kind::SpreadPairs => return Err(SPREAD.to_owned()),
         };
         let fields = pairs::fields(line).unwrap_or_default();
         if !fields.iter().map(Field::key).eq(usual.iter().map(Field::key)) {

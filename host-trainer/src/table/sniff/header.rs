@@ -71,23 +71,22 @@ impl<'a> Top<'a> {
         self.cells(row, true).filter(|(_, cell)| self.is_word(cell)).count()
     }
 
-    /// For each cell of text in row `at`, whether another row has it in the same column.
-    fn recurring(&self, at: usize) -> impl Iterator<Item = bool> {
+    /// Whether a later row has a word of row `at` in the same column.
+    fn recurs(&self, at: usize) -> bool {
         let row = &self.rows[at];
-        let others = move || self.rows[at + 1..].iter().filter(|other| other.cells != row.cells);
-        let text = self.cells(row, false).filter(|(_, cell)| self.is_word(cell));
-        text.map(move |(column, cell)| others().any(|other| other.cells.get(column) == Some(&cell)))
+        let others = || self.rows[at + 1..].iter().filter(|other| other.cells != row.cells);
+        let mut text = self.cells(row, false).filter(|(_, cell)| self.is_word(cell));
+        text.any(|(column, cell)| others().any(|other| other.cells.get(column) == Some(&cell)))
     }
 
     /// The index of the header, if there is one. It is likely to have the `known` names.
     pub fn header(&self, known: &[String]) -> Result<Option<usize>, Fault> {
         let is_data = |&at: &usize| {
             let row = &self.rows[at];
-            let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
             self.fits(row)
                 && self.numbers(row) > 0
                 && self.misplaced_words(row) == 0
-                && 2 * filled > self.width
+                && 2 * non_empty(row) > self.width
                 && !self.is_setting(at)
         };
         let first_data = (0..self.rows.len()).find(is_data);
@@ -108,11 +107,10 @@ impl<'a> Top<'a> {
         let above = &self.rows[..first_data.unwrap_or(self.rows.len())];
         let candidates = (0..above.len()).filter(|&at| {
             let (row, words) = (&above[at], self.misplaced_words(&above[at]));
-            let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
             self.fits(row)
                 && words > self.numbers(row)
-                && 2 * filled >= self.width
-                && !self.recurring(at).any(|yes| yes)
+                && 2 * non_empty(row) >= self.width
+                && !self.recurs(at)
         });
         if let Some(at) = candidates.min_by_key(|&at| Reverse(self.naming(at))) {
             return Ok(Some(at));
@@ -146,7 +144,7 @@ impl<'a> Top<'a> {
         self.is_word(row.cells[0])
             && !has_digit(row)
             && (row.filled() < self.width || self.rows.last().is_some_and(has_digit))
-            && !self.recurring(at).any(|yes| yes)
+            && !self.recurs(at)
     }
 
     /// Those of the first `rows` rows that have most of the `known` names.
@@ -171,7 +169,7 @@ impl<'a> Top<'a> {
             .rows
             .iter()
             .position(|row| self.fits(row) && full(row) && !row.cells[0].starts_with(b"sep="))?;
-        (self.names_label(at) || !self.recurring(at).any(|yes| yes)).then_some(at)
+        (self.names_label(at) || !self.recurs(at)).then_some(at)
     }
 
     fn names_label(&self, at: usize) -> bool {
@@ -197,10 +195,7 @@ impl<'a> Top<'a> {
         let starts_with_word =
             self.is_word(first) && (alone || !words::is_timestamp(&cell::text(first)));
         let sparse = 2 * row.filled() <= self.width && self.misplaced_words(row) > 0;
-        !row.record.bad_quote
-            && starts_with_word
-            && (!self.fits(row) || sparse)
-            && !self.recurring(at).any(|yes| yes)
+        !row.record.bad_quote && starts_with_word && (!self.fits(row) || sparse) && !self.recurs(at)
     }
 
     /// Whether a row with numbers names the columns. It does if it has a `label`, or is pandas' 0,
@@ -211,7 +206,7 @@ impl<'a> Top<'a> {
         };
         let (row, rest) = (&self.rows[at], &self.rows[at + 1..]);
         let garbled = str::from_utf8(row.record.text).is_err();
-        if !self.fits(row) || rest.is_empty() || garbled || self.recurring(at).any(|yes| yes) {
+        if !self.fits(row) || rest.is_empty() || garbled || self.recurs(at) {
             return Ok(false);
         }
         let own = values(row);
@@ -268,10 +263,14 @@ impl<'a> Top<'a> {
                 && !self.cells(row, true).any(|(_, cell)| {
                     cell.first().is_some_and(u8::is_ascii_digit) && !cell.starts_with(b"1/")
                 })
-                && !self.recurring(at).any(|yes| yes)
+                && !self.recurs(at)
         };
         (header + 1..self.rows.len()).take(UNIT_ROWS).take_while(is_units).count()
     }
+}
+
+fn non_empty(row: &Row<'_>) -> usize {
+    row.cells.iter().filter(|cell| !cell.is_empty()).count()
 }
 
 fn doubt(row: &Row<'_>, cause: &str) -> Fault {
