@@ -132,7 +132,7 @@ fn check_axes(samples: &Dataset) -> Result<()> {
         ),
         _ => match &samples.timing.timer {
             Some(name) => format!(
-                "{name:?} advances by equal steps, as a timer does: leave it out with --ignore {name}, \
+                "{name:?} advances by equal steps, as a timer does: leave it out with --ignore {name:?}, \
                  or name it among the axes with --features"
             ),
             None => return Ok(()),

@@ -117,7 +117,10 @@ fn words_that_start_like_a_month_are_categories_and_ratios_are_asked_about() {
         csv("part,x,label", 30, |row| format!("{},{row}.5,{}", cells[row % 2], row % 3))
     };
     assert_eq!(names(&read(column(["marker_2_1", "separator_1_2"]))), ["part", "x"]);
-    refused(column(["1:20", "50:50"]), &["\"part\" could be a reading, or a timestamp", "--features"]);
+    refused(
+        column(["1:20", "50:50"]),
+        &["\"part\" could be a reading, or a timestamp", "--features"],
+    );
 }
 
 #[test]

@@ -74,7 +74,9 @@ fn a_timer_without_a_name_is_no_axis() {
     for name in ["a.csv", "b.csv"] {
         folder.write(name, csv("", 30, |row| format!("{},{}.5", row * row % 11, row % 16)));
     }
-    assert!(folder.fails(&format!("train a.csv b.csv {WINDOWS} -o m.arb")).contains("--ignore x2"));
+    assert!(
+        folder.fails(&format!("train a.csv b.csv {WINDOWS} -o m.arb")).contains("--ignore \"x2\"")
+    );
     assert_eq!(
         folder.fit(&format!("a.csv b.csv {WINDOWS} --features 1-2")).about().columns.len(),
         2
@@ -123,5 +125,5 @@ fn a_timer_with_an_unusual_name_is_no_axis() {
     folder.write("a.csv", log("device_time", 20.0));
     folder.write("b.csv", log("device_time", 20.0));
     let message = folder.fails(&format!("train a.csv b.csv {WINDOWS} -o m.arb"));
-    assert!(message.contains("--ignore device_time"), "{message}");
+    assert!(message.contains("--ignore \"device_time\""), "{message}");
 }
