@@ -31,6 +31,7 @@ pub struct RangeCheck {
     /// Each column's range, its name, and the values beyond which it is far outside.
     columns: Vec<(ColumnRange, String, [f32; 2])>,
     is_windowed: bool,
+    is_reported: bool,
     far: Count,
     gaps: Count,
 }
@@ -55,6 +56,7 @@ impl RangeCheck {
         Self {
             columns: ranges.iter().map(column).collect(),
             is_windowed,
+            is_reported: false,
             far: Count::default(),
             gaps: Count::default(),
         }
@@ -79,9 +81,17 @@ impl RangeCheck {
         }
     }
 
-    /// Tells what was found since the last report.
+    /// The rows so far that lie far outside a range, and those with a gap where training had none.
+    pub fn counts(&self) -> [u64; 2] {
+        [self.far.rows, self.gaps.rows]
+    }
+
+    /// Tells what was found, once.
     pub fn report(&mut self, progress: &dyn Progress) {
-        let (far, gaps) = (std::mem::take(&mut self.far), std::mem::take(&mut self.gaps));
+        if std::mem::replace(&mut self.is_reported, true) {
+            return;
+        }
+        let Self { far, gaps, .. } = &*self;
         let noun = if self.is_windowed { "window" } else { "row" };
         if let Some((at, value)) = far.first {
             let (ColumnRange { low, high, .. }, name, _) = &self.columns[at];

@@ -41,7 +41,9 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let names = rows.classes();
     tally.baseline_warning().iter().for_each(|warning| terminal.note(warning));
     if args.json {
-        return terminal.json(&object(&tally, &file, names));
+        let mut object = object(&tally, &file, names);
+        [object["out_of_range"], object["new_gaps"]] = rows.ranges.counts().map(Value::from);
+        return terminal.json(&object);
     }
     let count = [("rows", Some(tally.rows().to_string()))];
     let facts = count.into_iter().chain(tally.as_text(&file)).chain([("unknown", unknown(&tally))]);
@@ -103,7 +105,7 @@ fn mistakes(tally: &Tally, names: &[String]) -> Grid {
 
 /// The scores that only a regression or only a model of two classes has, with `prefix` before each key.
 pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String, Value> {
-    let scores = match (Task::of(file.about()), Detection::of(tally, file.about())) {
+    let scores = match (Task::of(file.about()), Detection::of(tally, file)) {
         (Task::Regress, _) => vec![
             ("rmse", json!(tally.rmse())),
             ("bias", json!(tally.bias())),
@@ -120,9 +122,12 @@ pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String,
     };
     let mut object: Map<_, _> =
         scores.into_iter().map(|(key, score)| (format!("{prefix}{key}"), score)).collect();
-    if let Some(Detection { positive, .. }) = Detection::of(tally, file.about()) {
-        object.insert("positive".to_owned(), json!(file.about().classes[usize::from(positive)]));
-        object.insert("threshold".to_owned(), json!(file.threshold().unwrap_or(0.5)));
+    if let Some(found) = Detection::of(tally, file) {
+        object.insert(
+            "positive".to_owned(),
+            json!(file.about().classes[usize::from(found.positive)]),
+        );
+        object.insert("threshold".to_owned(), json!(found.threshold));
     }
     object
 }

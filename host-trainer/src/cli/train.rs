@@ -151,7 +151,7 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
         |kept: &TradeOff, it: &TradeOff| it.flash_bytes < kept.flash_bytes && it.score > kept.score;
     if chosen.is_some_and(|kept| models.iter().any(|it| beats(kept, it))) {
         return terminal.print(format_args!(
-            "{grid}\nThe better score above is within chance, and this model is simpler or its probabilities are closer.\n"
+            "{grid}\nThe better score above is within chance, and the marked model is the safer choice.\n"
         ));
     }
     terminal.print(format_args!("{grid}\n"))

@@ -51,6 +51,8 @@ pub(crate) enum Complexity {
     WideIntegerLine,
     /// A polynomial of this degree in floating point.
     Polynomial(u32),
+    /// Straight lines that join the set points of a calibration.
+    Piecewise,
     /// A linear model with products and soft thresholds.
     Curve,
     /// Trees, whose answers change in steps.

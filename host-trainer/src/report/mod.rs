@@ -81,6 +81,12 @@ pub fn report(
             four_decimals(found.baseline)
         );
     }
+    let [far, gaps] = rows.ranges.counts();
+    if far + gaps > 0 {
+        summary += &format!(
+            " Far outside the training range lie {far} of these rows, and {gaps} have a missing value where training had none."
+        );
+    }
     summary.extend(survey.tally.baseline_warning().map(|warning| format!(" {warning}")));
     let page = Page {
         title: options.title.clone().unwrap_or_else(|| "Model report".to_owned()),

@@ -55,7 +55,7 @@ impl Survey {
             })?;
         let curve =
             |(class, steps): (usize, Vec<_>)| Some((class, Curve::new(steps.into_iter().rev())?));
-        let curves = match Detection::of(&tally, file.about()) {
+        let curves = match Detection::of(&tally, file) {
             Some(Detection { positive, curve, .. }) => {
                 Vec::from_iter(curve.map(|it| (positive.into(), it)))
             }

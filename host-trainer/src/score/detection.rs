@@ -1,9 +1,8 @@
 //! The scores of a two-class model as a detector of its rarer class.
 
-use arbusto_model::about::About;
-
 use super::ranking::{Curve, area};
 use super::tally::Tally;
+use crate::model_file::ModelFile;
 
 /// The rarer of two classes with these numbers of rows; of equals, the second.
 pub fn rarer_class(sizes: &[u64]) -> Option<u16> {
@@ -17,6 +16,8 @@ pub fn rarer_class(sizes: &[u64]) -> Option<u16> {
 pub struct Detection {
     /// The class that is looked for: the rarer one in training.
     pub positive: u16,
+    /// Its probability from which it is the answer.
+    pub threshold: f64,
     /// The share of its rows that were given it.
     pub recall: Option<f64>,
     /// The share of the rows that were given it that have it.
@@ -28,10 +29,11 @@ pub struct Detection {
 }
 
 impl Detection {
-    /// The scores of the model that `about` describes, if it has two classes.
+    /// The scores of a model, if it has two classes.
     ///
     /// A model that does not know its training rows takes the rarer class of `tally`.
-    pub fn of(tally: &Tally, about: &About) -> Option<Self> {
+    pub fn of(tally: &Tally, file: &ModelFile) -> Option<Self> {
+        let (about, second) = (file.about(), file.threshold().unwrap_or(0.5));
         let classes = tally.classes();
         let class = |class: u16| classes.get(&class.into()).copied().unwrap_or_default();
         let sizes = Vec::from_iter((0..about.classes.len() as u16).map(|at| class(at).rows));
@@ -43,6 +45,7 @@ impl Detection {
         let share = |part: u64, whole: u64| (whole > 0).then(|| part as f64 / whole as f64);
         Some(Self {
             positive,
+            threshold: if positive == 1 { second } else { 1.0 - second },
             recall: share(own.right, own.rows),
             precision: share(own.right, own.answered),
             false_alarm_rate: share(false_alarms, class(other).rows),

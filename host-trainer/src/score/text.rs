@@ -29,9 +29,8 @@ impl Tally {
             ("bias", self.bias().map(|bias| significant(bias, 3))),
             ("worst error", self.worst_error().map(in_units)),
         ];
-        if let Some(found) = Detection::of(self, about) {
-            let second = file.threshold().unwrap_or(0.5);
-            let threshold = significant(if found.positive == 1 { second } else { 1.0 - second }, 3);
+        if let Some(found) = Detection::of(self, file) {
+            let threshold = significant(found.threshold, 3);
             let positive = quoted(&about.classes[usize::from(found.positive)]);
             scores.extend([
                 ("operating point", Some(format!("{positive} from a probability of {threshold}"))),

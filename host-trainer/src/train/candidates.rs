@@ -12,7 +12,7 @@ use crate::learn::linear::{Float, LinearOptions, Polynomial};
 use crate::learn::tree::{GivenTrees, Grid, Kind, Ranked, Resolution, Shape, SizedTrees};
 use crate::learn::{Estimator, Learner};
 
-/// The penalty where an integer model only has to copy a float one.
+/// The penalty where an integer model only has to copy a float one or a table.
 const COPY_L2: f64 = 0.01;
 
 /// The highest degree of a polynomial, and the most terms that it may choose from.
@@ -27,15 +27,18 @@ const ROWS_PER_FREE_WEIGHT: usize = 10;
 /// Some estimators.
 pub type Estimators<'a> = Vec<Box<dyn Estimator + 'a>>;
 
-/// What the folds are able to check, and so what `auto` may try.
+/// What `auto` may try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// Any model.
     All,
     /// Lines and one tree, for a handful of rows of classes.
     Simple,
-    /// Polynomials up to this degree, for a quantity that is known at a few points.
-    Polynomials(u32),
+    /// Any model, and also straight lines between the set points of a quantity.
+    SetPoints,
+    /// Those lines, and polynomials up to this degree. No fold would show that others are wrong
+    /// between the few points at which a quantity is known.
+    Smooth(u32),
 }
 
 /// The estimator whose size the options fix. With a budget, only options of its own do so.
@@ -104,7 +107,7 @@ impl<'a> List<'a> {
         let data = self.data;
         // Integer scores cannot stand for labels of every size.
         let in_reach = boost::can_reach(&data.target);
-        if matches!(scope, Scope::All | Scope::Simple) {
+        if !matches!(scope, Scope::Smooth(_)) {
             self.trees(Kind::Tree);
         }
         if in_reach {
@@ -112,7 +115,10 @@ impl<'a> List<'a> {
             [0.3, 10.0].into_iter().for_each(|l2| self.integer(Terms::Keyed, l2, false, None));
             self.integer(Terms::InPlace, 2.0, false, None);
         }
-        if in_reach && scope == Scope::All {
+        if in_reach && matches!(scope, Scope::SetPoints | Scope::Smooth(2..)) {
+            self.integer(Terms::Hinged, COPY_L2, false, None);
+        }
+        if in_reach && matches!(scope, Scope::All | Scope::SetPoints) {
             self.boosted(&[(Deep, Byte), (Varied, Byte), (Shallow, Byte), (Varied, Word)]);
             [0.3, 5.0].into_iter().for_each(|l2| self.integer(Terms::Curved, l2, false, None));
         }
@@ -127,8 +133,7 @@ impl<'a> List<'a> {
             }
             Task::Regress if terms > integer::MOST_TERMS => {}
             Task::Regress => {
-                let highest =
-                    if let Scope::Polynomials(degree) = scope { degree } else { u32::MAX };
+                let highest = if let Scope::Smooth(degree) = scope { degree } else { u32::MAX };
                 // There are (columns + degree) choose degree products of up to that many columns.
                 let mut products = 1;
                 for degree in 1..=highest.min(HIGHEST_DEGREE) {

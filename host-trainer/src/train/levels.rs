@@ -1,6 +1,6 @@
 //! Tests of whether a label with a few levels follows the features as a quantity would.
 
-use super::line;
+use super::polynomial;
 use super::sample::thin;
 use crate::dataset::{Column, Dataset, Target};
 use crate::error::Result;
@@ -8,8 +8,7 @@ use crate::error::Result;
 /// The most rows that the tests look at.
 const MOST_ROWS: usize = 2000;
 
-/// The most features that are tested. A calibration has a few, and among many some would pass by
-/// chance.
+/// The most features that are tested. Among many more, some would pass by chance.
 const MOST_COLUMNS: usize = 32;
 
 /// How one reading responds to the levels of a label.
@@ -20,7 +19,7 @@ pub struct Response {
 
 impl Response {
     /// Takes the level and the reading of each row. `None` if one of `count` levels has no reading.
-    pub fn new(rows: impl Iterator<Item = (u32, f32)>, count: usize) -> Option<Self> {
+    fn new(rows: impl Iterator<Item = (u32, f32)>, count: usize) -> Option<Self> {
         let mut levels = vec![Vec::new(); count];
         rows.filter(|(_, value)| !value.is_nan())
             .for_each(|(level, value)| levels[level as usize].push(value));
@@ -39,7 +38,7 @@ impl Response {
     }
 
     /// How far the reading moves from the first level to the last.
-    pub fn range(&self) -> f64 {
+    fn range(&self) -> f64 {
         (self.levels[self.levels.len() - 1][1] - self.levels[0][1]).abs()
     }
 
@@ -67,17 +66,6 @@ impl Response {
             let spacing = (values[at] - values[at - 1]).min(values[at + 1] - values[at]);
             (on_line - values[at]).abs() <= 0.1 * spacing + 0.02 * range
         })
-    }
-
-    /// Whether the reading moves one way, and at each of the levels' `values` is near to what its two
-    /// neighbours would suggest.
-    pub fn is_smooth(&self, values: &[f64]) -> bool {
-        let place = |[before, own, after]: [f64; 3]| (own - before) / (after - before);
-        let mut triples = self.levels.array_windows::<3>().zip(values.array_windows());
-        self.is_monotonic()
-            && triples.all(|(readings, &values)| {
-                (place(readings.map(|it| it[1])) - place(values)).abs() < 0.3
-            })
     }
 
     /// Whether the levels' `values` lie on a curve that bends one way.
@@ -111,10 +99,8 @@ pub fn responses(
     let pick = |values: &[f32]| rows.iter().map(|&row| values[row as usize]).collect();
     let columns =
         measurements(data, &rows).map(|at| Column::numeric("", pick(&data.columns[at].values)));
-    let columns: Vec<_> = columns.take(MOST_COLUMNS + 1).collect();
-    if columns.len() > MOST_COLUMNS {
-        return Ok(Vec::new());
-    }
+    let columns: Vec<_> =
+        columns.step_by(data.columns.len().div_ceil(MOST_COLUMNS).max(1)).collect();
     let table = Dataset::new(columns, Target::Values(pick(labels)));
     let levels: Vec<u32> = rows.iter().map(|&row| levels[row as usize]).collect();
     let alone = |column: &Column| {
@@ -127,7 +113,7 @@ pub fn responses(
             let (all, is_inner) = (0..rows.len() as u32, (1..count as u32 - 1).contains(&level));
             let is_own = |row: &u32| levels[*row as usize] == level;
             let learn: Vec<u32> = all.clone().filter(|row| !(is_inner && is_own(row))).collect();
-            let own = line::predict(&table, &learn, &Vec::from_iter(all.filter(is_own)))?;
+            let own = polynomial::predict(&table, 1, &learn, &Vec::from_iter(all.filter(is_own)))?;
             predictions.extend(own.into_iter().map(|value| (level, value)));
         }
         responses.extend(Response::new(predictions.into_iter(), count));

@@ -28,9 +28,9 @@ pub mod folds;
 mod given;
 mod held_out;
 mod levels;
-mod line;
 mod options;
 mod outliers;
+mod polynomial;
 mod problem;
 mod sample;
 mod search;
@@ -113,7 +113,10 @@ fn train_on_features(
         Task::Classify => &all,
         Task::Regress => &inliers,
     };
-    let folding = Folding::new(data, rows, options.validate.unwrap_or_default(), options.seed)?;
+    let folding = match options.needs_folds() {
+        true => Folding::new(data, rows, options.validate.unwrap_or_default(), options.seed)?,
+        false => Folding::plain(),
+    };
     let problem = Problem { data, options, folding: &folding, outliers: &outliers };
     let trainer = Trainer::new(problem);
     let Found { mut fit, learner, held_out, own_held_out } = trainer.learn(rows, true, progress)?;

@@ -216,6 +216,12 @@ impl TrainOptions {
         self.validate != Some(Validate::None) || self.false_alarms.is_some()
     }
 
+    /// Whether any rows are held out: for those answers, for a search, or inside the learner.
+    pub(super) fn needs_folds(&self) -> bool {
+        let chooses = matches!(self.model, Learner::Auto | Learner::Boosted | Learner::Tree);
+        self.needs_held_out() || self.always_explain || self.budget.is_set() || chooses
+    }
+
     pub(super) fn is_out_of_bag(&self) -> bool {
         self.validate == Some(Validate::Oob)
     }

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::line;
+use super::polynomial;
 use crate::dataset::{Dataset, Target};
 use crate::error::Result;
 use crate::learn::Learner;
@@ -15,10 +15,17 @@ use crate::text::{counted, number, quoted};
 /// With fewer rows, nothing shows what is usual.
 const FEWEST_ROWS: usize = 8;
 
-/// The most values at one end of a column that can be wild. More are a state of the system.
+/// The most values at one end of a column that can be wild for a narrow gap. More are a state of the
+/// system, unless they are as far as a failed reading is.
 const MOST_WILD: usize = 5;
 
-/// The most features for which a line is fitted to tell a far value from a wrong one.
+/// The gaps that part wild values from the rest, in ranges of the rest. A label needs a narrower one,
+/// since its error counts in the score and the features can vouch for it.
+const LABEL_GAP: f64 = 0.75;
+const FEATURE_GAP: f64 = 1.5;
+const FAILED_READING_GAP: f64 = 20.0;
+
+/// The most features for which a curve is fitted to tell a far value from a wrong one.
 const MOST_LINE_COLUMNS: usize = 256;
 
 /// The rows with wild values.
@@ -36,9 +43,10 @@ impl Outliers {
             if learner == Learner::Auto || learner.is_linear() { &data.columns[..] } else { &[] };
         let numeric =
             features.par_iter().enumerate().filter(|(_, column)| !column.is_categorical());
-        let cells = |column, values: &[f32]| {
+        let cells = |column: Option<usize>, values: &[f32]| {
+            let gap = column.map_or(LABEL_GAP, |_| FEATURE_GAP);
             Vec::from_iter(
-                wild_rows(values).into_iter().map(|row| (row, column, values[row as usize])),
+                wild_rows(values, gap).into_iter().map(|row| (row, column, values[row as usize])),
             )
         };
         let mut found: Vec<_> =
@@ -50,14 +58,14 @@ impl Outliers {
         found.dedup_by_key(|&mut (row, ..)| row);
         let mut outliers = Self { cells: found };
         // Where many rows have some far value, far values are what the data is like.
-        if outliers.cells.len() > 1 + data.rows() / 20 {
+        if outliers.cells.len() > 2 + data.rows() / 20 {
             outliers.cells.clear();
         }
         outliers.keep_unexplained(data)?;
         Ok(outliers)
     }
 
-    /// Forgets the rows that are far but right: those that continue the line through the others, or
+    /// Forgets the rows that are far but right: those that continue the curve through the others, or
     /// that are most of their class.
     fn keep_unexplained(&mut self, data: &Dataset) -> Result<()> {
         let suspects: Vec<u32> = self.cells.iter().map(|&(row, ..)| row).collect();
@@ -72,7 +80,16 @@ impl Outliers {
                     let label = labels[row as usize];
                     (predicted - label).abs() < 0.5 * (label - mean).abs()
                 };
-                suspects.iter().zip(line::predict(data, &others, &suspects)?).map(is_near).collect()
+                suspects
+                    .iter()
+                    .zip(polynomial::predict(
+                        data,
+                        polynomial::low_degree(data),
+                        &others,
+                        &suspects,
+                    )?)
+                    .map(is_near)
+                    .collect()
             }
             Target::Classes { names, labels } => {
                 let class = |row: &u32| usize::from(labels[*row as usize]);
@@ -107,18 +124,19 @@ impl Outliers {
     }
 }
 
-/// The rows whose value a wide gap parts from nearly all others.
-fn wild_rows(values: &[f32]) -> Vec<u32> {
+/// The rows whose value a gap of this many ranges parts from nearly all others.
+fn wild_rows(values: &[f32], gap: f64) -> Vec<u32> {
     let present =
         |step| Vec::from_iter(values.iter().step_by(step).copied().filter(|value| !value.is_nan()));
-    // The bulk is at least as wide as a sample's, which clears most columns without any sorting.
+    // The middle of a sample is narrower than the rest, which clears most columns without sorting them.
     let mut sample = present(values.len().div_ceil(500).max(1));
     sample.sort_unstable_by(f32::total_cmp);
-    let ends = values
+    let (lowest, highest) = values
         .iter()
         .fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
-    if let Some([low, .., high]) = sample.get(MOST_WILD..sample.len().saturating_sub(MOST_WILD))
-        && ends.1 - ends.0 < 2.5 * (high - low)
+    let trimmed = MOST_WILD + sample.len() / 25;
+    if let Some([low, .., high]) = sample.get(trimmed..sample.len().saturating_sub(trimmed))
+        && f64::from(highest - lowest) < (1.0 + gap) * f64::from(high - low)
     {
         return Vec::new();
     }
@@ -127,17 +145,23 @@ fn wild_rows(values: &[f32]) -> Vec<u32> {
     if count < FEWEST_ROWS {
         return Vec::new();
     }
-    let most = (1 + count / 200).min(MOST_WILD);
-    let mut rank = |rank: usize| f64::from(*present.select_nth_unstable_by(rank, f32::total_cmp).1);
-    let (low, high) = (rank(most), rank(count - 1 - most));
-    let range = high - low;
-    if range == 0.0 {
-        return Vec::new();
-    }
-    // A long tail has wide gaps of its own, and so have a few values. A normal distribution's range
-    // is four to six times its interquartile range.
-    let tail = (range / (rank(count - 1 - count / 4) - rank(count / 4)) / 3.0).powi(2).max(1.0);
-    let gap = range * tail * (100.0 / count as f64).max(1.5);
-    let is_wild = |value: f64| value > high + gap || value < low - gap;
-    (0..).zip(values).filter(|&(_, &value)| is_wild(value.into())).map(|(row, _)| row).collect()
+    // The values that are left without `ends` of them at either end.
+    let mut inner = |ends: usize| {
+        [ends, count - 1 - ends]
+            .map(|rank| f64::from(*present.select_nth_unstable_by(rank, f32::total_cmp).1))
+    };
+    let [first, third] = inner(count / 4);
+    let mut bounds = |ends: usize, gap: f64| {
+        let [low, high] = inner(ends.min(count / 8));
+        // A long tail has wide gaps of its own, and so have a few values. A normal distribution's
+        // range is about four times its interquartile range.
+        let tail = ((high - low) / (third - first) / 4.0).powi(2).clamp(1.0, 100.0);
+        let gap = (high - low) * (gap * tail * (40.0 / count as f64).max(1.0)).min(150.0);
+        if high > low { low - gap..=high + gap } else { f64::MIN..=f64::MAX }
+    };
+    let bounds =
+        [bounds((2 + count / 200).min(MOST_WILD), gap), bounds(2 + count / 50, FAILED_READING_GAP)];
+    let is_wild =
+        |value: f32| !value.is_nan() && bounds.iter().any(|it| !it.contains(&value.into()));
+    (0..).zip(values).filter(|&(_, &value)| is_wild(value)).map(|(row, _)| row).collect()
 }

@@ -31,16 +31,18 @@ pub fn check_guessed_classes(
     }
     let mut responses =
         levels::responses(data, &Vec::from_iter(0..rows as u32), &numbers, &of_row, count)?;
+    responses.retain(|it| it.is_monotonic() && it.is_precise());
     // Any three codes are in the order of some feature, and many sets of four or five are.
-    responses.retain(|it| {
-        let is_law = it.is_straight(&values) || count > 5 || (count > 3 && it.is_convex(&values));
-        it.is_monotonic() && it.is_precise() && is_law
-    });
+    let is_law = |it: &Response| {
+        it.is_straight(&values) || count > 5 || (count > 3 && it.is_convex(&values))
+    };
     // Classes are often numbered in the order of their size, so such labels need more evidence.
     let is_numbered =
         matches!(values[0], 0.0 | 1.0) && values[count - 1] - values[0] < count as f64;
     let is_calibration = |it: &Response| count >= 5 && it.is_straight(&values) && it.has_gaps();
-    let is_likely = !is_numbered || responses.iter().any(is_calibration);
+    let is_likely =
+        responses.iter().any(|it| if is_numbered { is_calibration(it) } else { is_law(it) });
+    responses.retain(|it| is_law(it) || !is_numbered);
     let finding = format!("the {count} numbers in {label} follow the features like a quantity");
     match responses[..] {
         [] => {}

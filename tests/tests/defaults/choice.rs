@@ -34,6 +34,31 @@ fn three_set_points_show_that_a_sensor_is_curved() {
 }
 
 #[test]
+fn a_long_tare_does_not_hide_the_other_set_points() {
+    let points = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 25.0, 50.0, 75.0, 100.0];
+    assert!(calibrate(&mut Job::new(0), &points, |grams| 500.0 + 30.0 * grams, "") < 0.5);
+}
+
+#[test]
+fn a_thermistor_is_interpolated_between_its_set_points() {
+    let ohms = |celsius: f64| 1e4 * (3950.0 * (1.0 / (celsius + 273.15) - 1.0 / 298.15)).exp();
+    let error = calibrate(&mut Job::new(0), &[0.0, 20.0, 40.0, 60.0, 80.0, 100.0], ohms, "");
+    assert!(error < 3.5, "{error}, where a staircase has 10");
+}
+
+#[test]
+fn the_codes_of_modes_are_no_set_points() {
+    let line = |job: &mut Job, row: usize| {
+        let (x, (mode, effect)) =
+            (job.uniform(0.0, 6.0), [(10, 0.0), (20, 1.0), (30, 9.0)][row % 3]);
+        format!("{mode},{x},{}", job.normal(effect + x.floor() % 2.0 * 3.0, 0.05))
+    };
+    let job = &mut Job::new(0);
+    let lines = job.lines(900, line);
+    assert!(job.printed(&lines, "--flash 2KiB") > 0.97 && job.score("r2", 2000, line) > 0.97);
+}
+
+#[test]
 fn reference_weights_are_not_taken_for_classes() {
     on_each_seed(|job| {
         let lines = job.lines(50, |job, row| {

@@ -19,6 +19,16 @@ fn random_labels_do_not_look_learnable_because_every_row_comes_twice() {
 }
 
 #[test]
+fn nor_because_the_copies_were_rounded() {
+    let job = &mut Job::new(0);
+    let lines = random_labels(job, 300, 0.5);
+    let round =
+        |cell: &str| cell.parse::<f64>().map_or(cell.to_owned(), |value| format!("{value:.2}"));
+    let rounded = lines.iter().map(|line| Vec::from_iter(line.split(',').map(round)).join(","));
+    assert!(job.printed(&[lines.clone(), rounded.collect()].concat(), "--model forest") < 0.62);
+}
+
+#[test]
 fn nor_because_a_rare_class_was_oversampled() {
     on_each_seed(|job| {
         let mut lines = random_labels(job, 1000, 0.05);

@@ -44,6 +44,16 @@ fn one_wild_label_or_cell_ruins_neither_a_regression_nor_its_score() {
 }
 
 #[test]
+fn several_failed_labels_of_different_sizes_are_all_left_out() {
+    let job = &mut Job::new(0);
+    let mut lines = job.lines(300, regression);
+    for (row, label) in [(3, 9999), (50, 999), (70, -127), (90, 9999)] {
+        lines[row] = format!("20,20,{label}");
+    }
+    assert_eq!(job.train(&lines, "--model linear")["rows"], 296);
+}
+
+#[test]
 fn a_far_row_that_continues_the_line_is_learned_from() {
     let job = &mut Job::new(0);
     let mut lines = job.lines(300, regression);
@@ -65,5 +75,7 @@ fn every_command_counts_the_rows_that_training_did_not_prepare_for() {
         );
         assert!(notes.contains("1 row with a missing value where training had none"), "{notes}");
     }
+    let found = job.folder.json("evaluate m.arb t.csv");
+    assert!(found["out_of_range"] == 2 && found["new_gaps"] == 1, "{found}");
     assert_eq!(job.folder.expect(0, "evaluate m.arb train.csv").1, "");
 }

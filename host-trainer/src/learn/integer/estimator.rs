@@ -49,6 +49,7 @@ impl Estimator for Integer<'_> {
         match self.settings.terms {
             _ if self.settings.wide => Complexity::WideIntegerLine,
             Terms::Curved if self.teacher.is_none() => Complexity::Curve,
+            Terms::Hinged => Complexity::Piecewise,
             Terms::Curved | Terms::InPlace | Terms::Keyed => Complexity::IntegerLine,
         }
     }

@@ -7,6 +7,7 @@
 
 mod estimator;
 mod explain;
+mod hinges;
 mod newton;
 mod objective;
 mod round;
@@ -20,6 +21,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 pub use self::estimator::Integer;
 use self::explain::explain;
+use self::hinges::{HINGE_LIMIT, hinges};
 use self::newton::{best_first, cholesky};
 use self::objective::Objective;
 use self::terms::{Formula, Term};
@@ -57,6 +59,8 @@ pub enum Terms {
     Keyed,
     /// Also soft thresholds, and products of terms.
     Curved,
+    /// Also hinges at the values where a column's rows gather, which join those by straight lines.
+    Hinged,
 }
 
 impl Terms {
@@ -66,6 +70,7 @@ impl Terms {
             Self::InPlace => i16::MAX,
             Self::Keyed => 4095,
             Self::Curved => 1023,
+            Self::Hinged => HINGE_LIMIT,
         }
     }
 }
@@ -108,7 +113,9 @@ impl<'a> Path<'a> {
         let (objective, rows) = (Objective::new(training, answers), training.rows.len());
         let keys = match settings.terms {
             Terms::InPlace => Vec::new(),
-            kind => terms::keys(training, kind == Terms::Curved),
+            Terms::Keyed => terms::keys(training, false),
+            Terms::Curved => terms::keys(training, true),
+            Terms::Hinged => [terms::keys(training, false), hinges(training)].concat(),
         };
         Self {
             training,

@@ -12,7 +12,10 @@ const FEW_LEVELS: usize = 8;
 /// A table of discrete columns with at most this many different rows lists the states of a system.
 const FEW_STATES: usize = 64;
 
-/// For each row, the first row with the same features. `None` if there are no copies, or if the
+/// It does so only if its columns allow at most this many rows, as a dozen switches do.
+const MOST_POSSIBLE_STATES: f64 = 4096.0;
+
+/// For each row, the row that it is a copy of, or itself. `None` if there are no copies, or if the
 /// table simply has few distinct rows.
 pub fn originals(data: &Dataset) -> Option<Vec<u32>> {
     let mut order: Vec<(u64, u32)> = hashes(data).into_iter().zip(0..).collect();
@@ -58,7 +61,8 @@ fn has_few_rows(data: &Dataset, distinct: &[u32]) -> bool {
     for column in &data.columns {
         let (seen, all) = levels(column, distinct);
         possible *= all;
-        lists_states &= 2 * seen <= distinct.len() || seen <= 2;
+        lists_states &=
+            possible <= MOST_POSSIBLE_STATES && (2 * seen <= distinct.len() || seen <= 2);
         if !lists_states && possible > 2.0 * distinct.len() as f64 {
             return false;
         }

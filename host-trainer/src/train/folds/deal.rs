@@ -1,7 +1,6 @@
 //! Ways to deal rows into folds. Each gives the fold of each row, or `None` if it is never held out.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -74,16 +73,27 @@ pub fn rows(data: &Dataset, rows: &[u32], arrangement: Arrangement, count: usize
     homes
 }
 
-/// Gives each fold every `count`-th of the units that are `scored`.
-pub fn in_turn(
+/// Holds out each of the inner ones of `points` set points whole. A model will be used between the
+/// outer two, so those are always known to it, and are each cut into blocks.
+pub fn set_points(
     data: &Dataset,
-    rows: &[u32],
-    units: &[u32],
-    scored: Range<usize>,
+    members: &[u32],
+    of_row: &[u32],
+    points: usize,
     count: usize,
 ) -> Homes {
-    let home = |unit: usize| scored.contains(&unit).then_some((unit % count) as u8);
-    by_unit(data, rows, units, count, |unit| home(unit as usize))
+    let mut homes = in_turn(data, members, of_row, count);
+    for outer in [0, points as u32 - 1] {
+        let places =
+            Vec::from_iter((0..members.len()).filter(|&at| of_row[members[at] as usize] == outer));
+        (0..).zip(&places).for_each(|(place, &at)| homes[at] = block(place, places.len(), count));
+    }
+    homes
+}
+
+/// Gives each fold every `count`-th unit.
+pub fn in_turn(data: &Dataset, rows: &[u32], units: &[u32], count: usize) -> Homes {
+    by_unit(data, rows, units, count, |unit| Some((unit as usize % count) as u8))
 }
 
 /// Cuts the units of each class into blocks. A unit with several classes counts for its rarest.
@@ -141,10 +151,11 @@ fn by_unit(
     count: usize,
     home: impl Fn(u32) -> Option<u8>,
 ) -> Homes {
+    let unit = |row: u32| units[row as usize];
     let blocks = rows(data, members, Arrangement::Blocks, count);
-    let units = members.iter().map(|&row| units[row as usize]);
-    units
+    members
+        .iter()
         .zip(blocks)
-        .map(|(unit, block)| if unit == NO_UNIT { block } else { home(unit) })
+        .map(|(&row, block)| if unit(row) == NO_UNIT { block } else { home(unit(row)) })
         .collect()
 }

@@ -5,6 +5,7 @@
 
 mod copies;
 mod deal;
+mod near_copies;
 mod order;
 mod set_points;
 
@@ -49,48 +50,65 @@ pub struct Folding {
     scheme: Scheme,
     /// The group, set point, recording or stretch of each row, if the scheme has such units.
     units: Vec<u32>,
-    /// For each row, the first row with the same values, if copies must stay together.
+    /// For each row, the row that it is a copy of, if copies must stay together.
     originals: Option<Vec<u32>>,
     /// What the score cannot tell.
     caveat: Option<String>,
-    /// The number of the label's set points, if there are some that cannot be held out.
-    unchecked_set_points: Option<usize>,
+    /// See [`Self::highest_degree`].
+    highest_degree: Option<u32>,
 }
 
 impl Folding {
+    /// Blocks of each class, for training that holds no rows out.
+    pub(super) fn plain() -> Self {
+        let scheme = Scheme::Rows(Arrangement::Blocks);
+        Self { scheme, units: Vec::new(), originals: None, caveat: None, highest_degree: None }
+    }
+
     /// Finds what will be new in use, among the ascending `rows` of `data`.
     pub fn new(data: &Dataset, rows: &[u32], validate: Validate, seed: u64) -> Result<Self> {
-        let originals = copies::originals(data);
-        let mut folding = Self {
-            scheme: Scheme::Rows(Arrangement::Blocks),
-            units: Vec::new(),
-            originals,
-            caveat: None,
-            unchecked_set_points: None,
-        };
-        let set_points = SetPoints::find(data, rows)?;
-        let of_label = set_points.as_ref().filter(|found| found.column.is_none());
-        folding.unchecked_set_points = of_label.map(|found| found.count);
-        match (&data.groups, validate, set_points) {
+        let mut folding = Self { originals: copies::originals(data), ..Self::plain() };
+        let of_label = SetPoints::of_label(data, rows)?;
+        match (&data.groups, validate, &of_label) {
             (Some(groups), ..) => {
                 (folding.scheme, folding.units) = (Scheme::Groups, groups.ids.clone())
             }
             (_, Validate::Blocks, _) => {}
             (_, Validate::Shuffle, _) => folding.scheme = Scheme::Rows(Arrangement::Shuffled(seed)),
-            // Two set points cannot be held out, since one is too few to learn a line from.
-            (_, _, Some(SetPoints { column, count: count @ 3.., of_row, .. })) => {
-                let name = column.map_or(&data.label, |column| &data.columns[column].info.name);
-                (folding.scheme, folding.units) =
-                    (Scheme::SetPoints { column: name.clone(), count }, of_row);
-                folding.unchecked_set_points = None;
+            (_, _, Some(found)) => folding.hold_out(found, &data.label),
+            (_, _, None) => {
+                folding.follow_time(data, &folding.distinct(rows));
+                // Where set points come again in each recording or stretch, those are what is new.
+                if folding.scheme != Scheme::Recordings
+                    && let Some((column, found)) = SetPoints::of_feature(data, rows)?
+                    && !folding.stretches().is_some_and(|stretches| found.recur_in(stretches, rows))
+                {
+                    folding.hold_out(&found, &data.columns[column].info.name);
+                }
             }
-            (_, _, Some(_)) => {}
-            (_, _, None) => folding.follow_time(data, &folding.distinct(rows)),
         }
-        if let Some(count) = folding.unchecked_set_points {
-            folding.caveat = Some(format!("the error between the {count} set points"));
+        // Units keep neighbours together anyway.
+        if folding.has_like_folds() {
+            folding.originals = near_copies::join(data, folding.originals);
+        }
+        if let Some(SetPoints { count, .. }) = of_label {
+            let is_held_out = folding.set_points().is_some();
+            // Without the middle one of three, the other two show no more than a line.
+            folding.highest_degree = (!is_held_out || count == 3).then_some(count as u32 - 1);
+            folding.caveat =
+                (!is_held_out).then(|| format!("the error between the {count} set points"));
         }
         Ok(folding)
+    }
+
+    /// Holds out the set points of `column`, if there is one between the outer two.
+    fn hold_out(&mut self, set_points: &SetPoints, column: &str) {
+        let SetPoints { count, ref of_row } = *set_points;
+        if count > 2 {
+            self.units = of_row.clone();
+            (self.scheme, self.caveat) =
+                (Scheme::SetPoints { column: column.to_owned(), count }, None);
+        }
     }
 
     /// Chooses the scheme from the recordings and the order of `rows`.
@@ -98,12 +116,14 @@ impl Folding {
         let order = Order::of(data, rows);
         let (scheme, mut units) = match order {
             // A row that was left out of a sorted table ends a recording too.
-            Order::Sorted if !has_one_value_a_recording(data) => {
+            Order::Sorted | Order::Sweep if !has_one_value_a_recording(data) => {
+                self.caveat =
+                    (order == Order::Sweep).then(|| "the score on another run".to_owned());
                 return self.scheme = Scheme::Rows(Arrangement::Interleaved);
             }
             _ if data.recordings.len() > 1 => (Scheme::Recordings, recordings(data)),
             Order::Log => (Scheme::Stretches, order::stretches(data, rows, FOLDS)),
-            Order::Sorted | Order::Independent => return,
+            Order::Sorted | Order::Sweep | Order::Independent => return,
         };
         // A class that lies almost all in one unit could not be both learned and scored. Where the
         // rows are independent, nothing is lost by cutting a recording that is merely the longest.
@@ -141,12 +161,9 @@ impl Folding {
         let dealt = match self.scheme {
             Scheme::Groups => deal::groups(data, &distinct, &self.units, FOLDS),
             Scheme::SetPoints { count, .. } => {
-                // The model will be used between the outer set points. So those are held out only if
-                // the inner ones are too few to score it.
-                let scored = if count >= 6 { 1..count - 1 } else { 0..count };
-                deal::in_turn(data, &distinct, &self.units, scored, FOLDS)
+                deal::set_points(data, &distinct, &self.units, count, FOLDS)
             }
-            Scheme::Stretches => deal::in_turn(data, &distinct, &self.units, 0..FOLDS, FOLDS),
+            Scheme::Stretches => deal::in_turn(data, &distinct, &self.units, FOLDS),
             Scheme::Recordings => deal::units(data, &distinct, &self.units, FOLDS),
             Scheme::Rows(arrangement) => deal::rows(data, &distinct, arrangement, FOLDS),
         };
@@ -199,10 +216,10 @@ impl Folding {
         matches!(self.scheme, Scheme::Rows(_))
     }
 
-    /// The highest degree that the label's set points determine, if no fold asks for a new one.
-    /// Nothing then shows that a model with steps is wrong between them.
+    /// The highest degree that the label's set points determine, if the folds cannot show how a
+    /// model does between them.
     pub(super) fn highest_degree(&self) -> Option<u32> {
-        self.unchecked_set_points.map(|count| count as u32 - 1)
+        self.highest_degree
     }
 
     /// How rows are held out, and what their score cannot tell.

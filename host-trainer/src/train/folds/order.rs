@@ -16,6 +16,8 @@ pub enum Order {
     Independent,
     /// By a feature, or by a label that is a quantity.
     Sorted,
+    /// By such a column that grows by equal steps, as in one run of an experiment.
+    Sweep,
     /// By time: neighbours are alike, and no sorting explains it.
     Log,
 }
@@ -38,11 +40,12 @@ impl Order {
             it.is_monotonic() && !(data.task() == Task::Classify && it.is_even(rows))
         };
         let tested = || features().step_by(data.columns.len().div_ceil(MOST_COLUMNS).max(1));
-        if features().chain(label).any(|it| is_key(&it)) {
+        if let Some(key) = label.into_iter().chain(features()).find(is_key) {
             // A column that depends on the key is serial too, but it has a trend, or it jumps
             // between the branches of that dependence. Only in a log does one wander smoothly.
             let wanders = tested().any(|it| it.is_serial(10, 3.5) && !it.has_trend());
-            return if wanders { Self::Log } else { Self::Sorted };
+            let sorted = if key.is_even(rows) { Self::Sweep } else { Self::Sorted };
+            return if wanders { Self::Log } else { sorted };
         }
         if tested().chain(label).any(|it| it.is_serial(3, 1.25)) {
             Self::Log

@@ -95,8 +95,7 @@ impl<'a> Candidates<'a> {
             let least = among.iter().map(|it| brier(it)).reduce(f64::min)?;
             among.retain(|it| brier(it) <= least + (BRIER_TIE * error).max(NEGLIGIBLE_ROWS));
         }
-        // Polynomials of several degrees are the same model where no fold has enough set points to
-        // find a higher term. All rows together may have, so of equals the last wins.
+        // Of equals the last wins, whose larger size or degree all rows together may have a use for.
         let order = |&(at, it): &(usize, &Candidate<'_>)| {
             let cost = it.largest().cost;
             (cost.flash_bytes, cost.max_instructions, Reverse(at))
@@ -116,11 +115,22 @@ impl<'a> Candidates<'a> {
         match self.validator.constraint.data.task() {
             _ if self.rule == Rule::Exact => own <= least,
             Task::Regress => {
-                let rows = self.rows(left_out).count() as f64;
-                let shared =
-                    self.set_points.map_or(0.0, |count| CHANCE_FIT_OF_SET_POINTS / count as f64);
-                own <= least * (1.0 + SAME_ERROR.max(CHANCE_FIT / rows).max(shared))
-                    + NO_ERROR * baseline
+                let is_close = |own: f64, least: f64, rows: usize, points: Option<usize>| {
+                    let shared =
+                        points.map_or(0.0, |points| CHANCE_FIT_OF_SET_POINTS / points as f64);
+                    let share = SAME_ERROR.max(CHANCE_FIT / rows as f64).max(shared);
+                    own - least - NO_ERROR * baseline <= least.max(f64::MIN_POSITIVE) * share
+                };
+                // One fold that is hard for every model must not hide what the others show.
+                let folds =
+                    || simpler.outcomes_without(left_out).zip(best.outcomes_without(left_out));
+                let close = folds().filter(|(own, best)| {
+                    is_close(own.loss, best.loss, own.answers.len(), self.set_points)
+                });
+                // Of three set points one is held out, and a single error says nothing of the next.
+                let evidence = self.set_points.map(|points| points - 3);
+                is_close(own, least, self.rows(left_out).count(), evidence)
+                    && 2 * close.count() >= folds().count()
             }
             Task::Classify => {
                 let within_chance = |measure: &dyn Fn(&Answer) -> f64| {

@@ -65,11 +65,13 @@ pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
     let (Problem { data, options, folding, .. }, rows) = (problem, training.rows);
     let schedule = Schedule::new(problem, rows)?;
     let (scope, rule) = match (data.task(), &schedule) {
-        (Task::Regress, None) => (Scope::Polynomials(1), Rule::Exact),
+        (Task::Regress, None) => (Scope::Smooth(1), Rule::Exact),
         (Task::Classify, None) => (Scope::Simple, Rule::Exact),
-        (Task::Regress, _) => {
-            (folding.highest_degree().map_or(Scope::All, Scope::Polynomials), Rule::Size)
-        }
+        (Task::Regress, _) => match (folding.highest_degree(), folding.set_points()) {
+            (Some(degree), _) => (Scope::Smooth(degree), Rule::Size),
+            (None, Some(_)) => (Scope::SetPoints, Rule::Size),
+            (None, None) => (Scope::All, Rule::Size),
+        },
         (Task::Classify, _) if options.model.is_linear() => (Scope::All, Rule::Size),
         (Task::Classify, _) => (Scope::All, Rule::Brier),
     };
