@@ -74,6 +74,11 @@ fn trained_regression_models_stay_within_their_bounds_and_budget_without_an_fpu(
 }
 
 #[test]
+fn the_bounds_of_polynomials_hold_for_every_type_of_input() {
+    check(&meter::polynomials(3));
+}
+
+#[test]
 fn the_probabilities_add_no_more_flash_than_stated() {
     let cases = meter::slow_cases(4).filter(|case| case.file.model().classes() > 0);
     let cases: Vec<_> = cases.take(model_count(4)).collect();

@@ -222,6 +222,7 @@ fn covering(cases: impl Iterator<Item = Case>, function: usize, quota: usize) ->
 fn samples() -> [Vec<Case>; 4] {
     let cases = || meter::slow_cases(0).take(4000);
     let mut floats = covering(cases().filter(uses_floats), 0, 10);
+    floats.extend([2, 5].into_iter().flat_map(meter::polynomials));
     // The routines are measured on their own on the numbers that slow them down.
     let is_ordinary = |value: &f32| *value == 0.0 || (1e-9..1e9).contains(&value.abs());
     floats.iter_mut().for_each(|case| case.rows.retain(|row| row.iter().all(is_ordinary)));

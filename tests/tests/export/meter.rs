@@ -47,6 +47,24 @@ pub fn slow_cases(seed: u64) -> impl Iterator<Item = Case> {
     })
 }
 
+/// Trained polynomials in floating point, one for each type of input. GCC's code for them is larger
+/// than for random layouts with the same kernels.
+pub fn polynomials(columns: usize) -> [Case; 3] {
+    let folder = Folder::new();
+    let value = |at: usize, column: usize| ((at + 3) * (at + 11 * column + 7) % 199) as f32;
+    let row = |at| Vec::from_iter((0..columns).map(|column| value(at, column)));
+    let line = |at| {
+        let cells: String = row(at).iter().map(|value| format!("{value},")).collect();
+        format!("{cells}{}", value(at, 0) * value(at, 1) / 7.0)
+    };
+    let names: String = (0..columns).map(|column| format!("x{column},")).collect();
+    folder.write("rows.csv", csv(&(names + "label"), 90, line));
+    ["u8", "i16", "f32"].map(|input| Case {
+        file: folder.fit(&format!("rows.csv --model linear --degree 2 --input {input}")),
+        rows: (0..8).map(row).collect(),
+    })
+}
+
 /// The languages and the levels of optimisation for which the bounds hold on a core.
 pub fn builds(core: Core) -> impl Iterator<Item = (Language, char)> {
     let rust = core.target().map(|_| [(Language::Rust, 's'), (Language::Rust, 'z')]);

@@ -21,6 +21,8 @@ kernels! {
     WIDE_LIMIT: flash 4, stack 0, once 0, each 1;
     EXACT: flash 212, stack 0, once 12, each 91;
     SCALED: flash 0, stack 0, once 152, each 100;
+    /// What scaled keys take more if the input is integers.
+    SCALED_INTEGERS: flash 96, stack 0, once 0, each 0;
     /// An item is one comparison with a value that means "missing".
     RESERVED: flash 84, stack 0, once 0, each 17;
     /// Counts and offsets that no longer fit into a Thumb instruction.
@@ -79,6 +81,7 @@ impl Stage for KeyStage<'_> {
                 for kernel in [SCALED, MULTIPLY, ADD] {
                     usage.add(kernel, keys);
                 }
+                usage.add_if(!from_floats, SCALED_INTEGERS, keys);
                 usage.add_if(!from_floats, CONVERT, keys);
             }
         }
