@@ -5,39 +5,11 @@ use alloc::vec::Vec;
 use crate::error::SpecError;
 use crate::model::Model;
 use crate::record::write_missing;
-use crate::schema::{
-    EncodedHead, EncodedOutput, InputType, Keys, Number, Parts, Probability, Scorer,
-};
+use crate::schema::{EncodedHead, EncodedOutput, InputType, Number, Parts, Probability, Scorer};
 use crate::spec::{Output, Spec};
 use crate::window::Tables;
 
 pub(super) type Result<T> = core::result::Result<T, SpecError>;
-
-/// A key stage that owns its table.
-#[derive(Clone, Debug)]
-pub(super) enum KeyTable {
-    InPlace,
-    Narrow(Vec<u8>, i16),
-    Exact(Vec<u8>),
-    Scaled(Vec<u8>),
-}
-
-impl KeyTable {
-    pub(super) fn scorer<'a>(
-        &'a self,
-        head: EncodedHead<'a>,
-        outputs: u16,
-        divisor: f32,
-    ) -> Scorer<'a> {
-        let keys = match self {
-            Self::InPlace => Keys::InPlace,
-            Self::Narrow(table, limit) => Keys::Narrow { table, limit: *limit },
-            Self::Exact(table) => Keys::Exact { table },
-            Self::Scaled(table) => Keys::Scaled { table },
-        };
-        Scorer { keys, head, outputs, divisor }
-    }
-}
 
 impl Spec {
     /// Whether the device can be given a missing value.
@@ -65,8 +37,11 @@ impl Spec {
     }
 
     fn encoded_output(&self, scorer: &Scorer<'_>) -> EncodedOutput {
-        let Output::Class { classes, probability, cut, min_confidence } = self.output else {
-            return EncodedOutput::Value;
+        let (classes, probability, cut, min_confidence) = match self.output {
+            Output::Class { classes, probability, cut, min_confidence } => {
+                (classes, probability, cut, min_confidence)
+            }
+            Output::Value => return EncodedOutput::Value,
         };
         // The least score that is not below the cut.
         let exact = cut * f64::from(scorer.divisor);

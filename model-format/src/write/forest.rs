@@ -2,12 +2,12 @@
 
 use alloc::vec::Vec;
 
-use super::envelope::{KeyTable, Result};
+use super::envelope::{Result, table};
 use super::keys::{Comparison, Scheme, schemes};
 use super::layout::{Placed, lay_out};
 use crate::error::SpecError;
 use crate::record::NarrowKey;
-use crate::schema::{Forest, InputType, Node, Width};
+use crate::schema::{EncodedHead, Forest, InputType, Keys, Node, Scorer, Width};
 use crate::spec::{Link, Spec, Tree};
 
 const WIDTHS: [Width; 3] = [Width::One, Width::Two, Width::Four];
@@ -24,7 +24,8 @@ pub enum Goal {
 
 /// A forest that owns its tables.
 pub(super) struct ForestTables {
-    pub(super) keys: KeyTable,
+    /// Empty if the row is read in place.
+    keys: Vec<u8>,
     /// The forest without its tables.
     shape: Forest<'static>,
     sizes: Vec<u8>,
@@ -71,11 +72,26 @@ impl ForestTables {
                 shape.write_node(Node { key, missing_left, links, threshold }, &mut nodes);
             }
         }
-        Some(Self { keys: scheme.key_table(), shape, sizes, nodes })
+        Some(Self { keys: table(&scheme.records, |key| key.write()), shape, sizes, nodes })
     }
 
     pub(super) fn forest(&self) -> Forest<'_> {
         Forest { sizes: &self.sizes, nodes: &self.nodes, ..self.shape }
+    }
+
+    /// Puts the forest's keys in front of a `head` that holds its trees.
+    pub(super) fn scorer<'a>(
+        &'a self,
+        head: EncodedHead<'a>,
+        outputs: u16,
+        divisor: f32,
+    ) -> Scorer<'a> {
+        let keys = match (&self.keys[..], self.shape.threshold) {
+            ([], _) => Keys::InPlace,
+            (table, Width::Four) => Keys::Exact { table },
+            (table, Width::One | Width::Two) => Keys::Narrow { table, limit: i16::MAX },
+        };
+        Scorer { keys, head, outputs, divisor }
     }
 }
 

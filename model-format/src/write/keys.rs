@@ -4,7 +4,6 @@ use alloc::{vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::envelope::{KeyTable, table};
 use crate::record::{KeyKind, NarrowKey, ordered, unordered};
 use crate::schema::{InputType, Width};
 use crate::spec::{Spec, Split, Test, Tree};
@@ -121,7 +120,7 @@ impl Scheme {
         let (lowest, span) = match threshold {
             Width::One => (0, u8::MAX.into()),
             // The key above the highest threshold must exist.
-            _ => (i16::MIN.into(), i32::from(u16::MAX) - 1),
+            Width::Two | Width::Four => (i16::MIN.into(), i32::from(u16::MAX) - 1),
         };
         let mut scheme = Self::empty(threshold);
         while let Some(&first) = sorted.first() {
@@ -214,15 +213,6 @@ impl Scheme {
                 Comparison { key, threshold: operand, missing_left, negated: false }
             }
             (false, ..) => self.comparisons[&test],
-        }
-    }
-
-    pub(super) fn key_table(&self) -> KeyTable {
-        let records = table(&self.records, |record| record.write());
-        match self.threshold {
-            _ if records.is_empty() => KeyTable::InPlace,
-            Width::Four => KeyTable::Exact(records),
-            Width::One | Width::Two => KeyTable::Narrow(records, i16::MAX),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::envelope::{KeyTable, Result, outputs, require, require_no_overflow, table};
+use super::envelope::{Result, outputs, require, require_no_overflow, table};
 use crate::error::SpecError;
 use crate::record::{KeyKind, NarrowKey, write_float_product};
-use crate::schema::{EncodedHead, Weight};
+use crate::schema::{EncodedHead, Keys, Scorer, Weight};
 use crate::spec::{IntegerLinear, Linear, Spec};
 
 pub(super) fn float(spec: &Spec, linear: &Linear) -> Result<Vec<u8>> {
@@ -20,8 +20,8 @@ pub(super) fn float(spec: &Spec, linear: &Linear) -> Result<Vec<u8>> {
         weights: &table(weights, f32::to_le_bytes),
         bias: &table(bias, f32::to_le_bytes),
     };
-    let keys = KeyTable::Scaled(table(keys, |key| key.write()));
-    spec.seal(keys.scorer(head, outputs(bias)?, 1.0), None)
+    let keys = Keys::Scaled { table: &table(keys, |key| key.write()) };
+    spec.seal(Scorer { keys, head, outputs: outputs(bias)?, divisor: 1.0 }, None)
 }
 
 pub(super) fn integer(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u8>> {
@@ -43,11 +43,10 @@ pub(super) fn integer(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u8>> {
         weights: &weights,
         bias: &table(bias, i32::to_le_bytes),
     };
-    let keys = match keys {
-        Some(keys) => KeyTable::Narrow(table(keys, |key| key.write()), *limit),
-        None => KeyTable::InPlace,
-    };
-    spec.seal(keys.scorer(head, outputs(bias)?, *divisor), None)
+    let records = keys.as_ref().map(|keys| table(keys, |key| key.write()));
+    let keys =
+        records.as_ref().map_or(Keys::InPlace, |table| Keys::Narrow { table, limit: *limit });
+    spec.seal(Scorer { keys, head, outputs: outputs(bias)?, divisor: *divisor }, None)
 }
 
 /// The greatest magnitude of each term, over every input.

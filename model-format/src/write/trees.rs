@@ -31,7 +31,7 @@ fn plain(spec: &Spec, trees: &[Tree], leaves: u32, goal: Goal) -> Result<ForestT
 fn vote_scorer(tables: &ForestTables, quorum: u16) -> Scorer<'_> {
     let forest = tables.forest();
     let head = EncodedHead::Vote { forest, quorum };
-    tables.keys.scorer(head, forest.leaves as u16, forest.trees() as f32)
+    tables.scorer(head, forest.leaves as u16, forest.trees() as f32)
 }
 
 pub(super) fn vote(spec: &Spec, trees: &[Tree], goal: Goal) -> Result<Vec<u8>> {
@@ -81,7 +81,7 @@ pub(super) fn weighted_vote(
     let tables = plain(spec, trees, used.min(u32::from(outputs) << bits), goal)?;
     let bias = &table(bias, i32::to_le_bytes);
     let head = EncodedHead::WeightedVote { forest: tables.forest(), bits, bias };
-    spec.seal(tables.keys.scorer(head, outputs, divisor), None)
+    spec.seal(tables.scorer(head, outputs, divisor), None)
 }
 
 pub(super) fn integer_sum(spec: &Spec, sum: &Sum<i32>, goal: Goal) -> Result<Vec<u8>> {
@@ -157,6 +157,6 @@ impl SumTables {
     fn scorer(&self, number: Number, divisor: f32) -> Scorer<'_> {
         let Self { trees, width, outputs, values, bias } = self;
         let head = EncodedHead::Sum { forest: trees.forest(), number, width: *width, values, bias };
-        trees.keys.scorer(head, *outputs, divisor)
+        trees.scorer(head, *outputs, divisor)
     }
 }
