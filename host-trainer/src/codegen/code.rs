@@ -15,13 +15,11 @@ pub const MINUS_INFINITY: i32 = f32::NEG_INFINITY.to_bits() as i32;
 const NEAR_COLUMNS: usize = 32;
 
 /// A type of score.
-pub trait Score: Copy {
+pub trait Score: Copy + Into<f64> {
     const FLOAT: bool;
 
     /// The integer itself, or the float's bits.
     fn word(self) -> i32;
-
-    fn to_f32(self) -> f32;
 }
 
 impl Score for i32 {
@@ -30,10 +28,6 @@ impl Score for i32 {
     fn word(self) -> i32 {
         self
     }
-
-    fn to_f32(self) -> f32 {
-        self as f32
-    }
 }
 
 impl Score for f32 {
@@ -41,10 +35,6 @@ impl Score for f32 {
 
     fn word(self) -> i32 {
         self.to_bits() as i32
-    }
-
-    fn to_f32(self) -> f32 {
-        self
     }
 }
 
@@ -204,7 +194,7 @@ impl Code {
     }
 
     pub fn number<N: Score>(&self, value: N) -> String {
-        let float = value.to_f32();
+        let float = value.into() as f32;
         match N::FLOAT {
             // C compilers warn of a literal that is not a normal number.
             true if float.is_normal() => format!("{float:?}{}", self.pick("f", "f32")),

@@ -5,8 +5,9 @@
 //! ```
 //!
 //! `cost`, `export`, `inspect` and `report` fold over the stages and name no kind of head. A new
-//! kind is a folder and an arm in each of [`head`] and [`decoded`]. `forest` is what the heads
-//! with trees share, and `arithmetic` what all stages share.
+//! kind is a folder and an arm in each of [`head`] and [`decoded`]. Only a vote is named elsewhere
+//! too, since it finds the class itself. `forest` is what the heads with trees share, and
+//! `arithmetic` what all stages share.
 
 pub mod answer;
 pub mod arithmetic;
@@ -33,12 +34,15 @@ use keys::KeyStage;
 pub fn head<'a>(parts: &Parts<'a>, scorer: &Scorer<'a>) -> Box<dyn Stage + 'a> {
     let outputs = scorer.outputs.into();
     match scorer.head {
-        EncodedHead::Vote { forest, quorum } => Box::new(vote::Vote::new(scorer, forest, quorum)),
+        EncodedHead::Vote { forest, quorum } => {
+            Box::new(vote::Vote { keys: scorer.keys, forest, quorum })
+        }
         EncodedHead::WeightedVote { forest, bits, bias } => {
-            Box::new(sum::WeightedVote { forest, bits, bias, outputs })
+            Box::new(sum::TreeSum { forest, leaves: sum::Leaves::Weights { bits }, bias, outputs })
         }
         EncodedHead::Sum { forest, number, width, values, bias } => {
-            Box::new(sum::RowSum { forest, number, width, values, bias, outputs })
+            let leaves = sum::Leaves::Rows { number, width, values };
+            Box::new(sum::TreeSum { forest, leaves, bias, outputs })
         }
         EncodedHead::Dot { products, weight, weights, bias } => {
             let (keys, product_count) = (scorer.keys.count(parts.columns), scorer.head.products());
@@ -86,7 +90,7 @@ pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
 pub fn speed_code(model: &Model<'_>, language: Language) -> Result<String> {
     let (spec, mut code) = (Spec::decode(model)?, Code::new(language, model.input()));
     if let EncodedHead::Vote { forest, quorum } = model.parts().scorer.head {
-        let vote = vote::Vote::new(&model.parts().scorer, forest, quorum);
+        let vote = vote::Vote { keys: model.parts().scorer.keys, forest, quorum };
         vote.write_elect(&mut code, model.parts(), Head::decode(model)?.trees());
     }
     decoded(&spec).write_score(&mut code, model.parts());

@@ -1,15 +1,13 @@
 //! The head of a linear model: each score is a dot product of weights and terms.
 
-mod speed;
+mod decoded;
 
-use arbusto_model::schema::{Parts, Weight};
-use arbusto_model::spec::{IntegerLinear, Linear};
+use arbusto_model::schema::Weight;
 use minijinja::context;
 
 use super::arithmetic::{ADD, MULTIPLY};
-use super::interface::{DecodedHead, Description, Stage, Table, Templates};
+use super::interface::{Stage, Table, Templates};
 use super::kernel::{Usage, kernels};
-use crate::codegen::Code;
 
 // An item is a weight, a product or a score.
 kernels! {
@@ -66,25 +64,5 @@ impl Stage for Dot<'_> {
                 weight_bytes => self.weight.bytes(),
             },
         }
-    }
-}
-
-impl DecodedHead for &Linear {
-    fn describe(&self) -> Description<'_> {
-        Description::Parameters(format!("{} float weights", self.weights.len()))
-    }
-
-    fn write_score(&self, code: &mut Code, _: &Parts<'_>) {
-        speed::float(code, self);
-    }
-}
-
-impl DecodedHead for &IntegerLinear {
-    fn describe(&self) -> Description<'_> {
-        Description::Parameters(format!("{} integer weights", self.weights.len()))
-    }
-
-    fn write_score(&self, code: &mut Code, _: &Parts<'_>) {
-        speed::integer(code, self);
     }
 }

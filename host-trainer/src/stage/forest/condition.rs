@@ -71,7 +71,7 @@ impl Condition {
 fn cover(wanted: &WordSet, others: &WordSet, pivot: i32) -> Vec<Comparison> {
     let others = others.ranges();
     let mut runs = Vec::new();
-    // WordSet form a ring, so the gap after the last range of `others` ends at the first.
+    // Words wrap around, so the gap after the last range of `others` ends at the first.
     for (before, after) in others.iter().zip(others.iter().cycle().skip(1)) {
         let start = before.1.wrapping_add(1);
         let place = |word: i32| word.wrapping_sub(start) as u32;

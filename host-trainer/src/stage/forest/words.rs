@@ -78,7 +78,7 @@ impl Domain {
         let all = WordSet::new([(low as i32, high as i32)]);
         let mut present = match parts.input {
             InputType::F32 => WordSet::new([(MINUS_ZERO, MINUS_INFINITY), (0, INFINITY)]),
-            _ => all.clone(),
+            InputType::U8 | InputType::I16 => all.clone(),
         };
         for word in parts.missing.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word)) {
             present = present.without(&WordSet::new([(word, word)]));

@@ -112,5 +112,5 @@ impl<N: Score> DecodedHead for &Sum<N> {
 }
 
 fn divided<N: Score>(scores: &[N], divisor: f32) -> Vec<f32> {
-    scores.iter().map(|score| score.to_f32() / divisor).collect()
+    scores.iter().map(|&score| score.into() as f32 / divisor).collect()
 }

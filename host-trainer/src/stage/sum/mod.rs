@@ -12,8 +12,6 @@ use super::interface::{Stage, Table, Templates};
 use super::kernel::{Usage, kernels};
 pub use decoded::{Frequencies, VoteCounts, WeightedLeaves};
 
-const C_TWIN: &str = concat!(include_str!("../forest/walk.h"), include_str!("twin.h"));
-
 kernels! {
     /// An item is a tree.
     WEIGHTED_TREES: flash 0, stack 0, once 181, each 25;
@@ -27,73 +25,55 @@ kernels! {
     BIASES: flash 0, stack 0, once 27, each 33;
 }
 
-/// See `EncodedHead::WeightedVote`.
-pub struct WeightedVote<'a> {
+/// Trees whose leaves are added to the scores.
+pub struct TreeSum<'a> {
     pub forest: Forest<'a>,
-    pub bits: u8,
+    pub leaves: Leaves<'a>,
     pub bias: &'a [u8],
     pub outputs: usize,
 }
 
-impl Stage for WeightedVote<'_> {
+/// What a leaf adds.
+pub enum Leaves<'a> {
+    /// See `EncodedHead::WeightedVote`.
+    Weights { bits: u8 },
+    /// See `EncodedHead::Sum`.
+    Rows { number: Number, width: u16, values: &'a [u8] },
+}
+
+impl Stage for TreeSum<'_> {
     fn tables(&self) -> Vec<Table<'_>> {
-        [forest::tables(&self.forest), vec![("bias", self.bias)]].concat()
+        let values = match self.leaves {
+            Leaves::Weights { .. } => vec![],
+            Leaves::Rows { values, .. } => vec![("values", values)],
+        };
+        [forest::tables(&self.forest), values, vec![("bias", self.bias)]].concat()
     }
 
     fn count_kernels(&self, usage: &mut Usage) {
+        let trees = self.forest.trees();
         forest::count_walks(&self.forest, usage);
-        usage.add(WEIGHTED_TREES, self.forest.trees());
         usage.add_if(self.outputs > 1, BIASES, self.outputs);
-    }
-
-    fn templates(&self) -> Templates {
-        let rust = concat!(
-            include_str!("../forest/forest.rs.jinja"),
-            "EncodedHead::WeightedVote { bits: {{ bits }}, bias: {{ own }}BIAS, forest: {{ forest }} }"
-        );
-        let forest = forest::constants(&self.forest);
-        let constants = context! { leaves_are => "weights", bits => self.bits, ..forest };
-        Templates { c: C_TWIN, rust, constants }
-    }
-}
-
-/// See `EncodedHead::Sum`.
-pub struct RowSum<'a> {
-    pub forest: Forest<'a>,
-    pub number: Number,
-    pub width: u16,
-    pub values: &'a [u8],
-    pub bias: &'a [u8],
-    pub outputs: usize,
-}
-
-impl Stage for RowSum<'_> {
-    fn tables(&self) -> Vec<Table<'_>> {
-        [forest::tables(&self.forest), vec![("values", self.values), ("bias", self.bias)]].concat()
-    }
-
-    fn count_kernels(&self, usage: &mut Usage) {
-        forest::count_walks(&self.forest, usage);
-        usage.add(ROW_TREES, self.forest.trees());
-        usage.add_if(self.outputs > 1, BIASES, self.outputs);
-        let additions = self.forest.trees() * usize::from(self.width);
-        match self.number {
-            Number::Integer => usage.add(INTEGER_ROWS, additions),
-            Number::Float => {
-                usage.add(FLOAT_ROWS, additions);
-                usage.add(ADD, additions);
+        match self.leaves {
+            Leaves::Weights { .. } => usage.add(WEIGHTED_TREES, trees),
+            Leaves::Rows { number, width, .. } => {
+                let (additions, float) = (trees * usize::from(width), number == Number::Float);
+                usage.add(ROW_TREES, trees);
+                usage.add(if float { FLOAT_ROWS } else { INTEGER_ROWS }, additions);
+                usage.add_if(float, ADD, additions);
             }
         }
     }
 
     fn templates(&self) -> Templates {
-        let rust = concat!(
-            include_str!("../forest/forest.rs.jinja"),
-            "EncodedHead::Sum { number: Number::{{ number }}, width: {{ width }}, \
-             values: {{ own }}VALUES, bias: {{ own }}BIAS, forest: {{ forest }} }"
-        );
         let forest = forest::constants(&self.forest);
-        let constants = context! { leaves_are => "rows", width => self.width, ..forest };
-        Templates { c: C_TWIN, rust, constants }
+        Templates {
+            c: concat!(include_str!("../forest/walk.h"), include_str!("twin.h")),
+            rust: concat!(include_str!("../forest/forest.rs.jinja"), include_str!("head.rs.jinja")),
+            constants: match self.leaves {
+                Leaves::Weights { bits } => context! { leaves_are => "weights", bits, ..forest },
+                Leaves::Rows { width, .. } => context! { leaves_are => "rows", width, ..forest },
+            },
+        }
     }
 }

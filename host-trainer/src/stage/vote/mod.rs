@@ -1,10 +1,9 @@
 //! A majority vote of trees. It is the one head that finds the class without all its scores.
 
 mod counters;
-mod elect;
 mod merge;
 
-use arbusto_model::schema::{Forest, Keys, Parts, Scorer};
+use arbusto_model::schema::{Forest, Keys, Parts};
 use arbusto_model::spec::Tree;
 use minijinja::context;
 
@@ -12,7 +11,8 @@ use super::forest::{self, ForestWriter};
 use super::interface::{Stage, Table, Templates};
 use super::kernel::{Usage, kernels};
 use crate::codegen::Code;
-use counters::Majority;
+use counters::{Counters, Majority};
+use merge::MergedTrees;
 
 kernels! {
     /// An item is a class, whose counter a Rust export clears all the same.
@@ -28,38 +28,40 @@ kernels! {
 
 /// See `EncodedHead::Vote`.
 pub struct Vote<'a> {
-    forest: Forest<'a>,
-    quorum: u16,
-    outputs: usize,
-    on_keys: bool,
+    pub keys: Keys<'a>,
+    pub forest: Forest<'a>,
+    pub quorum: u16,
 }
 
-impl<'a> Vote<'a> {
-    pub fn new(scorer: &Scorer<'_>, forest: Forest<'a>, quorum: u16) -> Self {
-        Self {
-            forest,
-            quorum,
-            outputs: scorer.outputs.into(),
-            on_keys: scorer.keys != Keys::InPlace,
-        }
-    }
-
+impl Vote<'_> {
     /// Whether the first tree's leaf is the winner, so that nothing is counted.
     fn is_one_tree(&self) -> bool {
         self.forest.trees() == 1 && self.quorum <= 1
     }
 
-    /// Writes the function `elect` of a speed export, from this vote's decoded `trees`.
+    /// Writes the function `elect` of a speed export, which gives the winner as soon as it is
+    /// certain. `trees` are this vote's, decoded.
     pub fn write_elect(&self, code: &mut Code, parts: &Parts<'_>, trees: &[Tree]) {
         let forest = ForestWriter::new(parts, trees, |class| class);
-        let (classes, quorum) = (self.outputs, self.quorum.into());
+        let (classes, quorum) = (self.forest.leaves as usize, self.quorum.into());
         code.word_function("elect", |code| {
             if self.is_one_tree() {
                 forest.write_tree(code, 0, &|class| class as i32);
-                code.line("return leaf;");
-            } else {
-                elect::write(code, &forest, Majority { classes, trees: trees.len(), quorum });
+                return code.line("return leaf;");
             }
+            let majority = Majority { classes, trees: trees.len(), quorum };
+            let counters = Counters::new(majority);
+            counters.declare(code);
+            let write_trees = |code: &mut Code, trees: std::ops::Range<usize>| {
+                for tree in trees {
+                    forest.write_tree(code, tree, &|class| counters.word(class));
+                    counters.count(code, tree);
+                }
+            };
+            let merged = MergedTrees::grow(code, &forest, majority, counters);
+            let next = merged.map_or(0, |merged| merged.write(code, &write_trees));
+            write_trees(code, next..trees.len());
+            counters.recount(code);
         });
     }
 }
@@ -71,12 +73,12 @@ impl Stage for Vote<'_> {
 
     fn count_kernels(&self, usage: &mut Usage) {
         forest::count_walks(&self.forest, usage);
-        usage.add_if(self.on_keys, ON_KEYS, 0);
+        usage.add_if(self.keys != Keys::InPlace, ON_KEYS, 0);
         if self.is_one_tree() {
-            return usage.add(ONE_TREE, self.outputs);
+            return usage.add(ONE_TREE, self.forest.leaves as usize);
         }
         usage.add(TREES, self.forest.trees());
-        usage.add(COUNTERS, self.outputs);
+        usage.add(COUNTERS, self.forest.leaves as usize);
         usage.add_if(self.quorum > 0, QUORUM, 0);
     }
 

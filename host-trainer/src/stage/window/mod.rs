@@ -1,15 +1,14 @@
 //! The stage that computes rows of features from a stream of samples.
 
-mod cost;
-
 use std::collections::BTreeMap;
 
+use arbusto_model::InputType;
 use arbusto_model::spec::Spec;
-use arbusto_model::window::{ROOTS, Window};
+use arbusto_model::window::{FeatureKind, ROOTS, Window};
 use minijinja::context;
 
 use super::interface::{Fact, Stage, Table, Templates};
-use super::kernel::Usage;
+use super::kernel::{Usage, kernels};
 use super::keys::c_type;
 use crate::ModelFile;
 use crate::codegen::{Language, reserved_words, table_text};
@@ -18,14 +17,74 @@ use crate::text::first_of;
 /// What a C header declares for a window. It takes the constants of the stage's templates.
 pub const C_INTERFACE: &str = include_str!("interface.h");
 
+// Collecting the samples.
+kernels! {
+    /// An item is a sample.
+    PUSHES: flash 154, stack 260, once 76, each 44;
+    /// An item is a sample of three `i16`, for which the firmware has a shorter way.
+    THREE_AXES: flash 0, stack 0, once 2, each 26;
+    /// An item is a value that is stored, as in the next two.
+    UNSCALED: flash 33, stack 0, once 256, each 26;
+    SCALED_INTEGERS: flash 122, stack 16, once 0, each 102;
+    SCALED_FLOATS: flash 196, stack 16, once 0, each 117;
+    /// An item is one comparison with a value that means "missing".
+    RESERVED: flash 97, stack 0, once 0, each 14;
+}
+
+// Computing the features. An item is a record, or a sample that a record goes through.
+kernels! {
+    RECORDS: flash 63, stack 0, once 0, each 0;
+    MAGNITUDE: flash 509, stack 0, once 0, each 54;
+    MAGNITUDE_SAMPLES: flash 0, stack 0, once 0, each 98;
+    LEVEL: flash 627, stack 0, once 0, each 226;
+    LEVEL_SAMPLES: flash 0, stack 0, once 0, each 18;
+    SPREAD: flash 557, stack 0, once 101, each 457;
+    SPREAD_SAMPLES: flash 0, stack 0, once 0, each 16;
+    CORRELATION: flash 394, stack 0, once 0, each 544;
+    CORRELATION_SAMPLES: flash 0, stack 0, once 0, each 16;
+    BAND: flash 271, stack 0, once 35, each 150;
+    BAND_SAMPLES: flash 0, stack 0, once 0, each 7;
+    /// An item is a block of a band's samples.
+    BAND_BLOCKS: flash 0, stack 0, once 0, each 36;
+}
+
 impl Stage for Window<'_> {
     fn tables(&self) -> Vec<Table<'_>> {
         let Self { scales, missing, kept, records, .. } = *self;
         vec![("scales", scales), ("missing", missing), ("kept", kept), ("records", records)]
     }
 
+    /// Counts the pushes of a whole window, or of a hop if that is longer.
     fn count_kernels(&self, usage: &mut Usage) {
-        cost::count_kernels(self, usage);
+        let (length, pushes) = (self.length.into(), self.length.max(self.hop).into());
+        let values = pushes * self.kept.len();
+        usage.memory_bytes += 2 * self.state_len() as u64;
+        usage.add(PUSHES, pushes);
+        if self.records.is_empty() {
+            return;
+        }
+        match self.input {
+            _ if self.takes_counts() => usage.add(THREE_AXES, pushes),
+            _ if self.scales.is_empty() => usage.add(UNSCALED, values),
+            InputType::U8 | InputType::I16 => usage.add(SCALED_INTEGERS, values),
+            InputType::F32 => usage.add(SCALED_FLOATS, values),
+        }
+        usage.add_if(!self.missing.is_empty(), RESERVED, values * self.missing.len() / 4);
+        for record in self.feature_records() {
+            let (kernel, samples) = match record.kind {
+                FeatureKind::Magnitude => (MAGNITUDE, MAGNITUDE_SAMPLES),
+                FeatureKind::Level => (LEVEL, LEVEL_SAMPLES),
+                FeatureKind::Spread => (SPREAD, SPREAD_SAMPLES),
+                FeatureKind::Correlation => (CORRELATION, CORRELATION_SAMPLES),
+                FeatureKind::Band => {
+                    usage.add(BAND_BLOCKS, length >> record.parameter);
+                    (BAND, BAND_SAMPLES)
+                }
+            };
+            usage.add(RECORDS, 1);
+            usage.add(kernel, 1);
+            usage.add(samples, length);
+        }
     }
 
     fn templates(&self) -> Templates {

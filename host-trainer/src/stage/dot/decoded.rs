@@ -1,0 +1,141 @@
+//! Decoded linear models. In a speed export their weights are constants, and zeros take no code.
+
+use arbusto_model::record::{NarrowKey, Product, ScaledKey};
+use arbusto_model::schema::Parts;
+use arbusto_model::spec::{IntegerLinear, Linear};
+
+use crate::codegen::{Code, Score};
+use crate::stage::interface::{DecodedHead, Description};
+
+/// Beyond this many weights, unrolled code would fill a chip and take minutes to compile.
+const MOST_WEIGHTS: usize = 16_384;
+/// The scores that share each load of a term. A Cortex-M0 has registers for no more.
+const BLOCK: usize = 4;
+
+impl DecodedHead for &IntegerLinear {
+    fn describe(&self) -> Description<'_> {
+        Description::Parameters(format!("{} integer weights", self.weights.len()))
+    }
+
+    fn write_score(&self, code: &mut Code, _: &Parts<'_>) {
+        if self.weights.len() > MOST_WEIGHTS {
+            return;
+        }
+        let weights: Vec<i32> = self.weights.iter().map(|&weight| weight.into()).collect();
+        code.score_function(|code| {
+            let Some(keys) = &self.keys else {
+                return sums(code, &weights, &self.bias, |code, term| code.read(term), true);
+            };
+            let limit = self.limit;
+            let key = |&NarrowKey { column, kind, shift, offset, missing }| {
+                let c = format!("$_narrow(x[{column}], {}, {shift}, {offset}, {limit})", kind as u8);
+                let rust = format!(
+                    "record::NarrowKey {{ column: {column}, kind: record::KeyKind::{kind:?}, \
+                     shift: {shift}, offset: {offset}, missing: {missing} }}.apply(value, {limit}) as i32"
+                );
+                unless_missing(code, column, &code.pick(c, rust), &missing.to_string())
+            };
+            let product = |&Product { first, second, shift }| {
+                let product = format!("(t{first} * t{second} >> {shift})");
+                code.pick(format!("(int16_t){product}"), format!("{product} as i16 as i32"))
+            };
+            let terms: Vec<_> = keys.iter().map(key).chain(self.products.iter().map(product)).collect();
+            keyed_sums(code, &terms, &weights, &self.bias, true);
+        });
+    }
+}
+
+impl DecodedHead for &Linear {
+    fn describe(&self) -> Description<'_> {
+        Description::Parameters(format!("{} float weights", self.weights.len()))
+    }
+
+    fn write_score(&self, code: &mut Code, _: &Parts<'_>) {
+        if self.weights.len() > MOST_WEIGHTS {
+            return;
+        }
+        code.score_function(|code| {
+            let key = |&ScaledKey { column, kind, centre, scale, missing }| {
+                let [centre, scale, missing] = [centre, scale, missing].map(|n| code.number(n));
+                let c = format!("$_scaled(x[{column}], {}, {centre}, {scale})", kind as u8);
+                let rust = format!(
+                    "record::ScaledKey {{ column: {column}, kind: record::KeyKind::{kind:?}, \
+                     centre: {centre}, scale: {scale}, missing: {missing} }}.apply(value.into())"
+                );
+                unless_missing(code, column, &code.pick(c, rust), &missing)
+            };
+            let product = |[first, second]: &[u16; 2]| {
+                let product = code.multiply::<f32>(format!("t{first}"), format!("t{second}"));
+                format!("{}({product})", code.pick("$_saturated", "kernel::keys::saturate"))
+            };
+            let terms: Vec<_> =
+                self.keys.iter().map(key).chain(self.products.iter().map(product)).collect();
+            // Zero times a finite term changes only a sum of -0, which needs a bias of -0.
+            let skip_zeros = self.keys.iter().all(|key| key.missing.is_finite())
+                && self.bias.iter().all(|bias| bias.word() != i32::MIN);
+            keyed_sums(code, &terms, &self.weights, &self.bias, skip_zeros);
+        });
+    }
+}
+
+fn unless_missing(code: &Code, column: u16, key: &str, missing: &str) -> String {
+    code.pick(
+        format!("$_is_missing(x[{column}]) ? {missing} : {key}"),
+        format!(
+            "match kernel::keys::present(x, {column}, MISSING) {{ \
+             Some(value) => {key}, None => {missing} }}"
+        ),
+    )
+}
+
+/// Computes each of `terms` once, and then the scores.
+fn keyed_sums<N: Score>(
+    code: &mut Code,
+    terms: &[String],
+    weights: &[N],
+    bias: &[N],
+    skip_zeros: bool,
+) {
+    for (index, term) in terms.iter().enumerate() {
+        code.declare(format_args!("t{index}"), N::FLOAT, term);
+        code.either(format_args!("(void)t{index};"), "");
+    }
+    sums(code, weights, bias, |_, term| format!("t{term}"), skip_zeros);
+}
+
+/// Each score adds its terms in the evaluator's order.
+fn sums<N: Score>(
+    code: &mut Code,
+    weights: &[N],
+    bias: &[N],
+    term: impl Fn(&Code, usize) -> String,
+    skip_zeros: bool,
+) {
+    let terms = weights.len() / bias.len();
+    let outputs: Vec<_> = (0..bias.len()).collect();
+    for block in outputs.chunks(BLOCK) {
+        code.block("", |code| {
+            code.declare("term", N::FLOAT, code.score::<N>(0));
+            code.either("(void)term;", "");
+            for &output in block {
+                code.declare(format_args!("s{output}"), N::FLOAT, code.number(bias[output]));
+            }
+            for index in 0..terms {
+                let weight = |output: usize| weights[output * terms + index];
+                let used =
+                    block.iter().filter(|&&output| !skip_zeros || weight(output).word() != 0);
+                for (place, output) in used.enumerate() {
+                    if place == 0 {
+                        code.line(format!("term = {};", term(code, index)));
+                    }
+                    let product = code.multiply::<N>("term", code.number(weight(*output)));
+                    let sum = code.add::<N>(format_args!("s{output}"), product);
+                    code.line(format_args!("s{output} = {sum};"));
+                }
+            }
+            for output in block {
+                code.line(format_args!("scores[{output}] = s{output};"));
+            }
+        });
+    }
+}
