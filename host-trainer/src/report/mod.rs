@@ -93,7 +93,7 @@ pub fn report(
         summary,
         figures: figures(file, &survey, &inspection),
         sections: vec![
-            ("Answers", scores::cards(&survey, &about.label)),
+            ("Answers", scores::cards(&survey, about)),
             ("Model", shape),
             ("Training", training::curves(about)),
             ("Cost", cost),

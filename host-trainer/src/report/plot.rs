@@ -50,7 +50,8 @@ impl Axis {
         self.low + share * (self.high - self.low)
     }
 
-    fn share(&self, value: f64) -> f64 {
+    /// How far along the axis a value lies, from 0 to 1.
+    pub fn share(&self, value: f64) -> f64 {
         let value = if self.logarithmic { value.max(1.0).log10() } else { value };
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }

@@ -28,27 +28,22 @@ const MAX_LEGEND: usize = 40;
 /// Turns answers and labels into colours.
 enum Palette<'a> {
     Classes(&'a [String]),
-    Levels(Axis, [f64; 2]),
+    Levels(Axis),
 }
 
 impl<'a> Palette<'a> {
     fn of(task: Task, survey: &'a Survey) -> Self {
+        let values = survey.sample.iter().map(|row| truth_value(row.truth));
         match task {
             Task::Classify => Self::Classes(&survey.classes),
-            Task::Regress => {
-                let axis = Axis::around("", survey.sample.iter().map(|row| truth_value(row.truth)));
-                let ends = [0.0, 1.0].map(|end| axis.value_at(end));
-                Self::Levels(axis, ends)
-            }
+            Task::Regress => Self::Levels(Axis::around("", values)),
         }
     }
 
     fn index(&self, value: f64) -> usize {
         match self {
             Self::Classes(_) => value as usize,
-            Self::Levels(_, [low, high]) => {
-                (((value - low) / (high - low) * LEVELS as f64) as usize).min(LEVELS - 1)
-            }
+            Self::Levels(axis) => ((axis.share(value) * LEVELS as f64) as usize).min(LEVELS - 1),
         }
     }
 
@@ -62,7 +57,7 @@ impl<'a> Palette<'a> {
     fn name(&self, index: usize) -> String {
         match self {
             Self::Classes(names) => names[index].clone(),
-            Self::Levels(axis, _) => {
+            Self::Levels(axis) => {
                 let edge = |index: usize| rounded(axis.value_at(index as f64 / LEVELS as f64));
                 format!("{} to {}", edge(index), edge(index + 1))
             }

@@ -2,13 +2,16 @@
 
 use std::cmp::Reverse;
 
+use arbusto_model::about::About;
+
 use super::charts::{Cell, heat_map};
 use super::drawing::{Point, Shape, colour};
 use super::page::Card;
 use super::plot::{Axis, Plot};
 use super::survey::Survey;
+use crate::dataset::Task;
 use crate::predict::unknown_label;
-use crate::score::{ClassTally, Curve, Truth, area};
+use crate::score::{ClassTally, Truth, area};
 
 /// The classes that the confusion matrix has room for.
 const MAX_MATRIX: usize = 30;
@@ -17,14 +20,18 @@ const MAX_NAMED: usize = 10;
 /// The curves that are drawn at all, and the rows in the table of classes.
 const MAX_DRAWN: usize = 40;
 
-pub(super) fn cards(survey: &Survey, label: &str) -> Vec<Card> {
-    if survey.tally.rmse().is_some() {
-        return vec![predicted_against_actual(survey, label), residuals(survey, label)];
+pub(super) fn cards(survey: &Survey, about: &About) -> Vec<Card> {
+    let label = &about.label;
+    match Task::of(about) {
+        Task::Classify => class_cards(survey),
+        Task::Regress => vec![predicted_against_actual(survey, label), residuals(survey, label)],
     }
+}
+
+fn class_cards(survey: &Survey) -> Vec<Card> {
     let mut cards = vec![confusion(survey)];
-    let thresholds = &survey.curves;
-    if !thresholds.is_empty() {
-        cards.extend([roc(survey, thresholds), precision_recall(survey, thresholds)]);
+    if !survey.curves.is_empty() {
+        cards.extend([roc(survey), precision_recall(survey)]);
     }
     // Beside the matrix while that is narrow.
     cards.insert(if survey.classes.len() > MAX_NAMED { cards.len() } else { 1 }, classes(survey));
@@ -83,14 +90,14 @@ fn classes(survey: &Survey) -> Card {
     Card { title: "Classes", caption, table, ..Card::default() }
 }
 
-fn roc(survey: &Survey, thresholds: &[(usize, Curve)]) -> Card {
+fn roc(survey: &Survey) -> Card {
     let mut plot = unit_plot("false positive rate", "true positive rate");
     plot.diagonal();
-    curves("ROC", plot, survey, thresholds.iter().map(|(class, curve)| (*class, curve.roc())))
+    curves("ROC", plot, survey, survey.curves.iter().map(|(class, curve)| (*class, curve.roc())))
 }
 
-fn precision_recall(survey: &Survey, thresholds: &[(usize, Curve)]) -> Card {
-    let lines = thresholds.iter().map(|(class, curve)| (*class, curve.precision_recall()));
+fn precision_recall(survey: &Survey) -> Card {
+    let lines = survey.curves.iter().map(|(class, curve)| (*class, curve.precision_recall()));
     curves("Precision and recall", unit_plot("recall", "precision"), survey, lines)
 }
 
