@@ -49,7 +49,8 @@ pub mod import;
 pub mod inspect;
 pub mod learn;
 mod model_file;
-pub mod output;
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the command checks its paths"))]
+mod output;
 pub mod predict;
 mod progress;
 mod ranges;
