@@ -1,8 +1,9 @@
 //! Faults in the framing of a file and in its section for people.
 
-use arbusto_model::about::{About, ColumnInfo, Rule};
+use arbusto_model::about::{About, ColumnInfo, ColumnRange, Rule};
+use arbusto_model::schema::{EncodedHead, EncodedOutput};
 use arbusto_model::spec::Test;
-use arbusto_model::{LoadErrorKind, Model, file};
+use arbusto_model::{LoadError, LoadErrorKind, Model, file};
 
 use crate::Case;
 use crate::scorers::VOTE;
@@ -66,6 +67,16 @@ pub fn framing() -> Vec<Case> {
     ]
 }
 
+fn positive_of_three_classes() -> Result<(), LoadError> {
+    let mut parts = VOTE;
+    let EncodedHead::Vote { forest, .. } = &mut parts.scorer.head else { unreachable!() };
+    let EncodedOutput::Class { classes, .. } = &mut parts.output else { unreachable!() };
+    (forest.leaves, parts.scorer.outputs, *classes) = (3, 3, 3);
+    let (columns, classes) = (vec![ColumnInfo::default()], vec![String::new(); 3]);
+    let about = About { columns, classes, positive: Some(1), ..About::default() };
+    about.check(&Model::new(parts).unwrap())
+}
+
 pub fn descriptions() -> Vec<Case> {
     let changed = |change: &dyn Fn(&mut About)| {
         let (columns, classes) = (vec![ColumnInfo::default()], vec![String::new(); 2]);
@@ -78,7 +89,11 @@ pub fn descriptions() -> Vec<Case> {
     let rules = |rules: &[Rule]| changed(&|it| it.findings.rules = rules.to_vec());
     let leaf = |class| Rule { split: None, rows: 1, values: vec![(class, 1.0)] };
     let split = |column| Rule { split: Some((column, Test::IsMissing)), ..leaf(0) };
+    let range = ColumnRange { column: 1, low: 0.0, high: 1.0, has_gaps: false };
     vec![
+        (positive_of_three_classes(), "expected 2 classes beside a positive one, found 3"),
+        (changed(&|it| it.positive = Some(2)), "expected a positive class below 2, found 2"),
+        (changed(&|it| it.ranges = vec![range]), "expected the range of a column below 1, found 1"),
         (changed(&|it| it.columns.clear()), "expected 1 column names, found 0"),
         (changed(&|it| it.classes.truncate(1)), "expected 2 class names, found 1"),
         (
@@ -121,7 +136,9 @@ fn a_description_may_lack_the_last_fields_or_have_more() {
     let about = About { learner: "tree".into(), ..About::default() };
     let bytes = about.to_bytes().unwrap();
     let payload = &bytes[4..bytes.len() - 4];
-    for payload in [&payload[..payload.len() - 3], &[payload, &[1, 2, 3]].concat()] {
+    // The writer leaves out empty fields at the end, so those of a later release follow zeros.
+    let longer = [payload, &[0; 16], &[1, 2, 3]].concat();
+    for payload in [&payload[..payload.len() - 3], &longer] {
         assert_eq!(About::from_bytes(&section(&[], payload)).unwrap(), about);
     }
 }
