@@ -6,6 +6,7 @@ use std::io::Write;
 use arbusto_model::Prediction;
 use rayon::prelude::*;
 
+use crate::dataset::Task;
 use crate::output::csv_cell;
 use crate::table::Rows;
 use crate::text::push_number;
@@ -37,7 +38,7 @@ pub fn predict(
     out: &mut dyn Write,
 ) -> Result<u64> {
     let classes = &file.about().classes;
-    if probabilities && classes.is_empty() {
+    if probabilities && Task::of(file.about()) == Task::Regress {
         return Err(Error::Data(
             "--proba needs a model with classes, and this one predicts a quantity".to_owned(),
         ));

@@ -120,6 +120,10 @@ impl<'a> List<'a> {
         }
         if in_reach && matches!(scope, Scope::All | Scope::SetPoints) {
             self.boosted(&[(Deep, Byte), (Varied, Byte), (Shallow, Byte), (Varied, Word)]);
+            // A rare class often lies beyond a few sharp limits, which one-byte thresholds miss.
+            if data.classes().len() == 2 {
+                self.boosted(&[(Shallow, Word)]);
+            }
             [0.3, 5.0].into_iter().for_each(|l2| self.integer(Terms::Curved, l2, false, None));
         }
         let terms = linear_terms(data);

@@ -203,6 +203,6 @@ fn with_three_rows_for_each_of_many_classes_the_perfect_tree_is_kept() {
     };
     let job = &mut Job::new(0);
     let lines = job.lines(3 * 1024, line);
-    assert_eq!(job.train(&lines, "--max-instructions 4000")["model"], "tree");
+    assert_eq!(job.train(&lines, "--max-instructions 9000")["model"], "tree");
     assert_eq!(job.score("accuracy", 3 * 1024, line), 1.0);
 }

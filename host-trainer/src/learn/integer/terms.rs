@@ -171,7 +171,9 @@ pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Formula> {
             keys.extend(key(mean as f32, 0).filter(|_| spread > 0.0).map(Formula::Key));
             let mut centres = RAMP_CENTRES.map(quantile).to_vec();
             centres.dedup();
-            for centre in centres.into_iter().filter(|_| with_ramps && spread > 0.0) {
+            // On a column of two values every ramp is the plain key again.
+            let bends = present.iter().any(|&value| low < value && value < high);
+            for centre in centres.into_iter().filter(|_| with_ramps && bends) {
                 keys.extend(
                     RAMP_STEEPNESS.iter().filter_map(|&by| key(centre, by)).map(Formula::Ramp),
                 );

@@ -8,6 +8,7 @@ use arbusto_model::about::TradeOff;
 use super::race::Candidate;
 use super::validator::Validator;
 use crate::dataset::Task;
+use crate::learn::Complexity;
 use crate::train::held_out::Answer;
 
 /// A count of mistakes on a few hundred rows is mostly luck; probabilities show the near misses too.
@@ -68,7 +69,12 @@ impl<'a> Candidates<'a> {
         let allowed = || self.all.iter().filter(|candidate| candidate.flash <= limit);
         let best = self.best(allowed().collect(), left_out)?;
         let complexities: BTreeSet<_> = allowed().map(Candidate::complexity).collect();
-        let mut simpler = complexities.range(..best.complexity()).filter_map(|&complexity| {
+        // Between classes, a boundary of many curved terms is no simpler than a tree's.
+        let below = match self.validator.constraint.data.task() {
+            Task::Classify => best.complexity().min(Complexity::Curve),
+            Task::Regress => best.complexity(),
+        };
+        let mut simpler = complexities.range(..below).filter_map(|&complexity| {
             self.best(allowed().filter(|it| it.complexity() == complexity).collect(), left_out)
         });
         simpler.find(|simpler| self.is_as_good(simpler, best, left_out)).or(Some(best))
