@@ -33,7 +33,8 @@ impl Tally {
             let threshold = significant(found.threshold, 3);
             let positive = quoted(&about.classes[usize::from(found.positive)]);
             scores.extend([
-                ("operating point", Some(format!("{positive} from a probability of {threshold}"))),
+                ("positive class", Some(positive)),
+                ("operating point", Some(format!("p ≥ {threshold}"))),
                 ("recall", found.recall.map(four_decimals)),
                 ("precision", found.precision.map(four_decimals)),
                 ("false alarm rate", found.false_alarm_rate.map(four_decimals)),
