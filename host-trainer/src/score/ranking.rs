@@ -62,14 +62,14 @@ impl Curve {
         (!positives.last()?.contains(&0.0)).then_some(Self { positives })
     }
 
-    /// The true against the false positive rate. The [`area`] below it is the AUC.
+    /// The true against the false positive rate. The area below it is the AUC.
     pub fn roc(&self) -> Vec<(f64, f64)> {
         let [others, own] = self.totals();
         let rates = self.positives.iter().map(|[wrong, right]| (wrong / others, right / own));
         [(0.0, 0.0)].into_iter().chain(rates).collect()
     }
 
-    /// Precision against recall. The [`area`] below it is the average precision.
+    /// Precision against recall. The area below it is the average precision.
     ///
     /// It runs in steps, since a straight line between two thresholds would flatter.
     pub fn precision_recall(&self) -> Vec<(f64, f64)> {
