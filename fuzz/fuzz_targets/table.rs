@@ -27,7 +27,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         Task::Classify => {
             let (classes, probability) = (data.classes().len() as u16, Probability::Shares);
-            (Head::Vote { trees }, Output::Class { classes, probability, cut: 0.0, min_confidence: 0.0 })
+            (
+                Head::Vote { trees },
+                Output::Class { classes, probability, cut: 0.0, min_confidence: 0.0 },
+            )
         }
     };
     let (input, columns, missing) = (data.input, data.columns.len() as u16, data.reserved_values());
