@@ -52,10 +52,11 @@ def commands(size: Size, folder: Path) -> dict[str, list[object]]:
     onnx.write_bytes(to_onnx(peer, values[:1]).SerializeToString())
 
     auto, forest, window, out = (folder / name for name in ("a.arb", "f.arb", "w.arb", "out"))
+    model = folder / "other.arb"
     trees = ["--model", "forest", "--trees", size.trees, "--max-depth", 12]
     return {
         "train": ["train", table, "-o", auto],
-        "train, logistic": ["train", table, "--model", "logistic", "-o", out],
+        "train, logistic": ["train", table, "--model", "logistic", "-o", model],
         "train, forest": ["train", table, *trees, "-o", forest],
         "train, windows": ["train", samples, "--window", 128, "--input", "i16", "-o", window],
         "predict": ["predict", forest, table],
@@ -68,7 +69,7 @@ def commands(size: Size, folder: Path) -> dict[str, list[object]]:
         "run, netduinoplus2": ["run", auto, rows, "--board", "netduinoplus2"],
         "export, size": ["export", forest, "--lang", "c", "-o", out],
         "export, speed": ["export", forest, "--lang", "c", "--optimize", "speed", "-o", out],
-        "import": ["import", onnx, "-o", out],
+        "import": ["import", onnx, "-o", model],
     }
 
 
