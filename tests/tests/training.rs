@@ -76,6 +76,14 @@ fn a_test_file_gives_the_score_that_evaluate_gives() {
 }
 
 #[test]
+fn a_training_file_is_refused_as_a_test_file_under_another_link() {
+    let folder = table("x,label", 12, |row| format!("{},{}", row % 4, row % 2));
+    std::fs::hard_link(folder.path("t.csv"), folder.path("other.csv")).unwrap();
+    let (_, error) = folder.expect(2, "train t.csv --test other.csv -o m.arb");
+    assert!(error.contains("also a training file"), "{error}");
+}
+
+#[test]
 fn the_out_of_bag_score_is_near_the_references() {
     let found = train(&Folder::new(), "data/ring_train.csv --model bagging --validate oob");
     assert!((0.92..0.95).contains(&number(&found, "validation_score")), "{found}");

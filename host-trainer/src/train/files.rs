@@ -1,9 +1,11 @@
 //! From files to a model, with the rules that join reading, training and a test.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use arbusto_model::about::About;
+use same_file::Handle;
 
 use super::held_out::validation;
 use super::options::{TrainOptions, Validate};
@@ -83,7 +85,13 @@ impl Files<'_> {
         if self.test.is_empty() {
             return Ok(());
         }
-        let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        // A handle knows a file under any of its links. Only its hash is kept, so that thousands of
+        // files are not open at once. A pipe is not opened, since it can be read only once.
+        let hasher = RandomState::new();
+        let identity = |path: &PathBuf| match path.is_file().then(|| Handle::from_path(path)) {
+            Some(Ok(handle)) => hasher.hash_one(handle),
+            Some(Err(_)) | None => hasher.hash_one(path),
+        };
         let learned: HashSet<_> = table::files(self.data)?.iter().map(identity).collect();
         match table::files(self.test)?.iter().find(|test| learned.contains(&identity(test))) {
             Some(test) => Err(Error::Options(format!(
