@@ -1,9 +1,12 @@
 //! Labelled rows in memory: what learners see.
 
+use std::sync::Arc;
+
 use arbusto_model::about::{About, ColumnInfo, Provenance};
 use arbusto_model::window::Plan;
 use arbusto_model::{InputType, Prediction};
 
+pub use crate::signal::Signal;
 use crate::text::{quoted, row_noun};
 pub use crate::timing::{SampleRate, Timing};
 use crate::{Error, Result};
@@ -29,6 +32,8 @@ pub struct Dataset {
     pub overlap: u32,
     /// If each row holds the features of a window of samples, how they were computed.
     pub window: Option<Plan>,
+    /// With a window, the samples behind the rows.
+    pub signal: Option<Arc<Signal>>,
     /// How the files were laid out.
     pub source: Provenance,
     /// The pattern by which the files' paths gave labels or groups.
@@ -170,6 +175,7 @@ impl Dataset {
             recordings: vec![0],
             overlap: 0,
             window: None,
+            signal: None,
             source: Provenance::default(),
             paths: None,
             timing: Timing::default(),

@@ -58,6 +58,7 @@ pub mod report;
 mod row;
 mod rows;
 pub mod score;
+mod signal;
 mod stage;
 /// Reads tables and recordings: whole for training ([`read`](table::read)), and in batches for a
 /// trained model ([`Rows`](table::Rows)). `docs/data-files.md` states the rules.

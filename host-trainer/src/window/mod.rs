@@ -4,6 +4,7 @@
 //! A slicer does the same for the rows that a trained model is given.
 
 mod axes;
+mod columns;
 mod meaning;
 mod options;
 mod prepare;
@@ -12,6 +13,7 @@ mod slicer;
 mod stream;
 mod stretches;
 
+pub(crate) use columns::columns;
 pub(crate) use meaning::{feature_columns, units, weights_in_user_units};
 pub use options::WindowOptions;
 pub use prepare::prepare;

@@ -2,21 +2,19 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use arbusto_model::InputType;
-use arbusto_model::window::{Plan, Window};
-use rayon::prelude::*;
+use arbusto_model::window::Plan;
 
 use super::options::RATES;
 use super::replaced::Replaced;
 use super::stretches::Stretches;
-use super::{Stream, WindowOptions, axes, feature_columns};
+use super::{WindowOptions, axes, columns};
 use crate::dataset::{Column, Groups, SampleRate, Target};
+use crate::signal::Signal;
 use crate::text::significant;
 use crate::{Dataset, Error, Progress, Result};
-
-/// The most feature values that are computed: 4 GiB of them.
-const MAX_VALUES: usize = 1 << 30;
 
 /// A row of features for each window of `samples`, or `None` if `options` ask for no windows.
 ///
@@ -67,7 +65,8 @@ pub fn prepare(
         replaced.report(progress);
     }
 
-    let columns = columns(samples, &plan, &stretches, last_samples.len())?;
+    let signal = signal(samples, &plan, &stretches);
+    let columns = columns(&signal, &plan)?;
     let windows = Dataset {
         input: InputType::I16,
         label: samples.label.clone(),
@@ -75,6 +74,7 @@ pub fn prepare(
         recordings,
         overlap: ((length - 1) / hop) as u32,
         window: Some(plan),
+        signal: Some(Arc::new(signal)),
         ..Dataset::new(columns, target)
     };
     windows.check_classes()?;
@@ -217,45 +217,18 @@ fn check_classes(classes: usize, absent: &[&str], progress: &dyn Progress) -> Re
     Ok(())
 }
 
-/// Every feature of the `windows` windows in `stretches`.
-fn columns(
-    samples: &Dataset,
-    plan: &Plan,
-    stretches: &[Range<usize>],
-    windows: usize,
-) -> Result<Vec<Column>> {
-    let names = feature_columns(plan, &samples.about().columns);
-    let (tables, width) = (plan.tables(|_| true)?, names.len());
-    if windows.saturating_mul(width) > MAX_VALUES {
-        return Err(Error::Data(format!(
-            "{windows} windows of {width} features need over 4 GiB: use a longer --hop"
-        )));
+/// The samples of the windows in `stretches`.
+fn signal(samples: &Dataset, plan: &Plan, stretches: &[Range<usize>]) -> Signal {
+    let (length, axes) = (usize::from(plan.length), samples.columns.len());
+    let (mut runs, mut windows) = (Vec::new(), Vec::new());
+    for stretch in stretches {
+        let count = filled(samples, stretch, length).len();
+        let Some(last) = count.checked_sub(length) else { continue };
+        windows.extend((0..=last).step_by(plan.hop.into()).map(|start| (runs.len(), start)));
+        let mut run = Vec::with_capacity(count * axes);
+        run.extend(stretch.clone().flat_map(|row| samples.row(row)));
+        run.resize(count * axes, 0.0);
+        runs.push(run);
     }
-    let long = stretches
-        .par_iter()
-        .filter(|it| filled(samples, it, plan.length.into()).len() >= plan.length.into());
-    let rows = long.map(|stretch| rows(samples, tables.window(), stretch.clone()));
-    let rows = rows.collect::<Result<Vec<_>>>()?;
-    let column = |(place, info): (usize, _)| {
-        let mut values = Vec::with_capacity(windows);
-        for rows in &rows {
-            values.extend(rows.chunks_exact(width).map(|row| f32::from(row[place])));
-        }
-        Column { info, values }
-    };
-    Ok(names.into_par_iter().enumerate().map(column).collect())
-}
-
-/// The rows of the windows in one stretch, one after another.
-fn rows(samples: &Dataset, window: Window<'_>, stretch: Range<usize>) -> Result<Vec<i16>> {
-    let (mut stream, mut sample, mut rows) = (Stream::of(window), Vec::new(), Vec::new());
-    for row in filled(samples, &stretch, window.length.into()) {
-        sample.clear();
-        if row < stretch.end {
-            sample.extend(samples.row(row));
-        }
-        sample.resize(samples.columns.len(), 0.0);
-        rows.extend(stream.push(&sample)?.unwrap_or_default());
-    }
-    Ok(rows)
+    Signal { axes: samples.about().columns, runs, windows }
 }
