@@ -26,7 +26,8 @@ pub struct SampleCall<'a, 's, T> {
 
 const VOTE_IN_PLACE: u8 = 0;
 const VOTE_ON_KEYS: u8 = 1;
-const OTHER: u8 = 2;
+const LAYERS: u8 = 2;
+const OTHER: u8 = 3;
 
 #[inline(always)]
 fn kind(model: &Model<'_>) -> u8 {
@@ -34,6 +35,7 @@ fn kind(model: &Model<'_>) -> u8 {
     match (&scorer.head, &scorer.keys) {
         (EncodedHead::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
         (EncodedHead::Vote { .. }, _) => VOTE_ON_KEYS,
+        (EncodedHead::Layers(_), _) => LAYERS,
         (
             EncodedHead::WeightedVote { .. } | EncodedHead::Sum { .. } | EncodedHead::Dot { .. },
             _,
@@ -47,6 +49,7 @@ pub fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut RowCall<'_, 
     match kind(model) {
         VOTE_IN_PLACE => predict::<T, VOTE_IN_PLACE>,
         VOTE_ON_KEYS => predict::<T, VOTE_ON_KEYS>,
+        LAYERS => predict::<T, LAYERS>,
         _ => predict::<T, OTHER>,
     }
 }

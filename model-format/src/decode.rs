@@ -4,13 +4,16 @@ use alloc::{vec, vec::Vec};
 
 use crate::error::SpecError;
 use crate::model::Model;
+use crate::record::layers::{EncodedLayer, Scale};
 use crate::record::{
     KeyKind, NarrowKey, Product, ScaledKey, read_float_product, read_missing, unordered,
 };
 use crate::schema::{
-    EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Scorer, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Parts, Scorer, Weight, Width,
 };
-use crate::spec::{Head, IntegerLinear, Linear, Link, Output, Spec, Split, Sum, Test, Tree};
+use crate::spec::{
+    Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test, Tree,
+};
 use crate::window::Plan;
 
 type Result<T> = core::result::Result<T, SpecError>;
@@ -23,7 +26,7 @@ impl Spec {
     /// This fails only on bytes that [`Spec::encode`] never writes, such as trees that share nodes.
     pub fn decode(model: &Model<'_>) -> Result<Self> {
         let parts = model.parts();
-        let head = match parts.frequencies.map(|scorer| head(parts.input, &scorer)).transpose()? {
+        let head = match parts.frequencies.map(|scorer| head(parts, &scorer)).transpose()? {
             None => Head::decode(model)?,
             Some(Head::FloatSum(Sum { mut trees, width, values, bias, divisor: 1.0 }))
                 if trees.len() == 1 && bias == vec![0.0; width.into()] =>
@@ -60,7 +63,7 @@ impl Head {
     /// It differs from that of [`Spec::decode`] only for a single tree with frequencies, which is
     /// here a vote of one smaller tree. Its leaf after the last class means "unknown".
     pub fn decode(model: &Model<'_>) -> Result<Self> {
-        head(model.input(), &model.parts().scorer)
+        head(model.parts(), &model.parts().scorer)
     }
 }
 
@@ -68,9 +71,9 @@ fn records<T, const N: usize>(table: &[u8], read: impl Fn([u8; N]) -> T) -> Vec<
     table.as_chunks().0.iter().map(|&record| read(record)).collect()
 }
 
-fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
+fn head(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Result<Head> {
     let Scorer { keys, divisor, .. } = *scorer;
-    let trees = scorer.head.forest().map(|forest| trees(input, &keys, forest));
+    let trees = scorer.head.forest().map(|forest| trees(parts.input, &keys, forest));
     let trees = trees.transpose()?.unwrap_or_default();
     let integers = |table| records(table, i32::from_le_bytes);
     let floats = |table| records(table, f32::from_le_bytes);
@@ -102,13 +105,7 @@ fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
             })
         }
         (EncodedHead::Dot { products, weight, weights, bias }, _) => {
-            let (keys, limit) = match keys {
-                Keys::Narrow { table, limit } => {
-                    (Some(records(table, |record| NarrowKey::read(&record))), limit)
-                }
-                Keys::InPlace => (None, i16::MAX),
-                Keys::Exact { .. } | Keys::Scaled { .. } => return Err(UNUSUAL),
-            };
+            let (keys, limit) = integer_keys(keys)?;
             let weights = match weight {
                 Weight::I8 => records(weights, |[byte]| (byte as i8).into()),
                 Weight::I16 => records(weights, i16::from_le_bytes),
@@ -118,7 +115,32 @@ fn head(input: InputType, scorer: &Scorer<'_>) -> Result<Head> {
             let bias = integers(bias);
             Head::IntegerLinear(IntegerLinear { keys, limit, products, weights, bias, divisor })
         }
+        (EncodedHead::Layers(head), _) => {
+            let layers = EncodedLayer::all(head.table, keys.count(parts.columns));
+            let (layers, (keys, limit)) = (layers.map(Layer::from).collect(), integer_keys(keys)?);
+            let (scales, missing) = (records(head.scales, |it| Scale::read(&it)), head.missing);
+            Head::Network(Network {
+                keys,
+                limit,
+                scales,
+                missing,
+                layers,
+                base: head.base,
+                divisor,
+            })
+        }
     })
+}
+
+/// The keys of a head that multiplies integers, and their limit.
+fn integer_keys(keys: Keys<'_>) -> Result<(Option<Vec<NarrowKey>>, i16)> {
+    match keys {
+        Keys::Narrow { table, limit } => {
+            Ok((Some(records(table, |record| NarrowKey::read(&record))), limit))
+        }
+        Keys::InPlace => Ok((None, i16::MAX)),
+        Keys::Exact { .. } | Keys::Scaled { .. } => Err(UNUSUAL),
+    }
 }
 
 fn trees(input: InputType, keys: &Keys<'_>, forest: &Forest<'_>) -> Result<Vec<Tree>> {

@@ -52,6 +52,8 @@ mod input;
 #[doc(hidden)]
 pub mod kernel;
 mod model;
+#[cfg(feature = "alloc")]
+mod network;
 #[allow(unsafe_code)]
 mod predict;
 pub mod record;

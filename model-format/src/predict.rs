@@ -6,7 +6,7 @@ use crate::kernel::answer::{Prediction, Scores, highest};
 use crate::kernel::leaves::{Accumulator, First, Sum, WeightedVote};
 use crate::kernel::raw::{as_f32, as_i16};
 use crate::kernel::walk::{Vote, walk};
-use crate::kernel::{dot, keys};
+use crate::kernel::{dot, keys, layers};
 use crate::model::Model;
 use crate::schema::{EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Scorer, Weight};
 
@@ -33,7 +33,8 @@ impl Model<'_> {
             },
             EncodedHead::WeightedVote { .. }
             | EncodedHead::Sum { .. }
-            | EncodedHead::Dot { .. } => scorer.scores(call.scores()).answer(output),
+            | EncodedHead::Dot { .. }
+            | EncodedHead::Layers(_) => scorer.scores(call.scores()).answer(output),
         })
     }
 
@@ -131,6 +132,8 @@ struct Call<'a, T> {
     scorer: &'a Scorer<'a>,
     terms: Terms<'a, T>,
     scores: &'a mut [i32],
+    /// The scratch memory that the head itself needs.
+    work: &'a mut [i32],
 }
 
 impl<'a, T: Value> Call<'a, T> {
@@ -147,11 +150,13 @@ impl<'a, T: Value> Call<'a, T> {
         scratch: &'a mut [i32],
     ) -> Option<Self> {
         let (scores, rest) = scratch.split_at_mut_checked(scorer.outputs.into())?;
+        let (work, rest) = rest.split_at_mut_checked(scorer.head.scratch_words())?;
         let products = match scorer.head {
             EncodedHead::Dot { products, .. } => products,
             EncodedHead::Vote { .. }
             | EncodedHead::WeightedVote { .. }
-            | EncodedHead::Sum { .. } => &[],
+            | EncodedHead::Sum { .. }
+            | EncodedHead::Layers(_) => &[],
         };
         let terms = match scorer.keys {
             Keys::InPlace => Terms::Row(row),
@@ -177,7 +182,7 @@ impl<'a, T: Value> Call<'a, T> {
                 Terms::Float(terms)
             }
         };
-        Some(Self { scorer, terms, scores })
+        Some(Self { scorer, terms, scores, work })
     }
 
     /// The winner of a vote, unless it misses the quorum. Counting stops when it is certain.
@@ -203,7 +208,7 @@ impl<'a, T: Value> Call<'a, T> {
     /// Every score.
     #[inline(always)]
     fn scores(self) -> &'a [i32] {
-        let Self { scorer, terms, scores } = self;
+        let Self { scorer, terms, scores, work } = self;
         match scorer.head {
             EncodedHead::Vote { ref forest, .. } => {
                 // SAFETY: the forest is the scorer's, and a checked vote has a score for each leaf.
@@ -226,6 +231,15 @@ impl<'a, T: Value> Call<'a, T> {
                 // The checks refuse weights on floats in place, so no kernel is linked for them.
                 Terms::Row(_) if T::TYPE == InputType::F32 => {}
                 Terms::Row(terms) => integer_dot(weight, weights, bias, terms, scores),
+            },
+            // SAFETY: the layers are the scorer's, and `work` has the length that they ask for.
+            EncodedHead::Layers(ref head) => unsafe {
+                match terms {
+                    Terms::Row(terms) => layers::evaluate(head, terms, work, scores),
+                    Terms::Narrow(terms) => layers::evaluate(head, terms, work, scores),
+                    // The checks refuse float keys.
+                    Terms::Float(_) => {}
+                }
             },
         }
         scores

@@ -6,6 +6,7 @@
 
 use alloc::vec::Vec;
 
+pub use crate::network::{Layer, Network};
 use crate::record::{NarrowKey, Product, ScaledKey};
 use crate::schema::{InputType, Probability};
 use crate::window::Plan;
@@ -80,6 +81,8 @@ pub enum Head {
     Linear(Linear),
     /// A linear model that needs no floating point for its class.
     IntegerLinear(IntegerLinear),
+    /// Layers of 4-bit weights.
+    Network(Network),
 }
 
 /// Trees whose leaves are rows of numbers.
@@ -223,7 +226,7 @@ impl Tree {
 }
 
 impl Head {
-    /// The trees; none for a linear model.
+    /// The trees; none for a head without any.
     pub fn trees(&self) -> &[Tree] {
         match self {
             Self::Vote { trees }
@@ -231,7 +234,7 @@ impl Head {
             | Self::IntegerSum(Sum { trees, .. })
             | Self::FloatSum(Sum { trees, .. }) => trees,
             Self::Frequencies { tree, .. } => core::slice::from_ref(tree),
-            Self::Linear(_) | Self::IntegerLinear(_) => &[],
+            Self::Linear(_) | Self::IntegerLinear(_) | Self::Network(_) => &[],
         }
     }
 
@@ -246,6 +249,7 @@ impl Head {
                 let terms = weights.iter().zip((0..columns).cycle());
                 terms.filter(|&(&weight, _)| weight != 0).map(|(_, column)| column).collect()
             }
+            Self::Network(network) => network.reads(),
             Self::Vote { .. }
             | Self::Frequencies { .. }
             | Self::WeightedVote { .. }

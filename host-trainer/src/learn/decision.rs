@@ -76,7 +76,8 @@ fn with_one_score(head: Head) -> Head {
         | Head::IntegerSum(_)
         | Head::FloatSum(_)
         | Head::Linear(_)
-        | Head::IntegerLinear(_) => head,
+        | Head::IntegerLinear(_)
+        | Head::Network(_) => head,
     }
 }
 

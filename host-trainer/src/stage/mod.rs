@@ -1,7 +1,7 @@
 //! All that the host knows of each stage of an encoded model, with a folder for each.
 //!
 //! ```text
-//! samples ─▶ [window] ─▶ keys ─▶ head: vote | sum | dot ─▶ answer
+//! samples ─▶ [window] ─▶ keys ─▶ head: vote | sum | dot | layers ─▶ answer
 //! ```
 //!
 //! `cost`, `export`, `inspect` and `report` fold over the stages and name no kind of head. A new
@@ -16,6 +16,7 @@ mod forest;
 mod interface;
 mod kernel;
 pub mod keys;
+mod layers;
 mod sum;
 mod vote;
 pub mod window;
@@ -48,6 +49,11 @@ pub fn head<'a>(parts: &Parts<'a>, scorer: &Scorer<'a>) -> Box<dyn Stage + 'a> {
             let (keys, product_count) = (scorer.keys.count(parts.columns), scorer.head.products());
             Box::new(dot::Dot { keys, product_count, products, weight, weights, bias, outputs })
         }
+        EncodedHead::Layers(layers) => {
+            let (terms, term_type) =
+                (scorer.keys.count(parts.columns), scorer.keys.key_type(parts.input));
+            Box::new(layers::LayerStage { layers, terms, term_type })
+        }
     }
 }
 
@@ -65,6 +71,7 @@ pub fn decoded(spec: &Spec) -> Box<dyn DecodedHead + '_> {
         Head::FloatSum(sum) => Box::new(sum),
         Head::Linear(linear) => Box::new(linear),
         Head::IntegerLinear(linear) => Box::new(linear),
+        Head::Network(network) => Box::new(network),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The checks on the tables that turn keys into scores.
 
+use super::layers;
 use crate::error::{LoadError, ensure, require, try_const};
 use crate::record::{FLOAT_PRODUCT_BYTES, Product, read_float_product};
 use crate::schema::{EncodedHead, Forest, InputType, Keys, Scorer, Weight, Width};
@@ -62,6 +63,7 @@ pub(super) const fn check(
             ensure!(Tables, weights.len(), == bytes, "{} bytes of weights");
             bias
         }
+        EncodedHead::Layers(ref head) => return layers::check(head, scorer, key_type, keys),
     };
     ensure!(Tables, bias.len(), == 4 * outputs, "{} bytes of bias");
     Ok(())

@@ -8,6 +8,7 @@
 
 mod head;
 mod keys;
+mod layers;
 mod window;
 
 use crate::error::{LoadError, ensure, require, try_const};

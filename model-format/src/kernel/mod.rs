@@ -1,7 +1,7 @@
 //! The stages of evaluation, each of which knows nothing of the others.
 //!
 //! ```text
-//! row ─▶ keys ─▶ walk + leaves | dot ─▶ scores ─▶ answer
+//! row ─▶ keys ─▶ walk + leaves | dot | layers ─▶ scores ─▶ answer
 //! ```
 //!
 //! [`Model`](crate::Model) chooses among them by matching on its parts. For a model that is a
@@ -12,6 +12,8 @@
 pub(crate) mod answer;
 pub(crate) mod dot;
 pub mod keys;
+#[allow(unsafe_code)]
+pub(crate) mod layers;
 pub(crate) mod leaves;
 mod number;
 mod pairs;

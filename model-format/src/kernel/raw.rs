@@ -25,6 +25,13 @@ pub(crate) fn as_i16(words: &mut [i32]) -> &mut [i16] {
     unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), 2 * words.len()) }
 }
 
+/// Scratch memory as twice as many `u16`.
+#[inline(always)]
+pub(super) fn as_u16(words: &mut [i32]) -> &mut [u16] {
+    // SAFETY: the same bytes with a looser alignment, and every pattern is a `u16`.
+    unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), 2 * words.len()) }
+}
+
 /// Scratch memory as `f32`.
 #[inline(always)]
 pub(crate) fn as_f32(words: &mut [i32]) -> &mut [f32] {

@@ -1,5 +1,6 @@
 //! The fixed-size records in a model's tables. Each reader stands beside its writer.
 
+pub mod layers;
 pub(crate) mod window;
 
 #[cfg(feature = "alloc")]

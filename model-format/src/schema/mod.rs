@@ -8,11 +8,13 @@
 //! [`Model`]: crate::Model
 
 mod forest;
+mod layers;
 pub(crate) mod window;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::forest::{Forest, Node, Width};
+pub use self::layers::Layers;
 use self::window::Window;
 pub use crate::input::InputType;
 use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};
@@ -126,6 +128,8 @@ pub enum EncodedHead<'a> {
         /// The starting value of each score.
         bias: &'a [u8],
     },
+    /// Each score is a sum of the last of some layers.
+    Layers(#[serde(borrow)] Layers<'a>),
 }
 
 /// The type of scores.
@@ -222,7 +226,7 @@ impl<'a> EncodedHead<'a> {
             Self::Vote { forest, .. }
             | Self::WeightedVote { forest, .. }
             | Self::Sum { forest, .. } => Some(forest),
-            Self::Dot { .. } => None,
+            Self::Dot { .. } | Self::Layers(_) => None,
         }
     }
 
@@ -234,7 +238,8 @@ impl<'a> EncodedHead<'a> {
             Self::Dot { weight: Weight::F32, .. } => Number::Float,
             Self::Dot { weight: Weight::I8 | Weight::I16, .. }
             | Self::Vote { .. }
-            | Self::WeightedVote { .. } => Number::Integer,
+            | Self::WeightedVote { .. }
+            | Self::Layers(_) => Number::Integer,
         }
     }
 
@@ -244,16 +249,23 @@ impl<'a> EncodedHead<'a> {
         match self {
             Self::Dot { products, weight: Weight::F32, .. } => products.len() / FLOAT_PRODUCT_BYTES,
             Self::Dot { products, .. } => products.len() / Product::BYTES,
-            Self::Vote { .. } | Self::WeightedVote { .. } | Self::Sum { .. } => 0,
+            Self::Vote { .. } | Self::WeightedVote { .. } | Self::Sum { .. } | Self::Layers(_) => 0,
         }
+    }
+
+    /// The words of scratch memory that the head itself works in.
+    #[inline(always)]
+    pub(crate) const fn scratch_words(&self) -> usize {
+        if let Self::Layers(layers) = self { layers.scratch_words() } else { 0 }
     }
 }
 
 impl Scorer<'_> {
-    /// The 32-bit words of scratch memory for its scores and, after them, its keys and products.
+    /// The 32-bit words of scratch memory for its scores, its head, and its keys and products.
     pub const fn scratch_words(&self) -> usize {
         let terms = self.keys.count(0) + self.head.products();
         self.outputs as usize
+            + self.head.scratch_words()
             + match self.keys {
                 Keys::Narrow { .. } => terms.div_ceil(2),
                 Keys::InPlace | Keys::Exact { .. } | Keys::Scaled { .. } => terms,

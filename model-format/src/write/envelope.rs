@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::error::SpecError;
 use crate::model::Model;
-use crate::record::write_missing;
+use crate::record::{NarrowKey, write_missing};
 use crate::schema::{EncodedHead, EncodedOutput, InputType, Number, Parts, Probability, Scorer};
 use crate::spec::{Output, Spec};
 use crate::window::Tables;
@@ -60,6 +60,14 @@ impl Spec {
 
 pub(super) fn require(condition: bool, otherwise: &'static str) -> Result<()> {
     if condition { Ok(()) } else { Err(SpecError::Invalid(otherwise)) }
+}
+
+/// Refuses a key that no record can hold.
+pub(super) fn require_stored(spec: &Spec, key: &NarrowKey) -> Result<()> {
+    let stored = key.column < spec.columns
+        && NarrowKey::shifts(spec.input).contains(&key.shift)
+        && NarrowKey::OFFSETS.contains(&key.offset);
+    require(stored, "a key's column, shift or offset is out of range")
 }
 
 pub(super) fn table<T: Copy, const N: usize>(items: &[T], write: impl Fn(T) -> [u8; N]) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::envelope::{Result, outputs, require, require_no_overflow, table};
+use super::envelope::{Result, outputs, require, require_no_overflow, require_stored, table};
 use crate::error::SpecError;
 use crate::record::{KeyKind, NarrowKey, write_float_product};
 use crate::schema::{EncodedHead, Keys, Scorer, Weight};
@@ -53,10 +53,7 @@ pub(super) fn integer(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u8>> {
 fn term_sizes(spec: &Spec, linear: &IntegerLinear) -> Result<Vec<u64>> {
     let (low, high) = spec.input.range();
     let key_size = |key: &NarrowKey| {
-        let stored = key.column < spec.columns
-            && NarrowKey::shifts(spec.input).contains(&key.shift)
-            && NarrowKey::OFFSETS.contains(&key.offset);
-        require(stored, "a key's column, shift or offset is out of range")?;
+        require_stored(spec, key)?;
         let ends = [low, high].map(|value| key.apply(value, linear.limit));
         let extremes = [ends[0], ends[1], key.missing, (key.kind == KeyKind::Is).into()];
         Ok(extremes.into_iter().fold(0, |size, key| size.max(key.unsigned_abs().into())))

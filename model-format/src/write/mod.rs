@@ -5,6 +5,7 @@ mod forest;
 mod keys;
 mod layout;
 mod linear;
+mod network;
 mod simplify;
 mod trees;
 
@@ -29,6 +30,7 @@ impl Spec {
             Head::FloatSum(sum) => trees::float_sum(self, sum, goal),
             Head::Linear(linear) => linear::float(self, linear),
             Head::IntegerLinear(linear) => linear::integer(self, linear),
+            Head::Network(network) => network::network(self, network),
         }
     }
 }

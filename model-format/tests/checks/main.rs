@@ -3,6 +3,7 @@
 //! Each case changes a valid model as little as it can, and names the message that it must get.
 
 mod files;
+mod layers;
 mod scorers;
 mod windows;
 
@@ -30,6 +31,7 @@ fn cases() -> Vec<Case> {
         scorers::trees,
         scorers::tables,
         scorers::outputs,
+        layers::tables,
         windows::sizes,
         windows::records,
     ];

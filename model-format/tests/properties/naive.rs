@@ -1,7 +1,7 @@
 //! What a `Spec` means, worked out in the plainest way and without the kernels.
 
-use arbusto_model::record::KeyKind;
-use arbusto_model::spec::{Head, IntegerLinear, Linear, Output, Spec, Sum, Tree};
+use arbusto_model::record::{KeyKind, NarrowKey};
+use arbusto_model::spec::{Head, IntegerLinear, Linear, Network, Output, Spec, Sum, Tree};
 use arbusto_model::{Prediction, Probability};
 
 /// The scores of a row, and what they are divided by.
@@ -33,6 +33,7 @@ pub fn scores(spec: &Spec, row: &[f32]) -> (Vec<f64>, f64) {
         Head::FloatSum(sum) => widen(&add_up(sum, leaf), sum.divisor),
         Head::Linear(linear) => widen(&float_linear(linear, &row), 1.0),
         Head::IntegerLinear(linear) => widen(&integer_linear(linear, &row), linear.divisor),
+        Head::Network(network) => widen(&layers(network, &row), network.divisor),
     }
 }
 
@@ -68,10 +69,9 @@ fn float_linear(linear: &Linear, row: &[f32]) -> Vec<f32> {
     dot(&linear.weights, &linear.bias, &terms)
 }
 
-fn integer_linear(linear: &IntegerLinear, row: &[f32]) -> Vec<i32> {
-    let mut terms: Vec<i32> = Vec::new();
-    let limit = f64::from(linear.limit);
-    for key in linear.keys.iter().flatten() {
+fn narrow_keys(keys: &[NarrowKey], limit: i16, row: &[f32]) -> Vec<i32> {
+    let (mut terms, limit) = (Vec::new(), f64::from(limit));
+    for key in keys {
         let value = f64::from(row[usize::from(key.column)]);
         let steps = (value / 2f64.powi(key.shift.into())).ceil() - f64::from(key.offset);
         terms.push(match key.kind {
@@ -81,9 +81,39 @@ fn integer_linear(linear: &IntegerLinear, row: &[f32]) -> Vec<i32> {
             KeyKind::Zero => 0,
         });
     }
-    if linear.keys.is_none() {
-        terms.extend(row.iter().map(|&value| value as i32));
+    terms
+}
+
+fn layers(network: &Network, row: &[f32]) -> Vec<i32> {
+    let terms: Vec<f64> = match &network.keys {
+        Some(keys) => narrow_keys(keys, network.limit, row).into_iter().map(f64::from).collect(),
+        None => row.iter().map(|&value| value.into()).collect(),
+    };
+    let input = |(at, term): (usize, f64)| {
+        let scale = network.scales.get(at).copied().unwrap_or_default();
+        let steps = (term / 2f64.powi(scale.shift.into())).ceil() - f64::from(scale.offset);
+        if term.is_nan() { network.missing.into() } else { i32::from(steps as i16) }
+    };
+    let mut sums: Vec<i32> = terms.into_iter().enumerate().map(input).collect();
+    for layer in &network.layers {
+        let (header, constant) = (layer.header, i32::from(layer.header.constant));
+        let inputs = sums.iter().map(|sum| sum.div_euclid(1 << header.shift));
+        let inputs = inputs.map(|input| input.clamp(0, header.top.into()));
+        let factors: Vec<i32> = [constant, 16 * constant].into_iter().chain(inputs).collect();
+        let sum = |unit| {
+            let weights = layer.weights[unit..].iter().step_by(header.units.into());
+            weights.zip(&factors).map(|(&weight, factor)| i32::from(weight) * factor).sum()
+        };
+        sums = (0..usize::from(header.units)).map(sum).collect();
     }
+    sums.iter().map(|sum| sum + network.base).collect()
+}
+
+fn integer_linear(linear: &IntegerLinear, row: &[f32]) -> Vec<i32> {
+    let mut terms = match &linear.keys {
+        Some(keys) => narrow_keys(keys, linear.limit, row),
+        None => row.iter().map(|&value| value as i32).collect(),
+    };
     for product in &linear.products {
         let exact = terms[usize::from(product.first)] * terms[usize::from(product.second)];
         terms.push(exact.div_euclid(1 << product.shift));

@@ -1,8 +1,9 @@
 //! Random models, and rows that lie on and beside their thresholds.
 
+use arbusto_model::record::layers::{LayerHeader, Scale};
 use arbusto_model::record::{KeyKind, NarrowKey, Product, ScaledKey};
 use arbusto_model::spec::{
-    Head, IntegerLinear, Linear, Link, Output, Spec, Split, Sum, Test, Tree,
+    Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test, Tree,
 };
 use arbusto_model::{InputType, Probability};
 use rand::{RngExt, rngs::Xoshiro256PlusPlus};
@@ -148,14 +149,48 @@ impl Random {
         Linear { keys, products: vec![[0, 1], [4, 4]], weights, bias }
     }
 
-    fn integer_linear(&mut self, outputs: usize, in_place: bool) -> IntegerLinear {
-        let keys = self.many(4, |random| NarrowKey {
+    fn narrow_keys(&mut self) -> Vec<NarrowKey> {
+        self.many(4, |random| NarrowKey {
             column: random.column(),
             kind: random.pick(&[KeyKind::Value, KeyKind::Value, KeyKind::Is, KeyKind::Zero]),
             shift: random.integer(14) as i8,
             offset: random.integer(4),
             missing: random.integer(100) as i16,
+        })
+    }
+
+    /// A layer whose greatest sum is often as near to the limit as its `top` can bring it.
+    fn layer(&mut self, inputs: usize, units: usize, shift: u8) -> Layer {
+        let (constant, size) = (self.pick(&[1, 3, 99]), self.pick(&[3, 8]));
+        let header = LayerHeader { units: units as u8, shift, top: 255, constant };
+        let weights = self.many((2 + inputs) * units, |random| random.integer(size) as i8);
+        let mut layer = Layer { header, weights };
+        while layer.can_overflow() {
+            layer.header.top -= 1 + layer.header.top / 16;
+        }
+        layer
+    }
+
+    fn network(&mut self, outputs: usize, in_place: bool) -> Network {
+        let keys = (!in_place).then(|| self.narrow_keys());
+        let mut width = keys.as_ref().map_or(self.columns.into(), Vec::len);
+        let count = self.pick(&[0, width]);
+        let scales = self.many(count, |random| Scale {
+            shift: random.integer(9) as i8,
+            offset: random.pick(&[0, -100, i16::MIN, i16::MAX]),
         });
+        let (hidden, mut layers) = (self.below(3), Vec::new());
+        for at in 0..=hidden {
+            let units = if at == hidden { outputs } else { self.pick(&[1, 5, 8, 18, 33]) };
+            let shift = self.pick(if at == 0 { &[0, 0, 1, 15] } else { &[0, 3, 5, 7] });
+            layers.push(self.layer(std::mem::replace(&mut width, units), units, shift));
+        }
+        let (missing, base) = (self.below(256) as u8, self.integer(9999));
+        Network { keys, limit: 255, scales, missing, layers, base, divisor: 1024.0 }
+    }
+
+    fn integer_linear(&mut self, outputs: usize, in_place: bool) -> IntegerLinear {
+        let keys = self.narrow_keys();
         let products = vec![
             Product { first: 0, second: 1, shift: 8 },
             Product { first: 4, second: 2, shift: 12 },
@@ -172,7 +207,7 @@ impl Random {
         let count = self.pick(&[0, 0, 0, 1, 2]);
         let missing = self.many(count, Self::value).into_iter().filter(|value| !value.is_nan());
         let missing: Vec<f32> = missing.collect();
-        let kind = self.below(7);
+        let kind = self.below(8);
         let classes =
             if kind < 2 { self.pick(&[1, 2, 40, 255, 300]) } else { self.pick(&[0, 2, 3, 40]) };
         let outputs = if classes == 2 { self.pick(&[1, 2]) } else { usize::from(classes).max(1) };
@@ -192,6 +227,10 @@ impl Random {
             3 => Head::IntegerSum(self.sum(outputs, |random| random.integer(1000))),
             4 => Head::FloatSum(self.sum(outputs, Self::weight)),
             5 => Head::Linear(self.linear(outputs)),
+            6 => {
+                let in_place = missing.is_empty() && self.below(3) > 0;
+                Head::Network(self.network(outputs, in_place))
+            }
             _ => {
                 let in_place = missing.is_empty() && self.input != InputType::F32;
                 Head::IntegerLinear(self.integer_linear(outputs, in_place))

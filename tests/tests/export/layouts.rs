@@ -5,7 +5,7 @@ use arbusto::ModelFile;
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::record::{KeyKind, NarrowKey, ScaledKey};
 use arbusto_model::schema::{
-    EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Scorer, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Parts, Scorer, Weight, Width,
 };
 use arbusto_model::{InputType, Model, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -103,6 +103,31 @@ impl Layouts {
         [sizes, nodes]
     }
 
+    /// The table of a network, and its greatest width. In the slowest, every input of every layer
+    /// is above its top, and each score above the one before.
+    fn layers(&mut self, mut inputs: usize, outputs: usize) -> (Vec<u8>, u16) {
+        let mut widths = Vec::from_iter((0..self.pick(&[0, 1, 2, 2])).map(|_| self.count(64)));
+        widths.push(outputs);
+        let (mut table, mut widest) = (Vec::new(), inputs);
+        for units in widths.into_iter().map(|units| units.min(255)) {
+            let (top, row_bytes) = ((3000 / inputs).min(255) as u8, units.div_ceil(2));
+            if self.slowest {
+                let row = |nibble: fn(u8) -> u8| {
+                    (0..row_bytes as u8).map(move |at| nibble(2 * at) | nibble(2 * at + 1) << 4)
+                };
+                table.extend([units as u8, 0, 2, 9]);
+                table.extend(row(|unit| unit % 16).chain(row(|unit| 9 + unit / 16 % 7)));
+                table.extend(row(|_| 8).cycle().take(inputs * row_bytes));
+            } else {
+                table.extend([units as u8, self.pick(&[0, 2, 5]), top, self.pick(&[1, 40])]);
+                table.extend((0..(2 + inputs) * row_bytes).map(|_| self.rng.random::<u8>()));
+            }
+            (inputs, widest) = (units, widest.max(units));
+        }
+        table.extend([0; 3]);
+        (table, widest as u16)
+    }
+
     pub fn model(&mut self) -> ModelFile {
         std::iter::repeat_with(|| self.attempt()).flatten().next().map(named).unwrap()
     }
@@ -113,10 +138,12 @@ impl Layouts {
         self.large = self.rarely();
         let input = self.pick(&[InputType::U8, InputType::I16, InputType::F32]);
         let (columns, count) = (self.count(100) as u16, self.count(64));
-        let (stage, head) =
-            (self.pick(&[0, 0, 1, 1, 1, 2, 3, 3]), self.pick(&[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4]));
+        let (stage, head) = (
+            self.pick(&[0, 0, 1, 1, 1, 2, 3, 3]),
+            self.pick(&[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 5]),
+        );
         let table = &self.key_table(count, columns, stage == 3);
-        let limit = if head == 4 { self.pick(&[127, 181, 2047, i16::MAX]) } else { i16::MAX };
+        let limit = if head >= 4 { self.pick(&[127, 181, 2047, i16::MAX]) } else { i16::MAX };
         let keys = [
             Keys::InPlace,
             Keys::Narrow { table, limit },
@@ -139,7 +166,7 @@ impl Layouts {
         };
 
         let (bits, width) = (self.rng.random_range(0..8), self.pick(&[1, outputs]));
-        let leaves = [outputs, outputs << bits, self.count(250), self.count(250), 1][head];
+        let leaves = [outputs, outputs << bits, self.count(250), self.count(250), 1, 1][head];
         let link = if self.rarely() { self.pick(&[Width::Two, Width::Four]) } else { Width::One };
         if link == Width::One && leaves > 255 {
             return None;
@@ -164,11 +191,16 @@ impl Layouts {
         let weights = outputs / copies * (keys.count(columns) + extra);
         let weights = &self.numbers(weights, number)[..weights * weight.bytes()].repeat(copies);
         let quorum = if self.rarely() { self.rng.random_range(1..=trees) as u16 } else { 0 };
+        let (table, widest) = &self.layers(keys.count(columns), outputs);
+        let scales = &[0xff, 0x9c, 0xff].repeat(self.pick(&[0, keys.count(columns)]));
+        let base = self.pick(&[0, 0, -123_456]);
+        let layers = Layers { scales, missing: 77, table, widest: *widest, base };
         let encoded = match head {
             0 => EncodedHead::Vote { forest, quorum },
             1 => EncodedHead::WeightedVote { forest, bits, bias },
             2 | 3 => EncodedHead::Sum { forest, number, width: width as u16, values, bias },
-            _ => EncodedHead::Dot { products, weight, weights, bias },
+            4 => EncodedHead::Dot { products, weight, weights, bias },
+            _ => EncodedHead::Layers(layers),
         };
         let divisor = self.pick(&[1.0, 64.0, 4096.0, 3.0, 123.456]);
         let scorer = Scorer { keys, head: encoded, outputs: outputs as u16, divisor };

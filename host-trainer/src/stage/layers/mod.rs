@@ -1,0 +1,92 @@
+//! The head of a network: layers of 4-bit weights.
+
+use arbusto_model::InputType;
+use arbusto_model::record::layers::{BIAS_ROWS, EncodedLayer};
+use arbusto_model::schema::{Layers, Parts};
+use arbusto_model::spec::Network;
+use minijinja::context;
+
+use super::interface::{DecodedHead, Description, Stage, Table, Templates};
+use super::kernel::{Usage, kernels};
+use crate::codegen::Code;
+
+kernels! {
+    /// An item is one row's weights for a group of units.
+    ROWS: flash 300, stack 40, once 200, each 25;
+    /// An item is a group of units.
+    GROUPS: flash 0, stack 0, once 0, each 60;
+    /// An item is an input of any layer.
+    ACTIVATIONS: flash 0, stack 0, once 0, each 24;
+    /// An item is a word of scratch memory, which a Rust export clears.
+    LAYER_MEMORY: flash 0, stack 0, once 0, each 4;
+    /// An item is a score.
+    LAYER_SCORES: flash 0, stack 0, once 0, each 20;
+    // For the others, an item is a term.
+    PLAIN_INTEGERS: flash 0, stack 0, once 0, each 8;
+    PLAIN_FLOATS: flash 100, stack 0, once 0, each 50;
+    SCALED_INTEGER_TERMS: flash 50, stack 0, once 0, each 30;
+    SCALED_FLOAT_TERMS: flash 120, stack 0, once 0, each 60;
+}
+
+/// See `EncodedHead::Layers`.
+pub struct LayerStage<'a> {
+    pub layers: Layers<'a>,
+    pub terms: usize,
+    pub term_type: InputType,
+}
+
+impl Stage for LayerStage<'_> {
+    fn tables(&self) -> Vec<Table<'_>> {
+        let Layers { scales, table, .. } = self.layers;
+        let scales = (!scales.is_empty()).then_some(("term_scales", scales));
+        scales.into_iter().chain([("layers", table)]).collect()
+    }
+
+    fn count_kernels(&self, usage: &mut Usage) {
+        let mut scores = 0;
+        for layer in EncodedLayer::all(self.layers.table, self.terms) {
+            scores = usize::from(layer.header.units);
+            let groups = scores.div_ceil(Layers::GROUP);
+            usage.add(ROWS, groups * (BIAS_ROWS + layer.inputs));
+            usage.add(GROUPS, groups);
+            usage.add(ACTIVATIONS, layer.inputs);
+        }
+        usage.add(LAYER_MEMORY, self.layers.scratch_words());
+        usage.add(LAYER_SCORES, scores);
+        let kernel = match (self.term_type, self.layers.scales.is_empty()) {
+            (InputType::U8 | InputType::I16, true) => PLAIN_INTEGERS,
+            (InputType::U8 | InputType::I16, false) => SCALED_INTEGER_TERMS,
+            (InputType::F32, true) => PLAIN_FLOATS,
+            (InputType::F32, false) => SCALED_FLOAT_TERMS,
+        };
+        usage.add(kernel, self.terms);
+    }
+
+    fn templates(&self) -> Templates {
+        let Layers { scales, missing, widest, base, .. } = self.layers;
+        Templates {
+            c: concat!(include_str!("../keys/values.h"), include_str!("twin.h")),
+            rust: "EncodedHead::Layers(Layers { \
+                   scales: {{ own ~ 'TERM_SCALES' if scaled else '&[]' }}, missing: {{ missing }}, \
+                   table: {{ own }}LAYERS, widest: {{ widest }}, base: {{ base }} })",
+            constants: context! {
+                missing, widest, base,
+                terms => self.terms,
+                scaled => !scales.is_empty(),
+                term_type => self.term_type.name(),
+            },
+        }
+    }
+}
+
+impl DecodedHead for &Network {
+    fn describe(&self) -> Description<'_> {
+        let widths = Vec::from_iter(self.widths());
+        let weights: usize = widths.windows(2).map(|pair| pair[0] * pair[1]).sum();
+        let widths = Vec::from_iter(widths.iter().map(usize::to_string)).join("-");
+        Description::Parameters(format!("{widths} units, {weights} weights of 4 bits"))
+    }
+
+    /// The tables serve better: their loop skips inputs of 0, and takes two weights at a time.
+    fn write_score(&self, _: &mut Code, _: &Parts<'_>) {}
+}
