@@ -144,6 +144,19 @@ pub struct Batch {
     pub starts: Vec<usize>,
     /// The rows of this batch that follow empty rows of the table, each with the number of those.
     pub empty: Vec<(usize, usize)>,
+    /// The positions of some rows, ascending: of every window's last sample, or else of the first
+    /// row of each recording in the file.
+    pub positions: Vec<(usize, Position)>,
+}
+
+/// Where a sample lies. After a gap, a recording that a column names counts on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The name of its recording.
+    pub recording: Arc<str>,
+    /// Its number in that recording, from 0.
+    pub sample: u64,
 }
 
 impl Batch {

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::ops::Range;
 
 use arbusto_model::Prediction;
 use rayon::prelude::*;
 
-use crate::dataset::Task;
+use crate::dataset::{Batch, Position, Task};
 use crate::output::csv_cell;
 use crate::table::Rows;
 use crate::text::push_number;
@@ -26,6 +27,19 @@ pub fn unknown_label(classes: &[String]) -> String {
     label
 }
 
+/// What is written beside the answers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[non_exhaustive]
+pub struct PredictOptions {
+    /// Add a column p_LABEL with the probability of each class
+    #[cfg_attr(feature = "cli", arg(long = "proba"))]
+    pub probabilities: bool,
+    /// Start each line with the recording and the sample, from 0, at which its window ends
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub positions: bool,
+}
+
 /// Writes a header and then a line for each of `rows`: the column `prediction` and, with
 /// `probabilities`, a column `p_LABEL` for each class. An empty row of the table gets empty cells.
 /// Returns the number of answers.
@@ -37,7 +51,22 @@ pub fn predict(
     probabilities: bool,
     out: &mut dyn Write,
 ) -> Result<u64> {
+    predict_with(file, rows, PredictOptions { probabilities, ..PredictOptions::default() }, out)
+}
+
+/// [`predict`] with more options.
+pub fn predict_with(
+    file: &ModelFile,
+    rows: &mut Rows<'_>,
+    PredictOptions { probabilities, positions }: PredictOptions,
+    out: &mut dyn Write,
+) -> Result<u64> {
     let classes = &file.about().classes;
+    if positions && file.model().window().is_none() {
+        return Err(Error::Data(
+            "--positions needs a model with a window, and this one answers each row".to_owned(),
+        ));
+    }
     if probabilities && Task::of(file.about()) == Task::Regress {
         return Err(Error::Data(
             "--proba needs a model with classes, and this one predicts a quantity".to_owned(),
@@ -48,13 +77,15 @@ pub fn predict(
         classes: classes.iter().map(|class| csv_cell(class)).collect(),
         unknown: unknown_label(classes),
         probabilities,
+        positions,
     };
     let shown = if probabilities { &classes[..] } else { &[] };
     let names: String = shown
         .iter()
         .flat_map(|class| [",".into(), csv_cell(&format!("p_{class}")).into_owned()])
         .collect();
-    let mut header = Some(format!("prediction{names}\n"));
+    let position = if positions { "recording,sample," } else { "" };
+    let mut header = Some(format!("{position}prediction{names}\n"));
     // The quotes keep a reader of CSV from passing over the line.
     let no_answer = format!("\"\"{}\n", ",".repeat(shown.len()));
     let (mut count, rows_at_once) = (0, (PENDING_CELLS / (shown.len() + 1)).max(1));
@@ -63,13 +94,9 @@ pub fn predict(
         header.take().map_or(Ok(()), |header| write(&header))?;
         let mut start = 0;
         for (end, empty) in batch.empty.iter().copied().chain([(batch.lines.len(), 0)]) {
-            let values =
-                &batch.values[std::mem::replace(&mut start, end) * batch.width..end * batch.width];
-            for values in values.chunks(rows_at_once * batch.width) {
-                let tasks = values.par_chunks(TASK_ROWS * batch.width);
-                let texts = tasks
-                    .map(|values| lines.of(values, batch.width))
-                    .collect::<Result<Vec<_>>>()?;
+            for pending in pieces(std::mem::replace(&mut start, end)..end, rows_at_once) {
+                let tasks = pieces(pending, TASK_ROWS).into_par_iter();
+                let texts = tasks.map(|task| lines.of(&batch, task)).collect::<Result<Vec<_>>>()?;
                 texts.iter().try_for_each(|text| write(text))?;
             }
             (0..empty).try_for_each(|_| write(&no_answer))?;
@@ -81,18 +108,28 @@ pub fn predict(
     Ok(count)
 }
 
+/// Cuts `rows` into ranges of at most `length`.
+fn pieces(rows: Range<usize>, length: usize) -> Vec<Range<usize>> {
+    rows.clone().step_by(length).map(|start| start..rows.end.min(start + length)).collect()
+}
+
 /// What it takes to write the lines.
 struct Lines<'a> {
     evaluator: Evaluator<'a>,
     classes: Vec<Cow<'a, str>>,
     unknown: String,
     probabilities: bool,
+    positions: bool,
 }
 
 impl Lines<'_> {
-    fn of(&self, values: &[f32], width: usize) -> Result<String> {
+    fn of(&self, batch: &Batch, rows: Range<usize>) -> Result<String> {
         let (mut evaluator, mut text) = (self.evaluator.clone(), String::new());
-        for row in values.chunks_exact(width) {
+        for (at, row) in rows.clone().zip(batch.rows().skip(rows.start)) {
+            if self.positions {
+                let (_, Position { recording, sample }) = &batch.positions[at];
+                text += &format!("{},{sample},", csv_cell(recording));
+            }
             match evaluator.load(row.iter().copied())?.predict()? {
                 Prediction::Class(class) => text.push_str(&self.classes[usize::from(class)]),
                 Prediction::Unknown => text.push_str(&self.unknown),

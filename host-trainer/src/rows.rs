@@ -12,7 +12,8 @@ use crate::{ModelFile, Progress, Result};
 pub struct Rows<'a> {
     samples: Samples<'a>,
     /// For a model with a window.
-    slicer: Option<Slicer<'a>>,
+    pub(crate) slicer: Option<Slicer<'a>>,
+    has_ended: bool,
     /// Counts the rows that are unlike those of training.
     pub(crate) ranges: RangeCheck,
     progress: &'a dyn Progress,
@@ -48,7 +49,7 @@ impl<'a> Rows<'a> {
             progress,
         )?;
         let ranges = RangeCheck::new(&about.ranges, &model.features(), slicer.is_some());
-        Ok(Self { samples, slicer, ranges, progress })
+        Ok(Self { samples, slicer, has_ended: false, ranges, progress })
     }
 
     /// The next rows, or `None` after the last. Files without any row are an error. For a model
@@ -77,7 +78,8 @@ impl<'a> Rows<'a> {
         slicer.check_rates(&self.samples.rates)?;
         match &mut batch {
             Some(batch) => slicer.mark(batch, self.samples.is_clip),
-            None => self.slicer.take().map_or(Ok(()), |mut slicer| slicer.finish(self.progress))?,
+            None if std::mem::replace(&mut self.has_ended, true) => {}
+            None => slicer.finish(self.progress)?,
         }
         Ok(batch)
     }

@@ -15,6 +15,8 @@ pub struct Timing {
     pub timer: Option<String>,
     /// Whether every recording is a clip of sound, which silence may fill up to a window.
     pub are_clips: bool,
+    /// The rows at which a left-out column such as `take_id` changes, in any order.
+    pub runs: Vec<u32>,
 }
 
 /// The rate of one recording.

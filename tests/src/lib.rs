@@ -40,6 +40,24 @@ pub fn csv(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String 
     (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
 }
 
+/// A WAV file whose samples of `bits` bits are `data`. The `format` is 1 for PCM and 3 for floats.
+pub fn wav(format: u16, channels: u16, hertz: u32, bits: u16, data: &[u8]) -> Vec<u8> {
+    let (frame, length) = (channels * bits / 8, data.len() as u32);
+    let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
+    let fields = [16, pair(format, channels), hertz, hertz * u32::from(frame), pair(frame, bits)];
+    let fields = fields.map(u32::to_le_bytes).concat();
+    [
+        b"RIFF",
+        &(36 + length).to_le_bytes()[..],
+        b"WAVEfmt ",
+        &fields,
+        b"data",
+        &length.to_le_bytes(),
+        data,
+    ]
+    .concat()
+}
+
 /// How many random models to try: `usual`, unless `ARBUSTO_TEST_MODELS` gives another number.
 pub fn model_count(usual: usize) -> usize {
     std::env::var("ARBUSTO_TEST_MODELS").map_or(usual, |count| count.parse().unwrap())

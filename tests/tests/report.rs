@@ -123,6 +123,11 @@ fn the_regions_of_a_windowed_model_are_in_the_units_of_its_samples() {
     folder.ok("train levels.csv --window 16 --model tree -o m.arb");
     folder.ok("report m.arb levels.csv --plot volts_min,volts_max -o page.html");
     let page = String::from_utf8(folder.read("page.html")).unwrap();
+    let windows = page.split("<figure").find(|card| card.contains("Example windows")).unwrap();
+    // Each class has three windows and a spectrum.
+    assert_eq!(windows.matches("class=\"trace\"").count(), 2 * 4);
+    assert!(windows.contains(">level2<") && windows.contains(">15 samples<"), "{windows}");
+    assert_cards(&shown(&folder, false), &["Example windows"]);
     let regions = page.split("<figure").find(|card| card.contains("Decision regions")).unwrap();
     let ticks: Vec<f64> = regions.split(['<', '>']).filter_map(|text| text.parse().ok()).collect();
     assert!(ticks.len() > 4 && ticks.iter().all(|tick| (0.9..2.5).contains(tick)), "{ticks:?}");

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::Inputs;
 use super::terminal::Terminal;
+use crate::predict::{PredictOptions, predict_with};
 use crate::table::Labels;
-use crate::{ModelFile, Result, output, predict};
+use crate::{ModelFile, Result, output};
 
 const EXAMPLES: &str = "\
 Examples:
   arbusto predict model.arb readings.csv
   arbusto predict model.arb readings.csv --proba -o predictions.csv
+  arbusto predict gait.arb walk.csv --positions
   cat /dev/ttyUSB0 | arbusto predict model.arb -";
 
 /// Write the model's answer for each row, as CSV
@@ -20,9 +22,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Add a column p_LABEL with the probability of each class
-    #[arg(long)]
-    proba: bool,
+    #[command(flatten)]
+    options: PredictOptions,
     /// Write to this file, whole or not at all [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -35,6 +36,6 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     output::check(path, args.inputs.paths()?)?;
     let model = ModelFile::open(&args.inputs.model)?;
     let mut rows = args.inputs.rows(&model, Labels::Ignore, terminal)?;
-    output::write_with(path, |out| predict::predict(&model, &mut rows, args.proba, out))?;
+    output::write_with(path, |out| predict_with(&model, &mut rows, args.options, out))?;
     Ok(())
 }

@@ -9,6 +9,8 @@ mod page;
 mod plot;
 mod regions;
 mod scores;
+mod signals;
+mod spectrum;
 mod survey;
 mod training;
 
@@ -18,6 +20,7 @@ use crate::device::Script;
 use crate::inspect::{Inspection, outline};
 use crate::table::{Names, Rows};
 use crate::text::{did_you_mean, four_decimals};
+use crate::window::Slicer;
 use crate::{Error, ModelFile, Progress, Result, score};
 use page::Page;
 use survey::Survey;
@@ -48,7 +51,10 @@ pub fn report(
     let (model, about, features) = (file.model(), file.about(), file.features());
     let asked = asked_columns(&options.plot, &features)?;
     let inspection = Inspection::of(file)?;
+    rows.slicer.iter_mut().for_each(Slicer::keep_examples);
     let survey = Survey::of(file, rows)?;
+    let examples = model.window().zip(rows.slicer.as_mut().and_then(|it| it.examples.take()));
+    let signals = examples.map(|(window, it)| signals::card(window, about, &survey.classes, &it));
     let sensitivity = survey.sensitivity(model)?;
 
     let plane = asked.unwrap_or_else(|| most_important_columns(&sensitivity, &features, &survey));
@@ -94,6 +100,7 @@ pub fn report(
         figures: figures(file, &survey, &inspection),
         sections: vec![
             ("Answers", scores::cards(&survey, about)),
+            ("Signals", Vec::from_iter(signals)),
             ("Model", shape),
             ("Training", training::curves(about)),
             ("Cost", cost),

@@ -14,7 +14,7 @@ const BOTTOM: f64 = HEIGHT - 46.0;
 /// A range of values and its name.
 #[derive(Clone)]
 pub(super) struct Axis {
-    name: String,
+    pub name: String,
     low: f64,
     high: f64,
     logarithmic: bool,
@@ -57,7 +57,7 @@ impl Axis {
     }
 
     /// Round values, at most about eight.
-    fn ticks(&self) -> Vec<f64> {
+    pub fn ticks(&self) -> Vec<f64> {
         let span = self.high - self.low;
         if self.logarithmic {
             let factors: &[f64] = if span < 2.5 { &[1.0, 2.0, 5.0] } else { &[1.0] };

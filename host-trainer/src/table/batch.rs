@@ -12,7 +12,7 @@ use super::fault::Fault;
 use super::limits;
 use super::sniff::Layout;
 use super::source::{Part, Sink};
-use crate::dataset::{Batch, Task, Truth};
+use crate::dataset::{Batch, Position, Task, Truth};
 use crate::text::{counted, listed, quoted};
 use crate::{Error, Progress, Result};
 
@@ -146,13 +146,22 @@ pub struct BatchJoiner {
     width: usize,
     unseen_labels: HashMap<Key, u32>,
     unseen_categories: (u64, Option<(usize, String)>),
-    stretch: [Option<Key>; 2],
+    stretch: Option<[Option<Key>; 2]>,
     unlabelled: u64,
+    /// The current file, if several are read, and the number of its recordings so far.
+    file: (Option<String>, u64),
+    /// Where the next row lies.
+    next: Position,
 }
 
 impl BatchJoiner {
     pub fn new(about: &About) -> Self {
         Self { classes: about.classes.clone(), width: about.columns.len(), ..Self::default() }
+    }
+
+    /// Starts a file, whose `path` is to be part of the names of its recordings.
+    pub fn start_file(&mut self, path: Option<String>) {
+        (self.file, self.stretch) = ((path, 0), None);
     }
 
     /// Joins the chunks of a block, from a file that `has_recordings` in a column or not.
@@ -167,12 +176,16 @@ impl BatchJoiner {
             let (offset, mut changes) = (batch.lines.len(), sink.stretches.into_iter().peekable());
             for (row, gap) in gaps.into_iter().enumerate() {
                 let change = changes.next_if(|(at, _)| *at == row);
-                let changed = change.is_some_and(|(_, keys)| {
-                    std::mem::replace(&mut self.stretch, keys) != self.stretch
-                });
+                let changed =
+                    change.is_some_and(|(_, keys)| self.stretch.replace(keys) != self.stretch);
                 if changed || gap.starts_recording(has_recordings) {
                     batch.starts.push(offset + row);
+                    if changed || !has_recordings {
+                        self.next = Position { recording: self.next_name().into(), sample: 0 };
+                    }
+                    batch.positions.push((offset + row, self.next.clone()));
                 }
+                self.next.sample += 1;
             }
             for (row, name) in sink.unseen_labels {
                 sink.truths[row] = Some(Truth::Class(self.unseen_label(name)?));
@@ -187,6 +200,21 @@ impl BatchJoiner {
         }
         self.rows += batch.lines.len() as u64;
         Ok(batch)
+    }
+
+    /// The name of the recording that starts: its cell or else its number, after its file's path.
+    fn next_name(&mut self) -> String {
+        let (path, count) = &mut self.file;
+        *count += 1;
+        let cell = match &self.stretch {
+            Some([Some(Key::Number(name) | Key::Text(name)), _]) => Some(name.clone()),
+            _ => None,
+        };
+        match (path, cell) {
+            (Some(path), None) if *count == 1 => path.clone(),
+            (Some(path), cell) => format!("{path}#{}", cell.unwrap_or_else(|| count.to_string())),
+            (None, cell) => cell.unwrap_or_else(|| count.to_string()),
+        }
     }
 
     /// The index among all classes of a label that the model does not know.

@@ -37,6 +37,7 @@ pub enum Labels {
 pub struct Samples<'a> {
     about: &'a About,
     waiting: VecDeque<PathBuf>,
+    has_several_files: bool,
     current: Option<(DataFile, Binding)>,
     reading: Reading,
     options: LabelOptions,
@@ -68,6 +69,7 @@ impl<'a> Samples<'a> {
         let missing = Missing::new(about.missing.iter().chain(&reading.missing));
         let mut samples = Self {
             about,
+            has_several_files: listing.files.len() > 1,
             waiting: listing.files.into(),
             current: None,
             options: options.clone(),
@@ -124,6 +126,7 @@ impl<'a> Samples<'a> {
 
     fn open_next(&mut self) -> Result<Option<(DataFile, Binding)>> {
         let Some(path) = self.waiting.pop_front() else { return Ok(None) };
+        self.joiner.start_file(self.has_several_files.then(|| path.display().to_string()));
         let about = self.about;
         let named = about.columns.iter().filter(|_| !about.by_position && !about.source.headerless);
         let known: Vec<_> = named.map(|column| column.name.clone()).collect();

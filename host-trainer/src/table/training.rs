@@ -97,6 +97,7 @@ pub fn read(
     require_rows(&table, &log, "every row is broken")?;
     log.report();
 
+    table.timing.runs = features.run_starts(&table, &roles);
     let (target, on_labels) = label.target(&table, task)?;
     let (columns, on_features) = features.take(&mut table, layout.has_header)?;
     for remarks in [on_labels, on_features] {

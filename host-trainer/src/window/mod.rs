@@ -5,6 +5,8 @@
 
 mod axes;
 mod columns;
+mod examples;
+mod length;
 mod meaning;
 mod options;
 mod prepare;
@@ -14,6 +16,7 @@ mod stream;
 mod stretches;
 
 pub(crate) use columns::columns;
+pub(crate) use examples::{Example, Examples};
 pub(crate) use meaning::{feature_columns, units, weights_in_user_units};
 pub use options::WindowOptions;
 pub use prepare::prepare;

@@ -11,7 +11,8 @@ pub(super) const RATES: std::ops::RangeInclusive<f64> = 0.001..=4e6;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Windows"))]
 pub struct WindowOptions {
-    /// The rows are raw samples: learn from the features of each N in a row
+    /// The rows are raw samples: learn from the features of each N in a row [default for WAV
+    /// files: the length of a clip]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub window: Option<u32>,
     /// The samples from one prediction to the next [default: half the window]
@@ -32,14 +33,8 @@ impl WindowOptions {
     pub fn check(&self) -> Result<()> {
         let Self { window, hop, sample_rate, bands } = *self;
         let refuse = |message| Err(Error::Options(message));
-        let Some(window) = window else {
-            let given = [hop.and(Some("hop")), sample_rate.and(Some("sample-rate"))];
-            return match given.into_iter().flatten().next().or(bands.and(Some("bands"))) {
-                Some(flag) => refuse(format!("--{flag} needs --window")),
-                None => Ok(()),
-            };
-        };
         let longest = u32::from(MAX_LENGTH);
+        let window = window.unwrap_or(longest);
         if !(2..=longest).contains(&window) {
             return refuse(format!("--window is from 2 to {longest} samples"));
         }
@@ -58,5 +53,11 @@ impl WindowOptions {
             return refuse(format!("--bands is at most {most} for a window of {window} samples"));
         }
         Ok(())
+    }
+
+    /// An option that is given, and means nothing without a window.
+    pub(super) fn first_needing_window(&self) -> Option<&'static str> {
+        let hop = self.hop.and(Some("--hop"));
+        hop.or(self.sample_rate.and(Some("--sample-rate"))).or(self.bands.and(Some("--bands")))
     }
 }

@@ -9,14 +9,15 @@ use arbusto_model::window::Plan;
 
 use super::options::RATES;
 use super::replaced::Replaced;
-use super::stretches::Stretches;
-use super::{WindowOptions, axes, columns};
+use super::{WindowOptions, axes, columns, length};
+use super::stretches::{Stretches, stretches};
 use crate::dataset::{Column, Groups, SampleRate, Target};
 use crate::signal::Signal;
 use crate::text::significant;
 use crate::{Dataset, Error, Progress, Result};
 
-/// A row of features for each window of `samples`, or `None` if `options` ask for no windows.
+/// A row of features for each window of `samples`, or `None` if they are a table: `options` give no
+/// window, and they are no clips of sound.
 ///
 /// No window crosses the start of a recording, or a change of group or class. For regression, a
 /// window has the value of its last sample.
@@ -25,8 +26,8 @@ pub fn prepare(
     options: &WindowOptions,
     progress: &dyn Progress,
 ) -> Result<Option<Dataset>> {
-    options.check()?;
-    let Some(length) = options.window else { return Ok(None) };
+    let Some(length) = length::choose(samples, options, progress)? else { return Ok(None) };
+    WindowOptions { window: Some(length), ..options.clone() }.check()?;
     check_axes(samples)?;
     let plan = plan(samples, length as u16, options, sample_rate(samples, options, progress)?);
     let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
@@ -152,25 +153,6 @@ fn plan(samples: &Dataset, length: u16, options: &WindowOptions, hertz: Option<f
         bands: options.bands.map_or(plan.bands, |bands| bands as u8),
         ..plan
     }
-}
-
-/// The runs of rows that have one recording, one group and one class.
-fn stretches(samples: &Dataset) -> Vec<Range<usize>> {
-    let class = |row: usize| match &samples.target {
-        Target::Classes { labels, .. } => labels[row],
-        Target::Values(_) => 0,
-    };
-    let kind = |row: usize| (class(row), samples.groups.as_ref().map(|groups| groups.ids[row]));
-    let mut found: Vec<Range<usize>> = Vec::new();
-    let mut recordings = samples.recordings.iter().peekable();
-    for row in 0..samples.rows() {
-        let starts = recordings.next_if_eq(&&(row as u32)).is_some();
-        match found.last_mut() {
-            Some(stretch) if !starts && kind(stretch.start) == kind(row) => stretch.end += 1,
-            _ => found.push(row..row + 1),
-        }
-    }
-    found
 }
 
 fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {

@@ -3,10 +3,10 @@
 use arbusto_model::about::ColumnInfo;
 use arbusto_model::window::Plan;
 
-use super::Stream;
 use super::replaced::Replaced;
 use super::stretches::Stretches;
-use crate::dataset::{Batch, SampleRate, Truth};
+use super::{Examples, Stream};
+use crate::dataset::{Batch, Position, SampleRate, Truth};
 use crate::{Progress, Result};
 
 /// Cuts the samples for a model into its windows. These may span batches.
@@ -22,6 +22,10 @@ pub struct Slicer<'a> {
     stretches: Stretches,
     /// For each axis that the model reads, with its place in a sample.
     replaced: Vec<(usize, Replaced<'a>)>,
+    /// Where the next sample that is cut lies.
+    next: Position,
+    /// Some of the labelled windows so far, if they were asked for.
+    pub examples: Option<Examples>,
 }
 
 impl<'a> Slicer<'a> {
@@ -31,7 +35,13 @@ impl<'a> Slicer<'a> {
         let (stretches, axes) = (Stretches::new(window.length), Plan::of(window).axes);
         let kept = window.kept.iter().map(|&at| usize::from(at));
         let replaced = kept.map(|at| (at, Replaced::new(&columns[at].name, axes[at]))).collect();
-        Self { stream, class: None, stretch: None, begun: false, stretches, replaced }
+        let (class, stretch, begun, next, examples) = Default::default();
+        Self { stream, class, stretch, begun, stretches, replaced, next, examples }
+    }
+
+    /// Starts to keep [`Slicer::examples`].
+    pub fn keep_examples(&mut self) {
+        self.examples = Some(Examples::new(self.stream.window()));
     }
 
     /// Refuses recordings at another rate than the model's, if it has one.
@@ -74,19 +84,29 @@ impl<'a> Slicer<'a> {
         let width = self.stream.window().features.into();
         let mut windows = Batch { width, ..Batch::default() };
         let mut starts = samples.starts.iter().peekable();
+        let mut positions = samples.positions.iter().peekable();
         for (row, sample) in samples.rows().enumerate() {
             if starts.next_if_eq(&&row).is_some() {
                 self.stream.restart();
                 self.begun = false;
             }
+            if let Some((_, position)) = positions.next_if(|(start, _)| *start == row) {
+                self.next = position.clone();
+            }
+            self.examples.iter_mut().for_each(|examples| examples.push(sample));
             if let Some(features) = self.stream.push(sample)? {
                 if !std::mem::replace(&mut self.begun, true) {
                     windows.starts.push(windows.lines.len());
                 }
                 windows.values.extend(features.iter().map(|&feature| f32::from(feature)));
                 windows.truths.push(samples.truths[row]);
+                windows.positions.push((windows.lines.len(), self.next.clone()));
                 windows.lines.push(samples.lines[row]);
+                if let Some((examples, truth)) = self.examples.as_mut().zip(samples.truths[row]) {
+                    examples.offer(truth);
+                }
             }
+            self.next.sample += 1;
         }
         Ok((!windows.lines.is_empty()).then_some(windows))
     }

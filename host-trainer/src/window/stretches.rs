@@ -1,9 +1,31 @@
-//! Keeps count of the stretches of samples that are too short for a window.
+//! The stretches of samples that no window may leave, and a count of those that are too short.
 
-use crate::{Error, Progress, Result};
+use std::ops::Range;
+
+use crate::dataset::Target;
+use crate::{Dataset, Error, Progress, Result};
 
 /// The most short stretches whose places a note gives.
 const MAX_LISTED: usize = 3;
+
+/// The runs of rows that have one recording, one group and one class.
+pub(super) fn stretches(samples: &Dataset) -> Vec<Range<usize>> {
+    let class = |row: usize| match &samples.target {
+        Target::Classes { labels, .. } => labels[row],
+        Target::Values(_) => 0,
+    };
+    let kind = |row: usize| (class(row), samples.groups.as_ref().map(|groups| groups.ids[row]));
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut recordings = samples.recordings.iter().peekable();
+    for row in 0..samples.rows() {
+        let starts = recordings.next_if_eq(&&(row as u32)).is_some();
+        match found.last_mut() {
+            Some(stretch) if !starts && kind(stretch.start) == kind(row) => stretch.end += 1,
+            _ => found.push(row..row + 1),
+        }
+    }
+    found
+}
 
 /// The stretches seen so far: runs of samples with one recording, one group and one label.
 #[derive(Clone, Debug)]

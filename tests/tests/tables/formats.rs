@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use arbusto::table::{ColumnOptions, LabelOptions, ReadOptions, Table};
-use arbusto_tests::{Folder, csv};
+use arbusto_tests::{Folder, csv, wav};
 
 use crate::{names, read, read_with, refused};
 
@@ -146,24 +146,6 @@ fn arff_names_its_columns_and_keeps_line_numbers() {
     );
     assert_eq!(format!("{:?}", table.data.columns[0].values), "[1.5, NaN, 2.0]");
     refused(format!("{text}3\n"), &["line 10"]);
-}
-
-/// A WAV file whose samples of `bits` bits are `data`. The `format` is 1 for PCM and 3 for floats.
-pub fn wav(format: u16, channels: u16, hertz: u32, bits: u16, data: &[u8]) -> Vec<u8> {
-    let (frame, length) = (channels * bits / 8, data.len() as u32);
-    let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
-    let fields = [16, pair(format, channels), hertz, hertz * u32::from(frame), pair(frame, bits)];
-    let fields = fields.map(u32::to_le_bytes).concat();
-    [
-        b"RIFF",
-        &(36 + length).to_le_bytes()[..],
-        b"WAVEfmt ",
-        &fields,
-        b"data",
-        &length.to_le_bytes(),
-        data,
-    ]
-    .concat()
 }
 
 #[test]

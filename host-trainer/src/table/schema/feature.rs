@@ -122,6 +122,14 @@ impl<'a> Features<'a> {
         Ok(features)
     }
 
+    /// The rows at which a column changes that was left out as the id of a run.
+    pub fn run_starts(&self, table: &Gathered, roles: &Roles) -> Vec<u32> {
+        let columns = table.columns.iter().rev().zip(roles.candidates.iter().rev());
+        let ids = columns.filter(|(_, it)| self.omitted.contains(&(it.column, Omission::Stretch)));
+        let pairs = ids.flat_map(|(cells, _)| (1..).zip(cells.values.array_windows()));
+        pairs.filter(|(_, [a, b])| a.to_bits() != b.to_bits()).map(|(row, _)| row).collect()
+    }
+
     /// Removes the rows with a cell that does not suit its column.
     pub fn remove_bad_rows(&self, table: &mut Gathered, log: &mut Log<'_>) -> Result<()> {
         let refused = |&(slot, candidate, is_categorical): &(usize, Candidate, bool)| {
