@@ -3,9 +3,10 @@
 //! Each common kind of model has its own copy of the evaluator. Knowing the kind, the compiler
 //! leaves out the other kinds' code and stack, as it does for a model in a `const`.
 
-use arbusto_model::schema::{EncodedHead, Keys};
+use arbusto_model::schema::{EncodedHead, EncodedOutput, Keys};
 use arbusto_model::window::Collector;
 use arbusto_model::{InputType, Model, Prediction, Value};
+use bytemuck::cast_slice_mut;
 
 /// The arguments and the result of the call for a row.
 pub struct RowCall<'a, T> {
@@ -27,7 +28,8 @@ pub struct SampleCall<'a, 's, T> {
 const VOTE_IN_PLACE: u8 = 0;
 const VOTE_ON_KEYS: u8 = 1;
 const LAYERS: u8 = 2;
-const OTHER: u8 = 3;
+const CENTRES: u8 = 3;
+const OTHER: u8 = 4;
 
 #[inline(always)]
 fn kind(model: &Model<'_>) -> u8 {
@@ -36,6 +38,7 @@ fn kind(model: &Model<'_>) -> u8 {
         (EncodedHead::Vote { .. }, Keys::InPlace) => VOTE_IN_PLACE,
         (EncodedHead::Vote { .. }, _) => VOTE_ON_KEYS,
         (EncodedHead::Layers(_), _) => LAYERS,
+        (EncodedHead::Centres(_), _) => CENTRES,
         (
             EncodedHead::WeightedVote { .. } | EncodedHead::Sum { .. } | EncodedHead::Dot { .. },
             _,
@@ -46,10 +49,31 @@ fn kind(model: &Model<'_>) -> u8 {
 /// The call for the rows of `model`.
 #[inline(always)]
 pub fn predictor<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut RowCall<'_, T>) {
+    if model.parts().optional.guard.is_some() { predict_guarded } else { unguarded(model) }
+}
+
+/// `Model::predict` without a copy of the guard for each kind of model.
+#[inline(never)]
+extern "C" fn predict_guarded<T: Value>(call: &mut RowCall<'_, T>) {
+    match is_unfamiliar(call.model, call.values, call.scratch) {
+        true => call.result = Some(Prediction::Unknown),
+        false => unguarded(call.model)(call),
+    }
+}
+
+/// It is a function of its own, so that its stack is free again when the model runs.
+#[inline(never)]
+fn is_unfamiliar<T: Value>(model: &Model<'_>, row: &[T], scratch: &mut [i32]) -> bool {
+    model.is_unfamiliar(row, scratch) == Ok(true)
+}
+
+#[inline(always)]
+fn unguarded<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut RowCall<'_, T>) {
     match kind(model) {
         VOTE_IN_PLACE => predict::<T, VOTE_IN_PLACE>,
         VOTE_ON_KEYS => predict::<T, VOTE_ON_KEYS>,
         LAYERS => predict::<T, LAYERS>,
+        CENTRES => predict::<T, CENTRES>,
         _ => predict::<T, OTHER>,
     }
 }
@@ -67,7 +91,7 @@ fn predict_as<T: Value, const KIND: u8>(
     row: &[T],
     scratch: &mut [i32],
 ) -> Option<Prediction> {
-    if kind(model) == KIND { model.predict(row, scratch).ok() } else { None }
+    if kind(model) == KIND { model.predict_unguarded(row, scratch).ok() } else { None }
 }
 
 /// The call for the samples of `model`. It is `Model::push` without a copy of the evaluator for
@@ -112,9 +136,17 @@ fn predict_window<T>(
     *result = row.result;
 }
 
-/// Computes the probabilities in a second call, which is not timed.
+/// Computes the probabilities in a second call, which is not timed. For an anomaly detector,
+/// `out` gets the bits of its two scores.
 #[inline(never)]
 pub fn probabilities<T: Value>(model: &Model<'_>, row: &[T], scratch: &mut [i32], out: &mut [f32]) {
     // The timed call has just accepted the same row and memory.
-    let _ = model.probabilities(row, scratch, out);
+    let Ok(scores) = model.scores(row, scratch) else { return };
+    match (model.parts().output, scores.words, cast_slice_mut(out)) {
+        (EncodedOutput::Class { probability, .. }, ..) => scores.probabilities(probability, out),
+        (EncodedOutput::Anomaly { .. }, &[score, furthest], [first, second]) => {
+            [*first, *second] = [score, furthest];
+        }
+        (EncodedOutput::Anomaly { .. } | EncodedOutput::Value, ..) => {}
+    }
 }

@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             let (values, bias) = (vec![0.0], vec![0.0]);
             (Head::FloatSum(Sum { trees, width: 1, values, bias, divisor: 1.0 }), Output::Value)
         }
-        Task::Classify => {
+        Task::Classify | Task::Anomaly => {
             let (classes, probability) = (data.classes().len() as u16, Probability::Shares);
             (
                 Head::Vote { trees },

@@ -41,7 +41,7 @@ impl Cost {
 pub fn usage(model: &Model<'_>) -> [Usage; 2] {
     let parts = model.parts();
     let mut prediction = usage_of(&stage::of_prediction(parts));
-    prediction.memory_bytes += 4 * parts.scorer.scratch_words() as u64;
+    prediction.memory_bytes += 4 * model.prediction_scratch_words() as u64;
 
     let mut probabilities = Usage::default();
     if let Some(formula) = answer::Formula::of(parts) {

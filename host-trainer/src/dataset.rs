@@ -59,12 +59,18 @@ pub enum Task {
     Classify,
     /// The label is a quantity
     Regress,
+    /// Learn what is normal, and find the rows that are not; a label is optional
+    Anomaly,
 }
 
 impl Task {
     /// The task of the model that `about` describes.
     pub fn of(about: &About) -> Self {
-        if about.classes.is_empty() { Self::Regress } else { Self::Classify }
+        match about.normal {
+            Some(_) => Self::Anomaly,
+            None if about.classes.is_empty() => Self::Regress,
+            None => Self::Classify,
+        }
     }
 }
 
@@ -203,7 +209,7 @@ impl Dataset {
         }
     }
 
-    /// The kind of answer that its labels are.
+    /// The kind of answer that its labels are: classes or a quantity.
     pub fn task(&self) -> Task {
         match self.target {
             Target::Classes { .. } => Task::Classify,

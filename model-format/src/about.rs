@@ -41,6 +41,8 @@ pub struct About {
     pub positive: Option<u16>,
     /// The values that training saw in the columns that the model reads.
     pub ranges: Vec<ColumnRange>,
+    /// For an anomaly detector, the label that normal rows have in files.
+    pub normal: Option<String>,
 }
 
 /// The values that training saw in one column. With a window, the column is one of its features.
@@ -150,7 +152,7 @@ impl About {
     /// Writes the section that follows the device section in a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
         // The fields after `findings`. Left out while they are empty, they change no older file.
-        const ADDED_FIELDS: usize = 3;
+        const ADDED_FIELDS: usize = 4;
         file::seal(Vec::new(), self, ADDED_FIELDS)
     }
 
@@ -176,6 +178,11 @@ impl About {
     pub fn check(&self, model: &Model<'_>) -> Result<(), LoadError> {
         ensure!(About, self.columns.len(), == model.sample_len(), "{} column names");
         ensure!(About, self.classes.len(), == model.classes(), "{} class names");
+        require!(
+            self.normal.is_some() == model.anomaly_threshold().is_some(),
+            About,
+            "expected a normal label and an anomaly detector together, found only one"
+        );
         let (columns, findings) = (model.columns(), &self.findings);
         for list in [&findings.impurity_importance, &findings.permutation_importance] {
             if !list.is_empty() {

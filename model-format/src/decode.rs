@@ -6,13 +6,13 @@ use crate::error::SpecError;
 use crate::model::Model;
 use crate::record::layers::{EncodedLayer, Scale};
 use crate::record::{
-    KeyKind, NarrowKey, Product, ScaledKey, read_float_product, read_missing, unordered,
+    Coordinate, KeyKind, NarrowKey, Product, ScaledKey, read_float_product, read_missing, unordered,
 };
 use crate::schema::{
-    EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Parts, Scorer, Weight, Width,
+    Centres, EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Parts, Scorer, Weight, Width,
 };
 use crate::spec::{
-    Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test, Tree,
+    Clusters, Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test, Tree,
 };
 use crate::window::Plan;
 
@@ -22,6 +22,8 @@ const UNUSUAL: SpecError = SpecError::Invalid("the model is valid, but was not w
 
 impl Spec {
     /// What a model computes, in the user's units. Each split is followed by its left subtree.
+    ///
+    /// The optional stages are no part of it.
     ///
     /// This fails only on bytes that [`Spec::encode`] never writes, such as trees that share nodes.
     pub fn decode(model: &Model<'_>) -> Result<Self> {
@@ -50,6 +52,7 @@ impl Spec {
                 Output::Class { classes, probability, cut, min_confidence }
             }
             EncodedOutput::Value => Output::Value,
+            EncodedOutput::Anomaly { threshold } => Output::Anomaly { threshold },
         };
         let (missing, window) =
             (read_missing(parts.input, parts.missing), model.window().map(Plan::of));
@@ -129,6 +132,14 @@ fn head(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Result<Head> {
                 divisor,
             })
         }
+        (EncodedHead::Centres(centres), Keys::Narrow { table, limit: Centres::KEY_LIMIT }) => {
+            Head::Centres(Clusters {
+                keys: records(table, |record| NarrowKey::read(&record)),
+                coordinates: records(centres.coordinates, |record| Coordinate::read(&record)),
+                bias: records(centres.bias, u32::from_le_bytes),
+            })
+        }
+        (EncodedHead::Centres(_), _) => return Err(UNUSUAL),
     })
 }
 

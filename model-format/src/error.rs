@@ -145,11 +145,14 @@ pub enum CallError {
     Row,
     /// The scratch memory is shorter than [`Model::scratch_words`](crate::Model::scratch_words).
     Scratch,
-    /// There is not exactly one place for each class's probability.
+    /// There is not exactly one place for each class's probability, or the model is an anomaly
+    /// detector, which has none.
     Probabilities,
     /// The model has no window, or the state is shorter than
     /// [`Model::state_len`](crate::Model::state_len).
     State,
+    /// The model is no anomaly detector.
+    Anomaly,
 }
 
 impl fmt::Display for CallError {
@@ -159,6 +162,7 @@ impl fmt::Display for CallError {
             Self::Scratch => "the scratch memory is smaller than the model needs",
             Self::Probabilities => "the probabilities need exactly one place for each class",
             Self::State => "the model has no window, or the state is smaller than it needs",
+            Self::Anomaly => "the model is no anomaly detector",
         })
     }
 }

@@ -9,10 +9,12 @@
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 
+use serde::Deserialize;
+
 #[cfg(feature = "alloc")]
 use crate::error::SpecError;
 use crate::error::{LoadError, ensure, load_error, require};
-use crate::schema::Parts;
+use crate::schema::{Guard, Optional, Parts};
 
 /// The first four bytes of a model.
 pub const MAGIC: [u8; 4] = *b"ARBU";
@@ -77,16 +79,13 @@ pub fn fingerprint(bytes: &[u8]) -> Option<(u32, u32)> {
 
 /// Decodes the device section's payload.
 pub(crate) fn decode(payload: &[u8]) -> Result<Parts<'_>, LoadError> {
-    let mut reader = postcard::Deserializer::from_bytes(payload);
-    let parts = serde::Deserialize::deserialize(&mut reader);
-    let rest = reader.finalize().unwrap_or_default();
-    match parts {
+    let mut rest = payload;
+    match parts(&mut rest) {
         Ok(parts) => {
-            // Optional stages follow the parts, each starting with its number.
             require!(
                 rest.is_empty(),
                 Unsupported,
-                "expected no optional stage, found number {}",
+                "expected a known optional stage in its order, found number {}",
                 rest[0]
             );
             Ok(parts)
@@ -105,6 +104,28 @@ pub(crate) fn decode(payload: &[u8]) -> Result<Parts<'_>, LoadError> {
             payload.len()
         )),
     }
+}
+
+/// Takes the parts from the start of `rest`, and then each optional stage that follows them.
+fn parts<'a>(rest: &mut &'a [u8]) -> postcard::Result<Parts<'a>> {
+    let mut parts: Parts<'a> = take(rest)?;
+    parts.optional = Optional { guard: stage(Guard::NUMBER, rest)? };
+    Ok(parts)
+}
+
+/// Takes the optional stage with this `number`, if `rest` starts with it.
+fn stage<'a, T: Deserialize<'a>>(number: u8, rest: &mut &'a [u8]) -> postcard::Result<Option<T>> {
+    let Some(fields) = rest.strip_prefix(&[number]) else { return Ok(None) };
+    *rest = fields;
+    take(rest).map(Some)
+}
+
+/// Takes a value from the start of `rest`. After an error, `rest` is what has not been read.
+fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> postcard::Result<T> {
+    let mut reader = postcard::Deserializer::from_bytes(rest);
+    let value = T::deserialize(&mut reader);
+    *rest = reader.finalize().unwrap_or_default();
+    value
 }
 
 /// Completes a section whose first bytes are `prefix`. Up to `implied` zeros at the end of the payload
@@ -132,6 +153,6 @@ pub(crate) fn seal(
 impl Parts<'_> {
     /// Writes the magic number, the version and the device section.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SpecError> {
-        seal([&MAGIC[..], &VERSION.to_le_bytes()].concat(), self, 0)
+        seal([&MAGIC[..], &VERSION.to_le_bytes()].concat(), &(self, &self.optional), 0)
     }
 }

@@ -43,6 +43,7 @@ extern crate alloc;
 
 #[cfg(feature = "alloc")]
 pub mod about;
+mod anomaly;
 mod check;
 #[cfg(feature = "alloc")]
 mod decode;
@@ -64,6 +65,7 @@ pub mod window;
 #[cfg(feature = "alloc")]
 mod write;
 
+pub use anomaly::{Anomaly, Calibration};
 #[cfg(feature = "alloc")]
 pub use error::SpecError;
 pub use error::{CallError, LoadError, LoadErrorKind};

@@ -55,17 +55,46 @@ impl<'a> Model<'a> {
         self.parts.columns as usize
     }
 
-    /// The number of classes; 0 for regression.
+    /// The number of classes; 0 for regression, and 2 for an anomaly detector.
     pub const fn classes(&self) -> usize {
         match self.parts.output {
             EncodedOutput::Class { classes, .. } => classes as usize,
             EncodedOutput::Value => 0,
+            EncodedOutput::Anomaly { .. } => 2,
+        }
+    }
+
+    /// For an anomaly detector, the score above which a row is an anomaly.
+    #[inline(always)]
+    pub const fn anomaly_threshold(&self) -> Option<i32> {
+        match self.parts.output {
+            EncodedOutput::Anomaly { threshold } => Some(threshold),
+            EncodedOutput::Class { .. } | EncodedOutput::Value => None,
+        }
+    }
+
+    /// The same anomaly detector with another threshold, such as that of a
+    /// [`Calibration`](crate::Calibration). Any other model stays as it is.
+    #[inline(always)]
+    pub const fn with_anomaly_threshold(mut self, new: i32) -> Self {
+        if let EncodedOutput::Anomaly { threshold } = &mut self.parts.output {
+            *threshold = new;
+        }
+        self
+    }
+
+    /// The length of the scratch memory that is enough for [`Model::predict`].
+    pub const fn prediction_scratch_words(&self) -> usize {
+        let words = self.parts.scorer.scratch_words();
+        match &self.parts.optional.guard {
+            Some(guard) if guard.scratch_words() > words => guard.scratch_words(),
+            _ => words,
         }
     }
 
     /// The length of the scratch memory that is enough for every call.
     pub const fn scratch_words(&self) -> usize {
-        let words = self.parts.scorer.scratch_words();
+        let words = self.prediction_scratch_words();
         match &self.parts.frequencies {
             Some(frequencies) if frequencies.scratch_words() > words => frequencies.scratch_words(),
             _ => words,

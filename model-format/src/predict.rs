@@ -1,12 +1,13 @@
 //! The calls that evaluate a model. They choose the kernels that its parts need, and run them.
 
+use crate::anomaly::Anomaly;
 use crate::error::CallError;
 use crate::input::{InputType, Value};
 use crate::kernel::answer::{Prediction, Scores, highest};
 use crate::kernel::leaves::{Accumulator, First, Sum, WeightedVote};
 use crate::kernel::raw::{as_f32, as_i16};
 use crate::kernel::walk::{Vote, walk};
-use crate::kernel::{dot, keys, layers};
+use crate::kernel::{centres, dot, keys, layers};
 use crate::model::Model;
 use crate::schema::{EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Scorer, Weight};
 
@@ -14,6 +15,31 @@ impl Model<'_> {
     /// The class or regression value of a row.
     #[inline(always)]
     pub fn predict<T: Value>(
+        &self,
+        row: &[T],
+        scratch: &mut [i32],
+    ) -> Result<Prediction, CallError> {
+        if self.is_unfamiliar(row, scratch)? {
+            return Ok(Prediction::Unknown);
+        }
+        self.predict_unguarded(row, scratch)
+    }
+
+    /// Whether the model has a guard, and this finds the row unlike the training data.
+    #[inline(always)]
+    pub fn is_unfamiliar<T: Value>(
+        &self,
+        row: &[T],
+        scratch: &mut [i32],
+    ) -> Result<bool, CallError> {
+        let Some(guard) = &self.parts().optional.guard else { return Ok(false) };
+        self.check_row(row)?;
+        centres::refuses(guard, self.parts().missing, row, scratch).ok_or(CallError::Scratch)
+    }
+
+    /// What [`Model::predict`] would answer if the model had no guard.
+    #[inline(always)]
+    pub fn predict_unguarded<T: Value>(
         &self,
         row: &[T],
         scratch: &mut [i32],
@@ -34,7 +60,7 @@ impl Model<'_> {
             EncodedHead::WeightedVote { .. }
             | EncodedHead::Sum { .. }
             | EncodedHead::Dot { .. }
-            | EncodedHead::Layers(_) => scorer.scores(call.scores()).answer(output),
+            | EncodedHead::Layers(_) | EncodedHead::Centres(_) => scorer.scores(call.scores()).answer(output),
         })
     }
 
@@ -69,8 +95,18 @@ impl Model<'_> {
                 self.scores(row, scratch)?.probabilities(probability, out)
             }
             EncodedOutput::Value => {}
+            EncodedOutput::Anomaly { .. } => return Err(CallError::Probabilities),
         }
         Ok(())
+    }
+
+    /// How far an anomaly detector finds a row from normal, and in which column.
+    #[inline(always)]
+    pub fn anomaly<T: Value>(&self, row: &[T], scratch: &mut [i32]) -> Result<Anomaly, CallError> {
+        match (self.anomaly_threshold(), self.scores(row, scratch)?.words) {
+            (Some(_), &[score, furthest]) => Ok(Anomaly { score, furthest: furthest as u16 }),
+            _ => Err(CallError::Anomaly),
+        }
     }
 
     /// Takes a sample, and predicts if it completes a window.
@@ -102,11 +138,15 @@ impl Model<'_> {
         row: &'s [T],
         scratch: &'s mut [i32],
     ) -> Result<Call<'s, T>, CallError> {
-        if T::TYPE != self.input() || row.len() != self.columns() {
-            return Err(CallError::Row);
-        }
+        self.check_row(row)?;
         // SAFETY: the row has just been checked, and the caller vouches for the scorer.
         unsafe { Call::new(self.parts(), scorer, row, scratch) }.ok_or(CallError::Scratch)
+    }
+
+    #[inline(always)]
+    fn check_row<T: Value>(&self, row: &[T]) -> Result<(), CallError> {
+        let suits = T::TYPE == self.input() && row.len() == self.columns();
+        if suits { Ok(()) } else { Err(CallError::Row) }
     }
 }
 
@@ -156,7 +196,7 @@ impl<'a, T: Value> Call<'a, T> {
             EncodedHead::Vote { .. }
             | EncodedHead::WeightedVote { .. }
             | EncodedHead::Sum { .. }
-            | EncodedHead::Layers(_) => &[],
+            | EncodedHead::Layers(_) | EncodedHead::Centres(_) => &[],
         };
         let terms = match scorer.keys {
             Keys::InPlace => Terms::Row(row),
@@ -241,6 +281,12 @@ impl<'a, T: Value> Call<'a, T> {
                     Terms::Float(_) => {}
                 }
             },
+            EncodedHead::Centres(ref head) => {
+                // The checks refuse centres on any other keys.
+                if let (Terms::Narrow(terms), Keys::Narrow { table, .. }) = (terms, scorer.keys) {
+                    centres::scores(head, table, terms, scores);
+                }
+            }
         }
         scores
     }

@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 
 pub use crate::network::{Layer, Network};
-use crate::record::{NarrowKey, Product, ScaledKey};
+use crate::record::{Coordinate, NarrowKey, Product, ScaledKey};
 use crate::schema::{InputType, Probability};
 use crate::window::Plan;
 
@@ -44,6 +44,11 @@ pub enum Output {
     },
     /// A regression value: `score / divisor`. For integer scores the divisor is a power of two.
     Value,
+    /// Class 0 for a normal row and class 1 for an anomaly, from [`Head::Centres`].
+    Anomaly {
+        /// A row is an anomaly if its distance from the nearest centre is above this.
+        threshold: i32,
+    },
 }
 
 /// The learned part of a model. There are as many scores as `bias` has entries.
@@ -83,6 +88,20 @@ pub enum Head {
     IntegerLinear(IntegerLinear),
     /// Layers of 4-bit weights.
     Network(Network),
+    /// The distance from the nearest centre, and the column that adds most to it.
+    Centres(Clusters),
+}
+
+/// The clusters in which normal rows lie. A row's distance from a centre is its bias plus the
+/// square of each key's deviation from it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clusters {
+    /// The keys, which saturate at [`Centres::KEY_LIMIT`](crate::schema::Centres::KEY_LIMIT).
+    pub keys: Vec<NarrowKey>,
+    /// A row for each centre, with a coordinate for each key.
+    pub coordinates: Vec<Coordinate>,
+    /// The starting value of each centre's distance.
+    pub bias: Vec<u32>,
 }
 
 /// Trees whose leaves are rows of numbers.
@@ -234,7 +253,7 @@ impl Head {
             | Self::IntegerSum(Sum { trees, .. })
             | Self::FloatSum(Sum { trees, .. }) => trees,
             Self::Frequencies { tree, .. } => core::slice::from_ref(tree),
-            Self::Linear(_) | Self::IntegerLinear(_) | Self::Network(_) => &[],
+            Self::Linear(_) | Self::IntegerLinear(_) | Self::Network(_) | Self::Centres(_) => &[],
         }
     }
 
@@ -242,7 +261,8 @@ impl Head {
     pub fn reads(&self, columns: u16) -> Vec<bool> {
         let read: Vec<u16> = match self {
             Self::Linear(Linear { keys, .. }) => keys.iter().map(|key| key.column).collect(),
-            Self::IntegerLinear(IntegerLinear { keys: Some(keys), .. }) => {
+            Self::IntegerLinear(IntegerLinear { keys: Some(keys), .. })
+            | Self::Centres(Clusters { keys, .. }) => {
                 keys.iter().map(|key| key.column).collect()
             }
             Self::IntegerLinear(IntegerLinear { weights, .. }) => {

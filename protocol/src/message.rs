@@ -143,7 +143,8 @@ pub struct Outcome<'a> {
     pub answer: PredictionBits,
     /// The cost of that call and, for a window, of those since the previous outcome.
     pub cost: CallCost,
-    /// A little-endian `f32` for each class, from a second call.
+    /// A little-endian `f32` for each class, from a second call. An anomaly detector gives its
+    /// score and its furthest column instead, each as an `i32`.
     pub probabilities: &'a [u8],
     /// A little-endian `i16` for each feature of a window; empty for other models.
     pub features: &'a [u8],

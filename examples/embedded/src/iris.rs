@@ -118,6 +118,7 @@ pub const MODEL: Model<'static> = Model::compiled(Parts {
         divisor: 5.0,
     },
     frequencies: None,
+    optional: Optional::NONE,
 });
 
 static SIZES: [u8; 10] = *b"\

@@ -111,14 +111,14 @@ pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String,
             ("bias", json!(tally.bias())),
             ("worst_error", json!(tally.worst_error())),
         ],
-        (Task::Classify, Some(found)) => vec![
+        (Task::Classify | Task::Anomaly, Some(found)) => vec![
             ("auc", json!(found.auc())),
             ("average_precision", json!(found.average_precision())),
             ("recall", json!(found.recall)),
             ("precision", json!(found.precision)),
             ("false_alarm_rate", json!(found.false_alarm_rate)),
         ],
-        (Task::Classify, None) => Vec::new(),
+        (Task::Classify | Task::Anomaly, None) => Vec::new(),
     };
     let mut object: Map<_, _> =
         scores.into_iter().map(|(key, score)| (format!("{prefix}{key}"), score)).collect();
@@ -139,7 +139,7 @@ fn object(tally: &Tally, file: &ModelFile, names: &[String]) -> Value {
     };
     let main = match Task::of(file.about()) {
         Task::Regress => json!({ "rows": tally.rows(), "r2": tally.r2() }),
-        Task::Classify => json!({
+        Task::Classify | Task::Anomaly => json!({
             "rows": tally.rows(),
             "accuracy": tally.accuracy(),
             "balanced_accuracy": tally.balanced_accuracy(),

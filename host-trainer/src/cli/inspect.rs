@@ -150,7 +150,7 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
     }
     if let Some(&(_, loss)) = about.findings.out_of_bag_curve.last() {
         let text = match Task::of(about) {
-            Task::Classify => format!("error {}", four_decimals(loss)),
+            Task::Classify | Task::Anomaly => format!("error {}", four_decimals(loss)),
             Task::Regress => format!("RMSE {}", significant(loss.sqrt(), 5)),
         };
         grid.fact("out of bag", text);
@@ -181,7 +181,7 @@ fn weights(about: &About) -> Grid {
     let Findings { terms, weights, .. } = &about.findings;
     let outputs = match (Task::of(about), &about.classes[..]) {
         (Task::Classify, [_, second]) if weights.len() == 1 => vec![format!("for {second}")],
-        (Task::Classify, classes) => classes.to_vec(),
+        (Task::Classify | Task::Anomaly, classes) => classes.to_vec(),
         (Task::Regress, _) => vec![about.label.clone()],
     };
     // Terms come last, since one with products may be longer than a line.
@@ -230,8 +230,8 @@ fn rules(branches: &[Branch], about: &About) -> Grid {
         let mut shares: Vec<_> = branch.shares.iter().take(MAX_SHARES).map(share).collect();
         shares.extend((branch.shares.len() > MAX_SHARES).then(|| "...".to_owned()));
         let answer = match Task::of(about) {
-            Task::Classify if !branch.is_leaf => "",
-            Task::Classify | Task::Regress => &branch.answer,
+            Task::Classify | Task::Anomaly if !branch.is_leaf => "",
+            Task::Classify | Task::Anomaly | Task::Regress => &branch.answer,
         };
         let star = if branch.takes_missing { " *" } else { "" };
         let cells = [

@@ -104,6 +104,7 @@ fn description(file: &ModelFile) -> String {
     let task = match Task::of(about) {
         Task::Regress => format!("{:?} as a quantity", about.label),
         Task::Classify => format!("{} classes", about.classes.len()),
+        Task::Anomaly => "anomalies".to_owned(),
     };
     let rows = file.row_noun();
     format!("{}, for {task}, from {} {rows}", about.learner, about.rows)
@@ -114,7 +115,7 @@ fn scores(Trained { model, held_out, .. }: &Trained, facts: &mut Grid) {
     let name = score::name(model.about());
     let guess = match Task::of(model.about()) {
         Task::Regress => "the mean",
-        Task::Classify => "the most frequent class",
+        Task::Classify | Task::Anomaly => "the most frequent class",
     };
     facts.fact(name, format_args!("{} on {}", four_decimals(found.score), found.method));
     let baseline = four_decimals(found.baseline);

@@ -32,18 +32,29 @@ typedef {{ c_input }} $_feature_t;
 {% endfor %}
 
 {% endif %}
+{% if task == "anomaly" %}
+/* Raw scores: the two numbers that $_anomaly gives. */
+{% else %}
 /* Raw scores. Divided by {{ divisor }}, they are shares, logits or the regression value. */
+{% endif %}
 typedef {{ "float" if float else "int32_t" }} $_score_t;
 #define $$_SCORES {{ outputs }}
 
 {% if task == "classify" %}
 /* The class of a row, or -1 if none reaches the model's minimum confidence. */
 static inline int32_t $_predict(const $_feature_t *x);
+{% if guarded %}
+/* Whether a row is unlike the training data. $_predict gives -1 for such a row too. */
+static inline int $_is_unfamiliar(const $_feature_t *x);
+{% endif %}
 /* Writes the probability of each of the $$_CLASSES classes. */
 static inline void $_probabilities(const $_feature_t *x, float *probabilities);
 {% elif task == "regress" %}
 /* The regression value of a row. */
 static inline float $_predict(const $_feature_t *x);
+{% elif task == "anomaly" %}
+{{ anomaly_interface }}
+
 {% else %}{{ unknown(task) }}{% endif %}
 /* Writes the $$_SCORES scores of a row. */
 static inline void $_scores(const $_feature_t *x, $_score_t *scores);
@@ -129,7 +140,7 @@ typedef int32_t __attribute__((may_alias)) $_word_t;
 {{ speed_code }}
 
 {% endif %}
-{% for scorer in scorers %}
+{% for scorer in scorers + guard_scorer %}
 {% for table in scorer.tables %}
 static const uint8_t {{ scorer.own }}{{ table.name }}[] ARBUSTO_$$_FLASH = {
 {{ table.text }}
@@ -146,5 +157,9 @@ static const uint8_t {{ scorer.own }}{{ table.name }}[] ARBUSTO_$$_FLASH = {
 
 {{ window }}
 {% endif %}
+{% for stage in optional %}
+
+{{ stage.text }}
+{% endfor %}
 
 #endif

@@ -13,7 +13,7 @@ const LONGEST_WORD: usize = 32;
 const LONGEST_LITERAL: usize = 4095;
 
 /// How the C names that users call start, after the prefix.
-const INTERFACE: [&str; 12] = [
+const INTERFACE: [&str; 15] = [
     "feature_t",
     "score_t",
     "sample_t",
@@ -21,6 +21,9 @@ const INTERFACE: [&str; 12] = [
     "predict",
     "probabilities",
     "scores",
+    "is_unfamiliar",
+    "anomaly",
+    "calibration_",
     "init",
     "push",
     "column_name",

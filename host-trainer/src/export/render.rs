@@ -9,7 +9,7 @@ use super::options::ExportOptions;
 use crate::ModelFile;
 use crate::codegen::{Language, reserved_words, table_text};
 use crate::dataset::Task;
-use crate::stage::answer::{AnswerStage, reported_scorer};
+use crate::stage::answer::{AnswerStage, C_ANOMALY_INTERFACE, reported_scorer};
 use crate::stage::keys::{self, KeyStage};
 use crate::stage::{self, Stage, Templates, arithmetic, window};
 
@@ -19,19 +19,26 @@ type Result<T> = std::result::Result<T, Error>;
 /// the answer, and those of the leaf frequencies.
 const PREFIXES: [&str; 2] = ["", "shares_"];
 
+/// The same for the scorer of a guard.
+const GUARD_PREFIX: &str = "guard_";
+
 /// The whole export, with `$` for its name. `speed_code` takes the place of the scorers.
 pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -> Result<String> {
     let (model, language) = (file.model(), options.language);
     let (parts, unrolled) = (model.parts(), !speed_code.is_empty());
     let scorers = || std::iter::once(&parts.scorer).chain(&parts.frequencies);
     let last = if unrolled { 0 } else { scorers().count() - 1 };
+    let guard = parts.optional.guard.map(|guard| guard.scorer());
     let task = match Task::of(file.about()) {
         Task::Classify => "classify",
         Task::Regress => "regress",
+        Task::Anomaly => "anomaly",
     };
     let reported = scorer_constants(parts, reported_scorer(parts), PREFIXES[last], language);
     let common = context! {
         task, unrolled,
+        guarded => guard.is_some(),
+        missing => table_text(parts.missing, Language::Rust).trim_start(),
         input => parts.input.name(),
         c_input => keys::c_type(parts.input),
         reserved => reserved_words(parts.missing),
@@ -41,20 +48,28 @@ pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -
 
     let tabled = scorers().zip(PREFIXES).filter(|_| !unrolled);
     let tabled = tabled.map(|(scorer, prefix)| renderer.scorer(parts, scorer, prefix));
-    let keyed = scorers().any(|scorer| !KeyStage { parts, scorer }.tables().is_empty());
+    let guard_scorer = guard.iter().map(|scorer| renderer.scorer(parts, scorer, GUARD_PREFIX));
+    let keyed = scorers().chain(&guard).any(|scorer| !KeyStage { parts, scorer }.tables().is_empty());
+    let optional = stage::optional(parts).into_iter().map(|(name, stage)| {
+        Ok(context! { name, text => renderer.stage(stage.templates(), &context! {})? })
+    });
+    let answer = AnswerStage(parts).templates();
     let window = model.window().map(|window| window.templates());
     let c_only = |source, constants: &Value| renderer.render(language.pick(source, ""), constants);
     let pieces = context! {
         speed_code, keyed,
         optimize => format!("{:?}", options.optimize).to_lowercase(),
-        missing => table_text(parts.missing, Language::Rust).trim_start(),
         arithmetic => c_only(arithmetic::C_TWIN, &context! {})?,
         key_functions => c_only(keys::C_FUNCTIONS, &context! {})?,
         window_interface => window.as_ref()
             .map(|stage| c_only(window::C_INTERFACE, &stage.constants)).transpose()?,
         window => window.map(|stage| renderer.stage(stage, &context! {})).transpose()?,
         scorers => tabled.collect::<Result<Vec<_>>>()?,
-        answer => renderer.stage(AnswerStage(parts).templates(), &context! {})?,
+        guard_scorer => guard_scorer.collect::<Result<Vec<_>>>()?,
+        optional => optional.collect::<Result<Vec<_>>>()?,
+        anomaly_interface => model.anomaly_threshold()
+            .map(|_| c_only(C_ANOMALY_INTERFACE, &answer.constants)).transpose()?,
+        answer => renderer.stage(answer, &context! {})?,
     };
     let source = language.pick(include_str!("header.h"), include_str!("module.rs.jinja"));
     Ok(renderer.render(source, &pieces)? + "\n")

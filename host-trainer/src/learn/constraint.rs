@@ -82,7 +82,7 @@ impl Constraint<'_> {
     fn cost_of_trees(&self, trees: Vec<Tree>, windowed: bool) -> Result<Cost> {
         let head = match self.data.task() {
             Task::Regress => Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 },
-            Task::Classify => Head::Vote { trees },
+            Task::Classify | Task::Anomaly => Head::Vote { trees },
         };
         let mut spec = self.spec(&Fit::new(head, Probability::Shares));
         spec.window.take_if(|_| !windowed);

@@ -67,7 +67,7 @@ impl Learner {
     /// The linear learner for a task.
     pub(crate) const fn linear_for(task: Task) -> Self {
         match task {
-            Task::Classify => Self::Logistic,
+            Task::Classify | Task::Anomaly => Self::Logistic,
             Task::Regress => Self::Linear,
         }
     }
@@ -134,7 +134,7 @@ impl Fit {
         let classes = data.classes().len() as u16;
         let output = match data.task() {
             Task::Regress => Output::Value,
-            Task::Classify => Output::Class { classes, probability, cut, min_confidence },
+            Task::Classify | Task::Anomaly => Output::Class { classes, probability, cut, min_confidence },
         };
         let (input, columns) = (data.input, data.columns.len() as u16);
         let (missing, window) = (data.reserved_values(), data.window.clone());

@@ -35,7 +35,7 @@ impl<'a> Palette<'a> {
     fn of(task: Task, survey: &'a Survey) -> Self {
         let values = survey.sample.iter().map(|row| truth_value(row.truth));
         match task {
-            Task::Classify => Self::Classes(&survey.classes),
+            Task::Classify | Task::Anomaly => Self::Classes(&survey.classes),
             Task::Regress => Self::Levels(Axis::around("", values)),
         }
     }

@@ -23,7 +23,7 @@ const MAX_DRAWN: usize = 40;
 pub(super) fn cards(survey: &Survey, about: &About) -> Vec<Card> {
     let label = &about.label;
     match Task::of(about) {
-        Task::Classify => class_cards(survey),
+        Task::Classify | Task::Anomaly => class_cards(survey),
         Task::Regress => vec![predicted_against_actual(survey, label), residuals(survey, label)],
     }
 }

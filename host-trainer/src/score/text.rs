@@ -11,7 +11,7 @@ use crate::text::{four_decimals, quoted, significant};
 /// What [`Tally::score`] is called for a model.
 pub fn name(about: &About) -> &'static str {
     match Task::of(about) {
-        Task::Classify => "accuracy",
+        Task::Classify | Task::Anomaly => "accuracy",
         Task::Regress => "R²",
     }
 }

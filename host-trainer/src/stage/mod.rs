@@ -1,7 +1,7 @@
 //! All that the host knows of each stage of an encoded model, with a folder for each.
 //!
 //! ```text
-//! samples ─▶ [window] ─▶ keys ─▶ head: vote | sum | dot | layers ─▶ answer
+//! samples ─▶ [window] ─▶ keys ─▶ head: vote | sum | dot | layers | centres ─▶ answer
 //! ```
 //!
 //! `cost`, `export`, `inspect` and `report` fold over the stages and name no kind of head. A new
@@ -11,6 +11,7 @@
 
 pub mod answer;
 pub mod arithmetic;
+pub mod centres;
 mod dot;
 mod forest;
 mod interface;
@@ -22,7 +23,7 @@ mod vote;
 pub mod window;
 
 use arbusto_model::Model;
-use arbusto_model::schema::{EncodedHead, Parts, Scorer};
+use arbusto_model::schema::{EncodedHead, Optional, Parts, Scorer};
 use arbusto_model::spec::{Head, Spec};
 
 use crate::codegen::{Code, Language};
@@ -54,6 +55,9 @@ pub fn head<'a>(parts: &Parts<'a>, scorer: &Scorer<'a>) -> Box<dyn Stage + 'a> {
                 (scorer.keys.count(parts.columns), scorer.keys.key_type(parts.input));
             Box::new(layers::LayerStage { layers, terms, term_type })
         }
+        EncodedHead::Centres(centres) => {
+            Box::new(centres::NearestCentre { centres, keys: scorer.keys.count(parts.columns) })
+        }
     }
 }
 
@@ -72,6 +76,7 @@ pub fn decoded(spec: &Spec) -> Box<dyn DecodedHead + '_> {
         Head::Linear(linear) => Box::new(linear),
         Head::IntegerLinear(linear) => Box::new(linear),
         Head::Network(network) => Box::new(network),
+        Head::Centres(clusters) => Box::new(clusters),
     }
 }
 
@@ -80,16 +85,29 @@ pub fn of_scorer<'a>(parts: &'a Parts<'a>, scorer: &'a Scorer<'a>) -> [Box<dyn S
     [Box::new(KeyStage { parts, scorer }), head(parts, scorer)]
 }
 
-/// The stages of a prediction, in the order in which they run.
+/// The optional stages that a model has, each with the name of its field in `Optional`. In a Rust
+/// export, its template defines a constant with that name in capitals.
+pub fn optional<'a>(parts: &'a Parts<'a>) -> Vec<(&'static str, Box<dyn Stage + 'a>)> {
+    let Optional { guard } = &parts.optional;
+    let mut stages: Vec<(_, Box<dyn Stage>)> = Vec::new();
+    if let Some(guard) = guard {
+        stages.push(("guard", Box::new(centres::GuardStage { parts, guard })));
+    }
+    stages
+}
+
+/// The stages of a prediction.
 pub fn of_prediction<'a>(parts: &'a Parts<'a>) -> Vec<Box<dyn Stage + 'a>> {
     let window = parts.window.map(|window| Box::new(window) as Box<dyn Stage>);
     let answer: Box<dyn Stage> = Box::new(answer::AnswerStage(parts));
-    window.into_iter().chain(of_scorer(parts, &parts.scorer)).chain([answer]).collect()
+    let optional = optional(parts).into_iter().map(|(_, stage)| stage);
+    let scorer = of_scorer(parts, &parts.scorer);
+    window.into_iter().chain(scorer).chain([answer]).chain(optional).collect()
 }
 
 /// The lines that the stages add to the summary of a model. `spec` is the decoded `file`.
 pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
-    [window::facts(file, spec), keys::facts(file), answer::facts(file, spec)].concat()
+    [window::facts(file, spec), keys::facts(file), answer::facts(file, spec), centres::guard_facts(file)].concat()
 }
 
 /// The functions of a speed export: `score`, which gives the scores that the model reports, and

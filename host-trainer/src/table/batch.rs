@@ -33,7 +33,9 @@ impl Converters {
         let lists = about.columns.iter().map(|column| &column.categories);
         let features = lists
             .map(|names| (Converter::feature(names, missing, input, reserved), names.len() as f32));
-        let label = Converter::label(&about.classes, missing);
+        // To an anomaly detector, every label but the normal one is an anomaly.
+        let classes = about.normal.as_ref().map_or(&about.classes[..], std::slice::from_ref);
+        let label = Converter::label(classes, missing);
         Self {
             features: features.collect(),
             label,
@@ -126,6 +128,8 @@ impl<'a> Sink<'a> for ChunkValues<'a> {
         }
         self.truths.push(match (label, self.converters.task) {
             (Value::Known(value), _) if value.is_nan() => None,
+            (Value::Known(_), Task::Anomaly) => Some(Truth::Class(0)),
+            (Value::Unseen(_), Task::Anomaly) => Some(Truth::Class(1)),
             (Value::Known(class), Task::Classify) => Some(Truth::Class(class as u32)),
             (Value::Known(value), Task::Regress) => Some(Truth::Value(value)),
             (Value::Unseen(name), _) => {

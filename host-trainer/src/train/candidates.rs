@@ -128,7 +128,7 @@ impl<'a> List<'a> {
         }
         let terms = linear_terms(data);
         match data.task() {
-            Task::Classify => {
+            Task::Classify | Task::Anomaly => {
                 let weights = terms * (data.classes().len() - 1);
                 let enough_rows = data.rows() >= ROWS_PER_FREE_WEIGHT * weights;
                 if scope == Scope::All && weights <= MOST_FREE_WEIGHTS && enough_rows {

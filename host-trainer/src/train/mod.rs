@@ -110,7 +110,7 @@ fn train_on_features(
     let inliers = outliers.inliers(&all);
     // A wild cell can be the very sign of a class, so trees learn from it and all models face it.
     let rows = match data.task() {
-        Task::Classify => &all,
+        Task::Classify | Task::Anomaly => &all,
         Task::Regress => &inliers,
     };
     let folding = match options.needs_folds() {

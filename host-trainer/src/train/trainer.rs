@@ -45,7 +45,7 @@ impl<'a> Trainer<'a> {
                 let answer = |(&row, &own): (&u32, &Option<f32>)| {
                     let prediction = match data.task() {
                         Task::Regress => Prediction::Value(own?),
-                        Task::Classify => Prediction::Class(own? as u16),
+                        Task::Classify | Task::Anomaly => Prediction::Class(own? as u16),
                     };
                     Some(Answer::plain(data, row, prediction))
                 };

@@ -2,7 +2,7 @@
 
 use super::layers;
 use crate::error::{LoadError, ensure, require, try_const};
-use crate::record::{FLOAT_PRODUCT_BYTES, Product, read_float_product};
+use crate::record::{Coordinate, FLOAT_PRODUCT_BYTES, Product, read_float_product};
 use crate::schema::{EncodedHead, Forest, InputType, Keys, Scorer, Weight, Width};
 
 /// The most terms, keys and products together, that a scorer may have.
@@ -64,6 +64,16 @@ pub(super) const fn check(
             bias
         }
         EncodedHead::Layers(ref head) => return layers::check(head, scorer, key_type, keys),
+        EncodedHead::Centres(centres) => {
+            let is_narrow = matches!(scorer.keys, Keys::Narrow { .. });
+            require!(is_narrow, Keys, "expected narrow keys for centres, found others");
+            let count = centres.count();
+            ensure!(Tables, count, >= 1, "at least {} centre");
+            ensure!(Tables, centres.bias.len(), == 4 * count, "{} bytes of bias for the centres");
+            let bytes = count.saturating_mul(keys * Coordinate::BYTES);
+            ensure!(Tables, centres.coordinates.len(), == bytes, "{} bytes of coordinates");
+            return Ok(());
+        }
     };
     ensure!(Tables, bias.len(), == 4 * outputs, "{} bytes of bias");
     Ok(())

@@ -25,7 +25,17 @@ pub(crate) const fn parts(parts: &Parts<'_>) -> Result<(), LoadError> {
     if let Some(frequencies) = &parts.frequencies {
         try_const!(scorer(parts, frequencies));
     }
+    try_const!(optional(parts));
     output(parts)
+}
+
+const fn optional(parts: &Parts<'_>) -> Result<(), LoadError> {
+    if let Some(guard) = &parts.optional.guard {
+        let has_classes = matches!(parts.output, EncodedOutput::Class { .. });
+        require!(has_classes, Output, "expected classes beside a guard, found another output");
+        try_const!(scorer(parts, &guard.scorer()));
+    }
+    Ok(())
 }
 
 const fn scorer(parts: &Parts<'_>, scorer: &Scorer<'_>) -> Result<(), LoadError> {
@@ -45,7 +55,16 @@ const fn output(parts: &Parts<'_>) -> Result<(), LoadError> {
         Output,
         "expected frequencies beside a vote, found another head"
     );
+    require!(
+        matches!(head, EncodedHead::Centres(_))
+            == matches!(parts.output, EncodedOutput::Anomaly { .. }),
+        Output,
+        "expected centres and an anomaly score together, found one without the other"
+    );
     match parts.output {
+        EncodedOutput::Anomaly { .. } => {
+            ensure!(Output, outputs, == 2, "{} scores for an anomaly");
+        }
         EncodedOutput::Class { classes, min_confidence, .. } => {
             ensure!(Output, classes, >= 1, "at least {} class");
             let is_share = min_confidence.to_bits() <= 1f32.to_bits();

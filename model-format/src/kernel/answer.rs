@@ -8,7 +8,7 @@ use crate::schema::{EncodedOutput, Number, Probability};
 pub enum Prediction {
     /// The index of a class.
     Class(u16),
-    /// No class is as probable as the model's minimum confidence.
+    /// No class is as probable as the model's minimum confidence, or its guard refuses the row.
     Unknown,
     /// A regression value.
     Value(f32),
@@ -77,6 +77,10 @@ impl Scores<'_> {
                 (classes, probability, cut, min_confidence)
             }
             EncodedOutput::Value => return Prediction::Value(self.value()),
+            EncodedOutput::Anomaly { threshold } => {
+                let is_anomaly = matches!(*self.words, [distance, ..] if distance > threshold);
+                return Prediction::Class(is_anomaly.into());
+            }
         };
         let class = match *self.words {
             [score] if classes == 2 => (self.number.rank(score) >= self.number.rank(cut)).into(),

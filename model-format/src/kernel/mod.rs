@@ -1,7 +1,7 @@
 //! The stages of evaluation, each of which knows nothing of the others.
 //!
 //! ```text
-//! row ─▶ keys ─▶ walk + leaves | dot | layers ─▶ scores ─▶ answer
+//! row ─▶ keys ─▶ walk + leaves | dot | layers | centres ─▶ scores ─▶ answer
 //! ```
 //!
 //! [`Model`](crate::Model) chooses among them by matching on its parts. For a model that is a
@@ -10,6 +10,7 @@
 //! What is public here serves the exports and the trainer of the same release.
 
 pub(crate) mod answer;
+pub mod centres;
 pub(crate) mod dot;
 pub mod keys;
 #[allow(unsafe_code)]

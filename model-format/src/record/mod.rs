@@ -1,11 +1,13 @@
 //! The fixed-size records in a model's tables. Each reader stands beside its writer.
 
+mod centre;
 pub mod layers;
 pub(crate) mod window;
 
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 
+pub use self::centre::Coordinate;
 #[cfg(feature = "alloc")]
 use crate::error::SpecError;
 use crate::input::InputType;

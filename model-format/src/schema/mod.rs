@@ -7,14 +7,18 @@
 //!
 //! [`Model`]: crate::Model
 
+mod centres;
 mod forest;
 mod layers;
+mod optional;
 pub(crate) mod window;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::centres::Centres;
 pub use self::forest::{Forest, Node, Width};
 pub use self::layers::Layers;
+pub use self::optional::{Guard, Optional};
 use self::window::Window;
 pub use crate::input::InputType;
 use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};
@@ -39,6 +43,9 @@ pub struct Parts<'a> {
     /// Computes the probabilities, where `scorer` alone cannot: a single tree's leaf frequencies.
     #[serde(borrow)]
     pub frequencies: Option<Scorer<'a>>,
+    /// The stages that most models lack. They are written and read after the other fields.
+    #[serde(skip)]
+    pub optional: Optional<'a>,
 }
 
 /// The two stages from a row to its scores.
@@ -130,6 +137,9 @@ pub enum EncodedHead<'a> {
     },
     /// Each score is a sum of the last of some layers.
     Layers(#[serde(borrow)] Layers<'a>),
+    /// The first score is the distance from the nearest centre. A second one, if there is one, is
+    /// the column of the key that adds most to that distance.
+    Centres(#[serde(borrow)] Centres<'a>),
 }
 
 /// The type of scores.
@@ -170,6 +180,11 @@ pub enum EncodedOutput {
     },
     /// The one score is a regression value.
     Value,
+    /// The two scores are those of centres. Class 0 is "normal", and class 1 "anomaly".
+    Anomaly {
+        /// A row is an anomaly if its distance is above this.
+        threshold: i32,
+    },
 }
 
 /// How scores, once divided by the divisor, become probabilities.
@@ -226,7 +241,7 @@ impl<'a> EncodedHead<'a> {
             Self::Vote { forest, .. }
             | Self::WeightedVote { forest, .. }
             | Self::Sum { forest, .. } => Some(forest),
-            Self::Dot { .. } | Self::Layers(_) => None,
+            Self::Dot { .. } | Self::Layers(_) | Self::Centres(_) => None,
         }
     }
 
@@ -239,7 +254,7 @@ impl<'a> EncodedHead<'a> {
             Self::Dot { weight: Weight::I8 | Weight::I16, .. }
             | Self::Vote { .. }
             | Self::WeightedVote { .. }
-            | Self::Layers(_) => Number::Integer,
+            | Self::Layers(_) | Self::Centres(_) => Number::Integer,
         }
     }
 
@@ -249,7 +264,7 @@ impl<'a> EncodedHead<'a> {
         match self {
             Self::Dot { products, weight: Weight::F32, .. } => products.len() / FLOAT_PRODUCT_BYTES,
             Self::Dot { products, .. } => products.len() / Product::BYTES,
-            Self::Vote { .. } | Self::WeightedVote { .. } | Self::Sum { .. } | Self::Layers(_) => 0,
+            Self::Vote { .. } | Self::WeightedVote { .. } | Self::Sum { .. } | Self::Layers(_) | Self::Centres(_) => 0,
         }
     }
 
@@ -270,5 +285,20 @@ impl Scorer<'_> {
                 Keys::Narrow { .. } => terms.div_ceil(2),
                 Keys::InPlace | Keys::Exact { .. } | Keys::Scaled { .. } => terms,
             }
+    }
+}
+
+impl<'a> Guard<'a> {
+    /// The scorer whose one score the guard compares with its threshold.
+    #[inline(always)]
+    pub const fn scorer(&self) -> Scorer<'a> {
+        let keys = Keys::Narrow { table: self.keys, limit: Centres::KEY_LIMIT };
+        Scorer { keys, head: EncodedHead::Centres(self.centres), outputs: 1, divisor: 1.0 }
+    }
+
+    /// The 32-bit words of scratch memory for its keys.
+    #[inline(always)]
+    pub const fn scratch_words(&self) -> usize {
+        (self.keys.len() / NarrowKey::BYTES).div_ceil(2)
     }
 }

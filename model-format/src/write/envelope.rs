@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::error::SpecError;
 use crate::model::Model;
 use crate::record::{NarrowKey, write_missing};
-use crate::schema::{EncodedHead, EncodedOutput, InputType, Number, Parts, Probability, Scorer};
+use crate::schema::{EncodedHead, EncodedOutput, InputType, Number, Optional, Parts, Probability, Scorer};
 use crate::spec::{Output, Spec};
 use crate::window::Tables;
 
@@ -31,7 +31,8 @@ impl Spec {
         let tables = tables.transpose()?;
         let window = tables.as_ref().map(Tables::window);
         let (input, columns, output) = (self.input, self.columns, self.encoded_output(&scorer));
-        let parts = Parts { input, columns, missing, window, scorer, output, frequencies };
+        let optional = Optional::NONE;
+        let parts = Parts { input, columns, missing, window, scorer, output, frequencies, optional };
         Model::new(parts).map_err(SpecError::Refused)?;
         parts.to_bytes()
     }
@@ -42,6 +43,7 @@ impl Spec {
                 (classes, probability, cut, min_confidence)
             }
             Output::Value => return EncodedOutput::Value,
+            Output::Anomaly { threshold } => return EncodedOutput::Anomaly { threshold },
         };
         // The least score that is not below the cut.
         let exact = cut * f64::from(scorer.divisor);

@@ -1,5 +1,6 @@
 //! From a [`Spec`] to bytes, without changing a single answer.
 
+mod centres;
 mod envelope;
 mod forest;
 mod keys;
@@ -31,6 +32,7 @@ impl Spec {
             Head::Linear(linear) => linear::float(self, linear),
             Head::IntegerLinear(linear) => linear::integer(self, linear),
             Head::Network(network) => network::network(self, network),
+            Head::Centres(clusters) => centres::detector(self, clusters),
         }
     }
 }

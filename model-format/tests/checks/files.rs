@@ -1,7 +1,7 @@
 //! Faults in the framing of a file and in its section for people.
 
 use arbusto_model::about::{About, ColumnInfo, ColumnRange, Rule};
-use arbusto_model::schema::{EncodedHead, EncodedOutput};
+use arbusto_model::schema::{Centres, EncodedHead, EncodedOutput, Guard};
 use arbusto_model::spec::Test;
 use arbusto_model::{LoadError, LoadErrorKind, Model, file};
 
@@ -50,7 +50,7 @@ pub fn framing() -> Vec<Case> {
         ),
         (
             load(&device_section(2, &[&PAYLOAD[..], &[6]].concat())),
-            "expected no optional stage, found number 6",
+            "expected a known optional stage in its order, found number 6",
         ),
         (
             load(&replaced(5, 100)),
@@ -94,6 +94,10 @@ pub fn descriptions() -> Vec<Case> {
         (positive_of_three_classes(), "expected 2 classes beside a positive one, found 3"),
         (changed(&|it| it.positive = Some(2)), "expected a positive class below 2, found 2"),
         (changed(&|it| it.ranges = vec![range]), "expected the range of a column below 1, found 1"),
+        (
+            changed(&|it| it.normal = Some(String::new())),
+            "expected a normal label and an anomaly detector together, found only one",
+        ),
         (changed(&|it| it.columns.clear()), "expected 1 column names, found 0"),
         (changed(&|it| it.classes.truncate(1)), "expected 2 class names, found 1"),
         (
@@ -121,6 +125,22 @@ fn the_documented_bytes_are_written_as_version_2_and_read_as_either_version() {
     for version in [1, 2] {
         assert_eq!(*Model::load(&device_section(version, &PAYLOAD)).unwrap().parts(), VOTE);
     }
+}
+
+#[test]
+fn a_guard_follows_the_parts_as_documented_and_only_once() {
+    let centres = Centres { coordinates: &[1, 2], bias: &[3, 0, 0, 0] };
+    let mut parts = VOTE;
+    parts.optional.guard = Some(Guard { keys: &[0; 8], centres, threshold: 5 });
+    let guard = [0, 8, 0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 2, 4, 3, 0, 0, 0, 10];
+    let bytes = device_section(2, &[&PAYLOAD[..], &guard].concat());
+    assert_eq!(parts.to_bytes().unwrap(), bytes);
+    assert_eq!(*Model::load(&bytes).unwrap().parts(), parts);
+    let kind = |tail: &[u8]| {
+        Model::load(&device_section(2, &[&PAYLOAD[..], tail].concat())).unwrap_err().kind()
+    };
+    assert_eq!(kind(&guard.repeat(2)), LoadErrorKind::Unsupported);
+    assert_eq!(kind(&guard[..18]), LoadErrorKind::Envelope);
 }
 
 #[test]

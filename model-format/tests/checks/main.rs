@@ -2,6 +2,7 @@
 //!
 //! Each case changes a valid model as little as it can, and names the message that it must get.
 
+mod centres;
 mod files;
 mod layers;
 mod scorers;
@@ -25,6 +26,7 @@ fn changed<'a>(mut parts: Parts<'a>, change: impl FnOnce(&mut Parts<'a>)) -> Res
 
 fn cases() -> Vec<Case> {
     let groups = [
+        centres::cases,
         files::framing,
         files::descriptions,
         scorers::keys,

@@ -2,7 +2,7 @@
 
 use arbusto_model::schema::Width::{Four, One, Two};
 use arbusto_model::schema::{
-    EncodedHead, EncodedOutput, Forest, Keys, Number, Parts, Scorer, Weight,
+    EncodedHead, EncodedOutput, Forest, Keys, Number, Optional, Parts, Scorer, Weight,
 };
 use arbusto_model::{InputType, Probability};
 
@@ -46,6 +46,7 @@ pub const VOTE: Parts<'_> = Parts {
     scorer: Scorer { keys: Keys::InPlace, head: vote(TREE), outputs: 2, divisor: 1.0 },
     output: classes(2, 0.0),
     frequencies: None,
+    optional: Optional::NONE,
 };
 
 /// A regression with one weight on one narrow key.

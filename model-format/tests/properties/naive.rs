@@ -1,7 +1,7 @@
 //! What a `Spec` means, worked out in the plainest way and without the kernels.
 
-use arbusto_model::record::{KeyKind, NarrowKey};
-use arbusto_model::spec::{Head, IntegerLinear, Linear, Network, Output, Spec, Sum, Tree};
+use arbusto_model::record::{Coordinate, KeyKind, NarrowKey};
+use arbusto_model::spec::{Clusters, Head, IntegerLinear, Linear, Network, Output, Spec, Sum, Tree};
 use arbusto_model::{Prediction, Probability};
 
 /// The scores of a row, and what they are divided by.
@@ -11,7 +11,7 @@ pub fn scores(spec: &Spec, row: &[f32]) -> (Vec<f64>, f64) {
     let leaf = |tree: &Tree| tree.walk(|column| row[usize::from(column)]) as usize;
     let classes = match spec.output {
         Output::Class { classes, .. } => usize::from(classes),
-        Output::Value => 0,
+        Output::Value | Output::Anomaly { .. } => 0,
     };
     match &spec.head {
         Head::Vote { trees } => {
@@ -34,7 +34,26 @@ pub fn scores(spec: &Spec, row: &[f32]) -> (Vec<f64>, f64) {
         Head::Linear(linear) => widen(&float_linear(linear, &row), 1.0),
         Head::IntegerLinear(linear) => widen(&integer_linear(linear, &row), linear.divisor),
         Head::Network(network) => widen(&layers(network, &row), network.divisor),
+        Head::Centres(clusters) => widen(&nearest_centre(clusters, &row), 1.0),
     }
+}
+
+/// The distance from the nearest centre, and the column that adds most to it.
+fn nearest_centre(clusters: &Clusters, row: &[f32]) -> [i32; 2] {
+    let keys = narrow_keys(&clusters.keys, 32_766, row);
+    let square = |(it, &key): (&Coordinate, &i32)| {
+        let weight = (2 + i64::from(it.precision % 2)) * 2i64.pow((it.precision / 2).into());
+        let steps = if key == -32_768 { 0 } else { key - i32::from(it.position) };
+        (i64::from(steps.abs()) * weight / 128).min(32_767).pow(2)
+    };
+    let centre = |(coordinates, &bias): (&[Coordinate], &u32)| {
+        let squares = Vec::from_iter(coordinates.iter().zip(&keys).map(square));
+        let furthest = squares.iter().position(|it| Some(it) == squares.iter().max()).unwrap();
+        let distance = (i64::from(bias) + squares.iter().sum::<i64>()).min(i32::MAX.into());
+        [distance as i32, clusters.keys[furthest].column.into()]
+    };
+    let centres = clusters.coordinates.chunks(keys.len()).zip(&clusters.bias).map(centre);
+    centres.min_by_key(|&[distance, _]| distance).unwrap()
 }
 
 fn widen<N: Copy + Into<f64>>(scores: &[N], divisor: f32) -> (Vec<f64>, f64) {
@@ -131,11 +150,14 @@ where
     weights.chunks(terms.len()).zip(bias).map(score).collect()
 }
 
-/// The prediction and the probabilities. There is no prediction where the confidence is within
+/// The prediction and the probabilities, or a detector's scores. There is no prediction where the confidence is within
 /// rounding of the minimum.
 pub fn answer(spec: &Spec, row: &[f32]) -> (Option<Prediction>, Vec<f64>) {
     let (scores, divisor) = scores(spec, row);
     let real: Vec<f64> = scores.iter().map(|score| score / divisor).collect();
+    if let Output::Anomaly { threshold } = spec.output {
+        return (Some(Prediction::Class((real[0] > threshold.into()).into())), real);
+    }
     let Output::Class { classes, probability, cut, min_confidence } = spec.output else {
         return (Some(Prediction::Value(real[0] as f32)), vec![]);
     };

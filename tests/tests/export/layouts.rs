@@ -5,7 +5,7 @@ use arbusto::ModelFile;
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::record::{KeyKind, NarrowKey, ScaledKey};
 use arbusto_model::schema::{
-    EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Parts, Scorer, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Optional, Parts, Scorer, Weight, Width,
 };
 use arbusto_model::{InputType, Model, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -229,7 +229,8 @@ impl Layouts {
         };
         let output =
             if outputs == 1 && self.rng.random_ratio(1, 3) { EncodedOutput::Value } else { class };
-        let parts = Parts { input, columns, missing, window: None, scorer, output, frequencies };
+        let (window, optional) = (None, Optional::NONE);
+        let parts = Parts { input, columns, missing, window, scorer, output, frequencies, optional };
         Model::new(parts).ok().map(|_| parts.to_bytes().unwrap())
     }
 }

@@ -64,7 +64,7 @@ impl Boosted<'_> {
         // One Newton step removes all of a squared error, but only part of a log loss.
         let step = match training.data.task() {
             Task::Regress => step / 2.0,
-            Task::Classify => step,
+            Task::Classify | Task::Anomaly => step,
         };
         let mut growth = Growth::new(Kind::Bagging, options, training.data);
         // Refinement recurses.

@@ -76,7 +76,7 @@ fn float_answers(training: Training<'_>, options: &LinearOptions) -> Result<Vec<
         evaluator.load(training.data.row(row as usize))?;
         match training.data.task() {
             Task::Regress => answers.extend(evaluator.predict()?.value()),
-            Task::Classify => answers.extend(evaluator.probabilities()?),
+            Task::Classify | Task::Anomaly => answers.extend(evaluator.probabilities()?),
         }
     }
     Ok(answers)

@@ -93,7 +93,7 @@ impl LinearOptions {
     /// The penalty on squared weights.
     pub(super) fn penalty(&self, task: Task) -> f64 {
         self.l2.unwrap_or(match task {
-            Task::Classify => 1.0,
+            Task::Classify | Task::Anomaly => 1.0,
             Task::Regress => 0.0,
         })
     }

@@ -59,7 +59,7 @@ pub(super) fn fit(
     }
     let head = match data.task() {
         Task::Regress => mean_of(vec![with_values(&tree)]),
-        Task::Classify => frequencies(&tree, &values, classes),
+        Task::Classify | Task::Anomaly => frequencies(&tree, &values, classes),
     };
     let mut fit = Fit::new(head, Probability::Shares);
     if explain {

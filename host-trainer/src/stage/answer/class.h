@@ -89,7 +89,7 @@ static inline void $_probabilities(const $_feature_t *x, float *probabilities) {
     $_some_probabilities(scores, 0, $$_CLASSES, probabilities);
 }
 
-static inline int32_t $_predict(const $_feature_t *x) {
+static inline int32_t {{ "$_classify" if guarded else "$_predict" }}(const $_feature_t *x) {
 {% if elected %}
     const int32_t best = $_elect(x);
 {% if unknown_leaf %}
@@ -114,3 +114,9 @@ static inline int32_t $_predict(const $_feature_t *x) {
 {% endif %}
     return best;
 }
+{% if guarded %}
+
+static inline int32_t $_predict(const $_feature_t *x) {
+    return $_is_unfamiliar(x) ? -1 : $_classify(x);
+}
+{% endif %}

@@ -57,7 +57,7 @@ impl Formula {
                     (Probability::Sigmoids, false) => Self::Sigmoids,
                 })
             }
-            EncodedOutput::Value => None,
+            EncodedOutput::Value | EncodedOutput::Anomaly { .. } => None,
         }
     }
 

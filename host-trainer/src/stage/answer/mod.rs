@@ -13,6 +13,9 @@ use crate::ModelFile;
 use crate::text::{first_of, significant};
 pub use formula::{Formula, reported_scorer};
 
+/// What a C header declares for an anomaly detector. It takes the constants of the stage's templates.
+pub const C_ANOMALY_INTERFACE: &str = include_str!("anomaly_interface.h");
+
 kernels! {
     /// What every model pays: checking the call, choosing the kernels and returning.
     CALL: flash 0, stack 116, once 0, each 0;
@@ -57,6 +60,7 @@ impl Stage for AnswerStage<'_> {
                     formula.count_confidence(scorer, usage);
                 }
             }
+            (EncodedOutput::Anomaly { .. }, _) => usage.add(CUT, 0),
             (EncodedOutput::Value, Number::Integer) => usage.add(INTEGER_VALUE, 0),
             (EncodedOutput::Value, Number::Float) => {
                 usage.add(FLOAT_VALUE, 0);
@@ -69,7 +73,7 @@ impl Stage for AnswerStage<'_> {
         match self.0.output {
             EncodedOutput::Class { classes, probability, cut, min_confidence } => Templates {
                 c: concat!(include_str!("scores.h"), include_str!("class.h")),
-                rust: include_str!("class.rs.jinja"),
+                rust: concat!(include_str!("names.rs.jinja"), include_str!("class.rs.jinja")),
                 constants: context! {
                     formula => Formula::of(self.0).map(|formula| format!("{formula:?}")),
                     probability => format!("{probability:?}"),
@@ -85,6 +89,11 @@ impl Stage for AnswerStage<'_> {
                 rust: include_str!("value.rs.jinja"),
                 constants: context! {},
             },
+            EncodedOutput::Anomaly { threshold } => Templates {
+                c: include_str!("anomaly.h"),
+                rust: concat!(include_str!("names.rs.jinja"), include_str!("anomaly.rs.jinja")),
+                constants: context! { threshold },
+            },
         }
     }
 }
@@ -95,6 +104,9 @@ pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
     let min_confidence = match spec.output {
         Output::Class { min_confidence, .. } => min_confidence,
         Output::Value => return vec![("predicts", format!("a value of {}", about.label))],
+        Output::Anomaly { threshold } => {
+            return vec![("predicts", format!("anomaly above a score of {threshold}, else normal"))];
+        }
     };
     let mut facts =
         vec![("classes", format!("{}: {}", about.classes.len(), first_of(&about.classes)))];

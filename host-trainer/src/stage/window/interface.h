@@ -34,7 +34,7 @@ typedef struct {
 
 /* Starts a recording: at first, and after a gap in the samples. */
 static inline void $_init($_state_t *state);
-{% if task == "classify" %}
+{% if task in ["classify", "anomaly"] %}
 /* Takes a sample. Gives what $_predict does if it completes a window, else $$_PENDING. */
 #define $$_PENDING (-2)
 static inline int32_t $_push($_state_t *state, const $_sample_t *sample);

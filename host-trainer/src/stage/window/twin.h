@@ -252,7 +252,7 @@ ARBUSTO_$$_INLINE int $_advance($_state_t *state, const $_sample_t *sample) {
     return 1;
 }
 
-{% if task == "classify" %}
+{% if task in ["classify", "anomaly"] %}
 static inline int32_t $_push($_state_t *state, const $_sample_t *sample) {
     return $_advance(state, sample) ? $_predict(state->row) : $$_PENDING;
 }

@@ -155,7 +155,7 @@ impl Label<'_> {
                 let remarks = sentinel(name, &values).into_iter().collect();
                 Ok((Target::Values(values), remarks))
             }
-            Task::Classify => {
+            Task::Classify | Task::Anomaly => {
                 let names = levels.names();
                 let values: Result<Vec<_>, _> = names.iter().map(|name| name.parse()).collect();
                 levels.remarks.extend(values.ok().and_then(|values| sentinel(name, &values)));
@@ -171,7 +171,7 @@ impl Label<'_> {
     fn convert(&self, table: &Gathered, task: Task) -> Result<(usize, Levels, Vec<Option<f32>>)> {
         let (slot, levels) = match task {
             Task::Regress => (VALUES, Levels::default()),
-            Task::Classify => {
+            Task::Classify | Task::Anomaly => {
                 (NAMES, table.columns[NAMES].levels(self.missing, self.roles.label_is_declared)?)
             }
         };

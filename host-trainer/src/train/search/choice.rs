@@ -71,7 +71,7 @@ impl<'a> Candidates<'a> {
         let complexities: BTreeSet<_> = allowed().map(Candidate::complexity).collect();
         // Between classes, a boundary of many curved terms is no simpler than a tree's.
         let below = match self.validator.constraint.data.task() {
-            Task::Classify => best.complexity().min(Complexity::Curve),
+            Task::Classify | Task::Anomaly => best.complexity().min(Complexity::Curve),
             Task::Regress => best.complexity(),
         };
         let mut simpler = complexities.range(..below).filter_map(|&complexity| {
@@ -138,7 +138,7 @@ impl<'a> Candidates<'a> {
                 is_close(own, least, self.rows(left_out).count(), evidence)
                     && 2 * close.count() >= folds().count()
             }
-            Task::Classify => {
+            Task::Classify | Task::Anomaly => {
                 let within_chance = |measure: &dyn Fn(&Answer) -> f64| {
                     let pairs = answers(simpler, left_out).zip(answers(best, left_out));
                     let gaps = pairs.map(|(own, other)| measure(own) - measure(other));
@@ -160,7 +160,7 @@ impl<'a> Candidates<'a> {
     pub fn trade_off(&self, chosen: &Candidate<'a>, refitted: TradeOff) -> Vec<TradeOff> {
         let weight = |row| self.validator.weight(row);
         let worst: f64 = match self.validator.constraint.data.task() {
-            Task::Classify => self.rows(None).map(weight).sum(),
+            Task::Classify | Task::Anomaly => self.rows(None).map(weight).sum(),
             Task::Regress => self.validator.baseline_loss(self.rows(None)),
         };
         let line = |candidate: &Candidate<'a>| {

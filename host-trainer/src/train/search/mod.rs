@@ -66,14 +66,14 @@ pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
     let schedule = Schedule::new(problem, rows)?;
     let (scope, rule) = match (data.task(), &schedule) {
         (Task::Regress, None) => (Scope::Smooth(1), Rule::Exact),
-        (Task::Classify, None) => (Scope::Simple, Rule::Exact),
+        (Task::Classify | Task::Anomaly, None) => (Scope::Simple, Rule::Exact),
         (Task::Regress, _) => match (folding.highest_degree(), folding.set_points()) {
             (Some(degree), _) => (Scope::Smooth(degree), Rule::Size),
             (None, Some(_)) => (Scope::SetPoints, Rule::Size),
             (None, None) => (Scope::All, Rule::Size),
         },
-        (Task::Classify, _) if options.model.is_linear() => (Scope::All, Rule::Size),
-        (Task::Classify, _) => (Scope::All, Rule::Brier),
+        (Task::Classify | Task::Anomaly, _) if options.model.is_linear() => (Scope::All, Rule::Size),
+        (Task::Classify | Task::Anomaly, _) => (Scope::All, Rule::Brier),
     };
     let mut schedule = schedule.unwrap_or_else(|| Schedule::on_training_rows(rows));
     let (budget, decision) = (options.budget_in_force(), problem.decision());

@@ -120,7 +120,7 @@ pub fn race<'a>(
         progress.advance(1);
         // A short table can be answered without a mistake by luck, so one more is assumed.
         let (bar, is_solved) = match constraint.data.task() {
-            Task::Classify => (lead + 1.0, lead + 1.0 <= SOLVED * baseline),
+            Task::Classify | Task::Anomaly => (lead + 1.0, lead + 1.0 <= SOLVED * baseline),
             Task::Regress => (lead, false),
         };
         if is_solved {

@@ -38,7 +38,7 @@ impl Schedule {
         let Problem { data, options, folding, .. } = problem;
         let fewest = match data.task() {
             Task::Regress => FEWEST_VALUES,
-            Task::Classify => FEWEST_ROWS.max(2 * data.classes().len()),
+            Task::Classify | Task::Anomaly => FEWEST_ROWS.max(2 * data.classes().len()),
         };
         let mut all = folding.folds(data, rows);
         let gives_score = all.len() > 1;

@@ -75,7 +75,7 @@ impl Validator<'_> {
     pub fn standard_error(&self, loss: f64, rows: usize) -> f64 {
         match self.constraint.data.task() {
             Task::Regress => loss / (rows as f64).sqrt(),
-            Task::Classify => loss.sqrt(),
+            Task::Classify | Task::Anomaly => loss.sqrt(),
         }
     }
 }

@@ -1,0 +1,50 @@
+//! The stages that a model may have beside its scorer.
+
+use serde::ser::SerializeTuple;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::centres::Centres;
+
+/// The optional stages of a model.
+///
+/// In a file they follow the other parts. Each that is present is its number and then its fields,
+/// in ascending order of number, so a stage adds no byte to a model that lacks it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Optional<'a> {
+    /// Makes the answer "unknown" for a row that is unlike the training data.
+    pub guard: Option<Guard<'a>>,
+}
+
+impl Optional<'_> {
+    /// No stage at all.
+    pub const NONE: Self = Self { guard: None };
+}
+
+impl Serialize for Optional<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // postcard writes no length before a tuple.
+        let mut stages = serializer.serialize_tuple(0)?;
+        if let Some(guard) = &self.guard {
+            stages.serialize_element(&(Guard::NUMBER, guard))?;
+        }
+        stages.end()
+    }
+}
+
+/// Refuses the rows that are far from all of its centres.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guard<'a> {
+    /// A [`NarrowKey`](crate::record::NarrowKey) for each of its own keys, which saturate at
+    /// [`Centres::KEY_LIMIT`].
+    pub keys: &'a [u8],
+    /// Where the training rows lay.
+    #[serde(borrow)]
+    pub centres: Centres<'a>,
+    /// A row is refused if its distance from the nearest centre is above this.
+    pub threshold: i32,
+}
+
+impl Guard<'_> {
+    /// Its number among the optional stages.
+    pub(crate) const NUMBER: u8 = 0;
+}
