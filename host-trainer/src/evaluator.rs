@@ -1,6 +1,6 @@
 //! The device's evaluator, fed with the host's rows of `f32`.
 
-use arbusto_model::{CallError, Model, Prediction, Scores};
+use arbusto_model::{Anomaly, CallError, Model, Prediction, Scores};
 
 use crate::row::{Row, typed};
 
@@ -17,7 +17,8 @@ impl<'a> Evaluator<'a> {
     /// Allocates for `model`. If it has a window, its rows are the features of windows.
     pub fn new(model: Model<'a>) -> Self {
         let row = Row::new(model.input(), model.columns(), model.parts().missing);
-        let (scratch, probabilities) = (vec![0; model.scratch_words()], vec![0.0; model.classes()]);
+        let classes = if model.anomaly_threshold().is_some() { 0 } else { model.classes() };
+        let (scratch, probabilities) = (vec![0; model.scratch_words()], vec![0.0; classes]);
         Self { model, row, scratch, probabilities }
     }
 
@@ -40,11 +41,19 @@ impl<'a> Evaluator<'a> {
         typed!(&self.row.values, values => self.model.predict(values, &mut self.scratch))
     }
 
-    /// The row's probability of each class; empty for regression.
+    /// The row's probability of each class; empty for regression and for an anomaly detector.
     pub fn probabilities(&mut self) -> Result<&[f32], CallError> {
         let (scratch, out) = (&mut self.scratch, &mut self.probabilities);
-        typed!(&self.row.values, values => self.model.probabilities(values, scratch, out))?;
+        if !out.is_empty() {
+            typed!(&self.row.values, values => self.model.probabilities(values, scratch, out))?;
+        }
         Ok(out)
+    }
+
+    /// How far the row is from normal, if the model is an anomaly detector.
+    pub fn anomaly(&mut self) -> Result<Option<Anomaly>, CallError> {
+        let find = |_| typed!(&self.row.values, row => self.model.anomaly(row, &mut self.scratch));
+        self.model.anomaly_threshold().map(find).transpose()
     }
 
     /// The row's raw scores.

@@ -262,9 +262,7 @@ impl Head {
         let read: Vec<u16> = match self {
             Self::Linear(Linear { keys, .. }) => keys.iter().map(|key| key.column).collect(),
             Self::IntegerLinear(IntegerLinear { keys: Some(keys), .. })
-            | Self::Centres(Clusters { keys, .. }) => {
-                keys.iter().map(|key| key.column).collect()
-            }
+            | Self::Centres(Clusters { keys, .. }) => keys.iter().map(|key| key.column).collect(),
             Self::IntegerLinear(IntegerLinear { weights, .. }) => {
                 let terms = weights.iter().zip((0..columns).cycle());
                 terms.filter(|&(&weight, _)| weight != 0).map(|(_, column)| column).collect()

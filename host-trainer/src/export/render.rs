@@ -49,7 +49,8 @@ pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -
     let tabled = scorers().zip(PREFIXES).filter(|_| !unrolled);
     let tabled = tabled.map(|(scorer, prefix)| renderer.scorer(parts, scorer, prefix));
     let guard_scorer = guard.iter().map(|scorer| renderer.scorer(parts, scorer, GUARD_PREFIX));
-    let keyed = scorers().chain(&guard).any(|scorer| !KeyStage { parts, scorer }.tables().is_empty());
+    let keyed =
+        scorers().chain(&guard).any(|scorer| !KeyStage { parts, scorer }.tables().is_empty());
     let optional = stage::optional(parts).into_iter().map(|(name, stage)| {
         Ok(context! { name, text => renderer.stage(stage.templates(), &context! {})? })
     });

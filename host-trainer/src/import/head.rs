@@ -133,7 +133,7 @@ fn fixed_point_scale(ensemble: &Ensemble, width: u16, output: Output) -> Option<
         // If no logit moves by more than d, no probability moves by more than d / 2.
         Output::Class { .. } => 2.0 * PROBABILITY_ERROR,
         // The source's own bound: one rounding for each addition.
-        Output::Value => {
+        Output::Value | Output::Anomaly { .. } => {
             let additions = ensemble.trees.len() - usize::from(ensemble.bias[0] == 0.0);
             additions as f64 * ROUNDING * least_size(ensemble)
         }

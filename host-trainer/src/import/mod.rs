@@ -137,7 +137,7 @@ pub fn import_bytes(
             }
             about.learner = match output {
                 Output::Class { .. } => "logistic".to_owned(),
-                Output::Value => "linear".to_owned(),
+                Output::Value | Output::Anomaly { .. } => "linear".to_owned(),
             };
             about.findings = linear::findings(&head, &about.columns);
             Head::Linear(head)
@@ -232,7 +232,7 @@ fn tree_learner(ensemble: &Ensemble, output: Output, boosting_library: bool) -> 
         _ if ensemble.trees.len() == 1 => "tree",
         Output::Class { probability: Probability::Shares, .. } => "forest",
         Output::Value if ensemble.bias == [0.0] && !boosting_library => "forest",
-        Output::Class { .. } | Output::Value => "boosted",
+        Output::Class { .. } | Output::Value | Output::Anomaly { .. } => "boosted",
     }
 }
 

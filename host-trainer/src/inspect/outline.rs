@@ -147,7 +147,9 @@ impl<'a> Labels<'a> {
     fn learned_node(&self, rule: &Rule) -> Node {
         let values = rule.values.iter().map(|&(class, value)| (usize::from(class), value));
         let branch = match self.output {
-            Output::Value => with_answer(values.map(|(_, mean)| number(mean)).collect()),
+            Output::Value | Output::Anomaly { .. } => {
+                with_answer(values.map(|(_, mean)| number(mean)).collect())
+            }
             Output::Class { .. } => self.with_shares(values),
         };
         (rule.split, Branch { rows: Some(rule.rows), ..branch })

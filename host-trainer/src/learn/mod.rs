@@ -134,7 +134,9 @@ impl Fit {
         let classes = data.classes().len() as u16;
         let output = match data.task() {
             Task::Regress => Output::Value,
-            Task::Classify | Task::Anomaly => Output::Class { classes, probability, cut, min_confidence },
+            Task::Classify | Task::Anomaly => {
+                Output::Class { classes, probability, cut, min_confidence }
+            }
         };
         let (input, columns) = (data.input, data.columns.len() as u16);
         let (missing, window) = (data.reserved_values(), data.window.clone());

@@ -107,7 +107,13 @@ pub fn of_prediction<'a>(parts: &'a Parts<'a>) -> Vec<Box<dyn Stage + 'a>> {
 
 /// The lines that the stages add to the summary of a model. `spec` is the decoded `file`.
 pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
-    [window::facts(file, spec), keys::facts(file), answer::facts(file, spec), centres::guard_facts(file)].concat()
+    [
+        window::facts(file, spec),
+        keys::facts(file),
+        answer::facts(file, spec),
+        centres::guard_facts(file),
+    ]
+    .concat()
 }
 
 /// The functions of a speed export: `score`, which gives the scores that the model reports, and

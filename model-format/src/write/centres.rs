@@ -11,9 +11,8 @@ use crate::spec::{Clusters, Spec};
 use crate::window::Tables;
 
 pub(super) fn detector(spec: &Spec, clusters: &Clusters) -> Result<Vec<u8>> {
-    clusters.with_tables(spec.columns, |guard| {
-        spec.seal(Scorer { outputs: 2, ..guard.scorer() }, None)
-    })
+    clusters
+        .with_tables(spec.columns, |guard| spec.seal(Scorer { outputs: 2, ..guard.scorer() }, None))
 }
 
 impl Clusters {

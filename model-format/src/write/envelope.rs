@@ -32,7 +32,8 @@ impl Spec {
         let window = tables.as_ref().map(Tables::window);
         let (input, columns, output) = (self.input, self.columns, self.encoded_output(&scorer));
         let optional = Optional::NONE;
-        let parts = Parts { input, columns, missing, window, scorer, output, frequencies, optional };
+        let parts =
+            Parts { input, columns, missing, window, scorer, output, frequencies, optional };
         Model::new(parts).map_err(SpecError::Refused)?;
         parts.to_bytes()
     }

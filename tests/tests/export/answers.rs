@@ -34,6 +34,7 @@ impl Case {
         let scores = parts.frequencies.unwrap_or(parts.scorer).outputs.into();
         let (scores, classes, calls) = match model.window() {
             Some(window) => (0, 0, window.length.max(window.hop).into()),
+            None if model.anomaly_threshold().is_some() => (scores, 0, 1),
             None => (scores, model.classes(), 1),
         };
         let sample_bytes = model.sample_len() * model.sample_type().bytes();

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::answers::{Case, wild_rows};
 use crate::meter::{self, Measured};
 use crate::toolchain::Core;
-use crate::{fit, windows};
+use crate::{centres, fit, windows};
 
 /// Checks each model on every core, in every build and on every emulated board. Returns its
 /// bounds and the most that it took.
@@ -55,6 +55,11 @@ fn the_bounds_of_models_with_floats_hold_on_subnormal_numbers_too() {
 #[test]
 fn the_bounds_of_models_with_a_window_hold() {
     check(&windows::cases(2, model_count(4)));
+}
+
+#[test]
+fn the_bounds_of_detectors_and_guards_hold() {
+    check(&Vec::from_iter(centres::slow_cases(5).take(model_count(4))));
 }
 
 #[test]

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use crate::answers::Case;
 use crate::meter::{self, Measured};
 use crate::toolchain::{Batch, Core, DriverRows, succeed};
-use crate::{simplex, windows};
+use crate::{centres, simplex, windows};
 
 /// The models that are compiled in one go.
 const BATCH: usize = 16;
@@ -217,9 +217,9 @@ fn covering(cases: impl Iterator<Item = Case>, function: usize, quota: usize) ->
     cases.filter(is_wanted).collect()
 }
 
-/// The models that are measured: without floats, with floats, with a window, and for their
-/// probabilities.
-fn samples() -> [Vec<Case>; 4] {
+/// The models that are measured: without floats, with floats, with a window, with centres, and
+/// for their probabilities.
+fn samples() -> [Vec<Case>; 5] {
     let cases = || meter::slow_cases(0).take(4000);
     let mut floats = covering(cases().filter(uses_floats), 0, 10);
     floats.extend([2, 5].into_iter().flat_map(meter::polynomials));
@@ -227,19 +227,21 @@ fn samples() -> [Vec<Case>; 4] {
     let is_ordinary = |value: &f32| *value == 0.0 || (1e-9..1e9).contains(&value.abs());
     floats.iter_mut().for_each(|case| case.rows.retain(|row| row.iter().all(is_ordinary)));
     let integers = covering(cases().filter(|case| !uses_floats(case)), 0, 26);
-    [integers, floats, windows::cases(1, 96), covering(cases(), 1, 4)]
+    let centres = centres::slow_cases(0).take(64).collect();
+    [integers, floats, windows::cases(1, 96), centres, covering(cases(), 1, 4)]
 }
 
 /// Each fit keeps the figures of those before it, so a model pays nothing for what it lacks.
 #[test]
 #[ignore = "takes minutes and rewrites source files; scripts/measure-kernels runs it"]
 fn measure_kernels() {
-    let [integers, floats, windows, probabilities] = samples();
+    let [integers, floats, windows, centres, probabilities] = samples();
     let (mut figures, routines) = (Figures::new(), measure_routines());
     // The more code there is, the more compilers vary it with a model's constants.
     for (cases, spare) in [(integers, [24, 8]), (floats, [96, 16]), (windows, [144, 40])] {
         fit(&mut figures, &cases, spare, &routines);
     }
+    fit(&mut figures, &centres, [48, 16], &routines);
     fit_probabilities(&mut figures, &probabilities, 512);
     rewrite(&figures);
 }

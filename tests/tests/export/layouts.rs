@@ -16,7 +16,12 @@ pub fn named(device: Vec<u8>) -> ModelFile {
     let column = |at| ColumnInfo { name: format!("x{at}"), ..ColumnInfo::default() };
     let columns = (0..model.sample_len()).map(column).collect();
     let classes = (0..model.classes()).map(|class| class.to_string()).collect();
-    ModelFile::new(device, About { columns, classes, ..About::default() }).unwrap()
+    let mut about = About { columns, classes, ..About::default() };
+    if model.anomaly_threshold().is_some() {
+        about.classes = vec!["normal".to_owned(), "anomaly".to_owned()];
+        about.normal = Some("normal".to_owned());
+    }
+    ModelFile::new(device, about).unwrap()
 }
 
 pub struct Layouts {
@@ -230,7 +235,8 @@ impl Layouts {
         let output =
             if outputs == 1 && self.rng.random_ratio(1, 3) { EncodedOutput::Value } else { class };
         let (window, optional) = (None, Optional::NONE);
-        let parts = Parts { input, columns, missing, window, scorer, output, frequencies, optional };
+        let parts =
+            Parts { input, columns, missing, window, scorer, output, frequencies, optional };
         Model::new(parts).ok().map(|_| parts.to_bytes().unwrap())
     }
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod bounds;
+mod centres;
 mod fit;
 mod layouts;
 mod meter;

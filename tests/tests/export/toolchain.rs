@@ -156,9 +156,10 @@ impl Batch {
             (options.language, options.optimize) = (language, optimize);
             options.name = Some(format!("m{n}"));
             let (source, classes) = (export(file, &options).unwrap(), file.model().classes() > 0);
+            let probable = classes && file.model().anomaly_threshold().is_none();
             let (extension, caller) = match language {
-                Language::C => ("h", c_caller(n, classes)),
-                Language::Rust => ("rs", rust_caller(n, classes)),
+                Language::C => ("h", c_caller(n, classes, probable)),
+                Language::Rust => ("rs", rust_caller(n, classes, probable)),
                 other => panic!("no caller in {other:?}"),
             };
             folder.write(&format!("m{n}.{extension}"), source);
@@ -244,10 +245,11 @@ pub struct DriverRows {
     pub sample_bytes: usize,
 }
 
-fn c_caller(n: usize, classes: bool) -> String {
-    let (word, probabilities) = match classes {
-        true => ("(uint32_t)".to_owned(), format!("m{n}_probabilities(row, p)")),
-        false => (format!("arbusto_m{n}_bits"), "(void)row; (void)p".to_owned()),
+fn c_caller(n: usize, classes: bool, has_probabilities: bool) -> String {
+    let word = if classes { "(uint32_t)".to_owned() } else { format!("arbusto_m{n}_bits") };
+    let probabilities = match has_probabilities {
+        true => format!("m{n}_probabilities(row, p)"),
+        false => "(void)row; (void)p".to_owned(),
     };
     format!(
         r#"#include "m{n}.h"
@@ -270,14 +272,10 @@ fn c_caller(n: usize, classes: bool) -> String {
     )
 }
 
-fn rust_caller(n: usize, classes: bool) -> String {
-    let (word, probabilities) = match classes {
-        true => (
-            "map_or(!0, |class| class as u32)",
-            "p.cast::<[f32; CLASSES]>().write(probabilities(row))",
-        ),
-        false => ("to_bits()", ""),
-    };
+fn rust_caller(n: usize, classes: bool, has_probabilities: bool) -> String {
+    let word = if classes { "map_or(!0, |class| class as u32)" } else { "to_bits()" };
+    let probabilities =
+        if has_probabilities { "p.cast::<[f32; CLASSES]>().write(probabilities(row))" } else { "" };
     format!(
         r#"mod m{n};
         #[allow(unused)]

@@ -164,7 +164,9 @@ pub(super) fn combine(members: Vec<Member>, training: Training<'_>) -> Fit {
     let members = members.into_iter();
     let head = match training.data.task() {
         Task::Regress => mean_of(members.map(|member| (member.tree, member.values)).collect()),
-        Task::Classify | Task::Anomaly => Head::Vote { trees: members.map(|member| member.tree).collect() },
+        Task::Classify | Task::Anomaly => {
+            Head::Vote { trees: members.map(|member| member.tree).collect() }
+        }
     };
     let mut fit = Fit::new(head, Probability::Shares);
     fit.findings.impurity_importance = super::shares(gains);

@@ -105,7 +105,10 @@ pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
         Output::Class { min_confidence, .. } => min_confidence,
         Output::Value => return vec![("predicts", format!("a value of {}", about.label))],
         Output::Anomaly { threshold } => {
-            return vec![("predicts", format!("anomaly above a score of {threshold}, else normal"))];
+            return vec![(
+                "predicts",
+                format!("anomaly above a score of {threshold}, else normal"),
+            )];
         }
     };
     let mut facts =

@@ -50,7 +50,11 @@ impl Stage for NearestCentre<'_> {
 
 impl DecodedHead for &Clusters {
     fn describe(&self) -> Description<'_> {
-        Description::Parameters(format!("{} in {}", counted(self.bias.len() as u64, "cluster"), counted(self.keys.len() as u64, "dimension")))
+        Description::Parameters(format!(
+            "{} in {}",
+            counted(self.bias.len() as u64, "cluster"),
+            counted(self.keys.len() as u64, "dimension")
+        ))
     }
 
     /// The loop over the tables leaves most centres after a few keys, so code would gain little.

@@ -41,7 +41,7 @@ impl Frequencies<'_> {
     fn classes(&self) -> usize {
         match self.output {
             Output::Class { classes, .. } => classes.into(),
-            Output::Value => 1,
+            Output::Value | Output::Anomaly { .. } => 1,
         }
     }
 }

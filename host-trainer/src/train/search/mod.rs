@@ -72,7 +72,9 @@ pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
             (None, Some(_)) => (Scope::SetPoints, Rule::Size),
             (None, None) => (Scope::All, Rule::Size),
         },
-        (Task::Classify | Task::Anomaly, _) if options.model.is_linear() => (Scope::All, Rule::Size),
+        (Task::Classify | Task::Anomaly, _) if options.model.is_linear() => {
+            (Scope::All, Rule::Size)
+        }
         (Task::Classify | Task::Anomaly, _) => (Scope::All, Rule::Brier),
     };
     let mut schedule = schedule.unwrap_or_else(|| Schedule::on_training_rows(rows));
