@@ -61,7 +61,8 @@ fn with_centres(cases: impl Iterator<Item = Case>, slowest: bool) -> impl Iterat
     let cases = cases.filter(|case| case.file.model().classes() < 100);
     cases.filter_map(move |case| {
         let model: Model<'_> = case.file.model();
-        let spec = Spec::decode(&model).ok()?;
+        let mut spec = Spec::decode(&model).ok()?;
+        spec.missing.retain(|&value| !value.is_nan() && model.input().holds(value));
         let clusters = clusters(&mut rng, model.columns(), slowest);
         let median = median_score(&detector(&spec, &clusters, 0), &case);
         let file = match model.classes() > 0 && rng.random_ratio(2, 3) {
