@@ -9,10 +9,12 @@ use crate::record::{
     Coordinate, KeyKind, NarrowKey, Product, ScaledKey, read_float_product, read_missing, unordered,
 };
 use crate::schema::{
-    Centres, EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Parts, Scorer, Weight, Width,
+    Centres, EncodedHead, EncodedOutput, Forest, InputType, Keys, Node, Number, Parts, Scorer,
+    Weight, Width,
 };
 use crate::spec::{
-    Clusters, Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test, Tree,
+    Clusters, Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test,
+    Tree,
 };
 use crate::window::Plan;
 

@@ -60,7 +60,8 @@ impl Model<'_> {
             EncodedHead::WeightedVote { .. }
             | EncodedHead::Sum { .. }
             | EncodedHead::Dot { .. }
-            | EncodedHead::Layers(_) | EncodedHead::Centres(_) => scorer.scores(call.scores()).answer(output),
+            | EncodedHead::Layers(_)
+            | EncodedHead::Centres(_) => scorer.scores(call.scores()).answer(output),
         })
     }
 
@@ -196,7 +197,8 @@ impl<'a, T: Value> Call<'a, T> {
             EncodedHead::Vote { .. }
             | EncodedHead::WeightedVote { .. }
             | EncodedHead::Sum { .. }
-            | EncodedHead::Layers(_) | EncodedHead::Centres(_) => &[],
+            | EncodedHead::Layers(_)
+            | EncodedHead::Centres(_) => &[],
         };
         let terms = match scorer.keys {
             Keys::InPlace => Terms::Row(row),

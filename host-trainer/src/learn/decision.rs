@@ -77,7 +77,8 @@ fn with_one_score(head: Head) -> Head {
         | Head::FloatSum(_)
         | Head::Linear(_)
         | Head::IntegerLinear(_)
-        | Head::Network(_) | Head::Centres(_) => head,
+        | Head::Network(_)
+        | Head::Centres(_) => head,
     }
 }
 

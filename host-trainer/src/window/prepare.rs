@@ -9,8 +9,8 @@ use arbusto_model::window::Plan;
 
 use super::options::RATES;
 use super::replaced::Replaced;
-use super::{WindowOptions, axes, columns, length};
 use super::stretches::{Stretches, stretches};
+use super::{WindowOptions, axes, columns, length};
 use crate::dataset::{Column, Groups, SampleRate, Target};
 use crate::signal::Signal;
 use crate::text::significant;

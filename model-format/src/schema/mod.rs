@@ -254,7 +254,8 @@ impl<'a> EncodedHead<'a> {
             Self::Dot { weight: Weight::I8 | Weight::I16, .. }
             | Self::Vote { .. }
             | Self::WeightedVote { .. }
-            | Self::Layers(_) | Self::Centres(_) => Number::Integer,
+            | Self::Layers(_)
+            | Self::Centres(_) => Number::Integer,
         }
     }
 
@@ -264,7 +265,11 @@ impl<'a> EncodedHead<'a> {
         match self {
             Self::Dot { products, weight: Weight::F32, .. } => products.len() / FLOAT_PRODUCT_BYTES,
             Self::Dot { products, .. } => products.len() / Product::BYTES,
-            Self::Vote { .. } | Self::WeightedVote { .. } | Self::Sum { .. } | Self::Layers(_) | Self::Centres(_) => 0,
+            Self::Vote { .. }
+            | Self::WeightedVote { .. }
+            | Self::Sum { .. }
+            | Self::Layers(_)
+            | Self::Centres(_) => 0,
         }
     }
 

@@ -5,7 +5,9 @@ use alloc::vec::Vec;
 use crate::error::SpecError;
 use crate::model::Model;
 use crate::record::{NarrowKey, write_missing};
-use crate::schema::{EncodedHead, EncodedOutput, InputType, Number, Optional, Parts, Probability, Scorer};
+use crate::schema::{
+    EncodedHead, EncodedOutput, InputType, Number, Optional, Parts, Probability, Scorer,
+};
 use crate::spec::{Output, Spec};
 use crate::window::Tables;
 

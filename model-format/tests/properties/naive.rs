@@ -1,7 +1,9 @@
 //! What a `Spec` means, worked out in the plainest way and without the kernels.
 
 use arbusto_model::record::{Coordinate, KeyKind, NarrowKey};
-use arbusto_model::spec::{Clusters, Head, IntegerLinear, Linear, Network, Output, Spec, Sum, Tree};
+use arbusto_model::spec::{
+    Clusters, Head, IntegerLinear, Linear, Network, Output, Spec, Sum, Tree,
+};
 use arbusto_model::{Prediction, Probability};
 
 /// The scores of a row, and what they are divided by.

@@ -5,7 +5,8 @@ use arbusto::ModelFile;
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::record::{KeyKind, NarrowKey, ScaledKey};
 use arbusto_model::schema::{
-    EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Optional, Parts, Scorer, Weight, Width,
+    EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Optional, Parts, Scorer, Weight,
+    Width,
 };
 use arbusto_model::{InputType, Model, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
