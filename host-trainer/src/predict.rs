@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
-use arbusto_model::Prediction;
+use arbusto_model::{Need, Prediction};
 use rayon::prelude::*;
 
 use crate::dataset::{Batch, Position, Task};
+use crate::evaluator::task_rows;
 use crate::output::csv_cell;
 use crate::table::Rows;
 use crate::text::push_number;
@@ -15,8 +16,6 @@ use crate::{Error, Evaluator, ModelFile, Result};
 
 /// The most cells that wait to be written, however many classes there are.
 const PENDING_CELLS: usize = 1 << 20;
-/// The rows that a thread takes at a time.
-const TASK_ROWS: usize = 256;
 
 /// What is written where no class is probable enough: `unknown`, unless that names a class.
 pub fn unknown_label(classes: &[String]) -> String {
@@ -95,7 +94,7 @@ pub fn predict_with(
         let mut start = 0;
         for (end, empty) in batch.empty.iter().copied().chain([(batch.lines.len(), 0)]) {
             for pending in pieces(std::mem::replace(&mut start, end)..end, rows_at_once) {
-                let tasks = pieces(pending, TASK_ROWS).into_par_iter();
+                let tasks = pieces(pending.clone(), task_rows(pending.len())).into_par_iter();
                 let texts = tasks.map(|task| lines.of(&batch, task)).collect::<Result<Vec<_>>>()?;
                 texts.iter().try_for_each(|text| write(text))?;
             }
@@ -125,12 +124,14 @@ struct Lines<'a> {
 impl Lines<'_> {
     fn of(&self, batch: &Batch, rows: Range<usize>) -> Result<String> {
         let (mut evaluator, mut text) = (self.evaluator.clone(), String::new());
-        for (at, row) in rows.clone().zip(batch.rows().skip(rows.start)) {
+        let values = batch.rows().skip(rows.start).take(rows.len()).map(|row| row.iter().copied());
+        let need = if self.probabilities { Need::Scores } else { Need::Predictions };
+        evaluator.map_rows(values, need, |at, evaluator| {
             if self.positions {
-                let (_, Position { recording, sample }) = &batch.positions[at];
+                let (_, Position { recording, sample }) = &batch.positions[rows.start + at];
                 text += &format!("{},{sample},", csv_cell(recording));
             }
-            match evaluator.load(row.iter().copied())?.predict()? {
+            match evaluator.predict()? {
                 Prediction::Class(class) => text.push_str(&self.classes[usize::from(class)]),
                 Prediction::Unknown => text.push_str(&self.unknown),
                 Prediction::Value(value) => push_number(&mut text, value),
@@ -142,7 +143,8 @@ impl Lines<'_> {
                 }
             }
             text.push('\n');
-        }
+            Ok::<_, Error>(())
+        })?;
         Ok(text)
     }
 }

@@ -2,11 +2,10 @@
 
 use arbusto_model::{CallError, InputType, Value};
 
-/// A row or a sample.
+/// A row or a sample, or several of them.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
     pub(crate) values: Values,
-    input: InputType,
     length: usize,
     /// What the device is given for a missing value.
     missing: f32,
@@ -42,26 +41,48 @@ impl Row {
             InputType::I16 => (Values::I16(Vec::new()), missing),
             InputType::F32 => (Values::F32(Vec::new()), f32::NAN),
         };
-        Self { values, input, length, missing }
+        Self { values, length, missing }
     }
 
     /// Takes new values, of which NaN is a missing one. Fails if the type cannot hold them all.
     pub(crate) fn load(&mut self, row: impl IntoIterator<Item = f32>) -> Result<(), CallError> {
-        let mut fits = true;
-        let row = row.into_iter().map(|value| if value.is_nan() { self.missing } else { value });
-        let row = row.inspect(|&value| fits &= self.input.holds(value));
-        let length = typed!(&mut self.values, values => fill(values, row));
-        if fits && length == self.length { Ok(()) } else { Err(CallError::Row) }
+        self.load_many([row]).map(drop)
     }
 
-    /// The values, little-endian.
-    pub(crate) fn bytes(&self) -> Vec<u8> {
-        typed!(&self.values, values => values.iter().flat_map(|value| value.to_le_bytes()).collect())
+    /// As [`Row::load`], for several rows. Gives their number.
+    pub(crate) fn load_many(
+        &mut self,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = f32>>,
+    ) -> Result<usize, CallError> {
+        let (length, missing) = (self.length, self.missing);
+        typed!(&mut self.values, values => fill(values, rows, length, missing))
+    }
+
+    /// The values of row number `at`, little-endian.
+    pub(crate) fn bytes(&self, at: usize) -> Vec<u8> {
+        typed!(&self.values, values => {
+            let row = values.iter().skip(at * self.length).take(self.length);
+            row.flat_map(|value| value.to_le_bytes()).collect()
+        })
     }
 }
 
-fn fill<T: Value>(values: &mut Vec<T>, row: impl Iterator<Item = f32>) -> usize {
+fn fill<T: Value>(
+    values: &mut Vec<T>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = f32>>,
+    length: usize,
+    missing: f32,
+) -> Result<usize, CallError> {
     values.clear();
-    values.extend(row.map(T::from_f32));
-    values.len()
+    let (mut count, mut fits) = (0, true);
+    for row in rows {
+        values.extend(row.into_iter().map(|value| {
+            let value = if value.is_nan() { missing } else { value };
+            fits &= T::TYPE.holds(value);
+            T::from_f32(value)
+        }));
+        count += 1;
+        fits &= values.len() == count * length;
+    }
+    if fits { Ok(count) } else { Err(CallError::Row) }
 }

@@ -44,6 +44,9 @@ extern crate alloc;
 #[cfg(feature = "alloc")]
 pub mod about;
 mod anomaly;
+#[cfg(feature = "alloc")]
+#[allow(unsafe_code)]
+mod batch;
 mod check;
 #[cfg(feature = "alloc")]
 mod decode;
@@ -66,6 +69,8 @@ pub mod window;
 mod write;
 
 pub use anomaly::{Anomaly, Calibration};
+#[cfg(feature = "alloc")]
+pub use batch::{Need, WalkedRows};
 #[cfg(feature = "alloc")]
 pub use error::SpecError;
 pub use error::{CallError, LoadError, LoadErrorKind};

@@ -4,7 +4,7 @@ use crate::anomaly::Anomaly;
 use crate::error::CallError;
 use crate::input::{InputType, Value};
 use crate::kernel::answer::{Prediction, Scores, highest};
-use crate::kernel::leaves::{Accumulator, First, Sum, WeightedVote};
+use crate::kernel::leaves::{Accumulator, First, Found, Sum, WeightedVote};
 use crate::kernel::raw::{as_f32, as_i16};
 use crate::kernel::walk::{Vote, walk};
 use crate::kernel::{centres, dot, keys, layers};
@@ -44,9 +44,23 @@ impl Model<'_> {
         row: &[T],
         scratch: &mut [i32],
     ) -> Result<Prediction, CallError> {
+        // SAFETY: there are no leaves to vouch for.
+        unsafe { self.predict_from(row, scratch, None) }
+    }
+
+    /// # Safety
+    ///
+    /// Leaves that were `found` must be of the forest of this model's scorer.
+    #[inline(always)]
+    pub(crate) unsafe fn predict_from<T: Value>(
+        &self,
+        row: &[T],
+        scratch: &mut [i32],
+        found: Found<'_>,
+    ) -> Result<Prediction, CallError> {
         let Parts { scorer, output, .. } = self.parts();
-        // SAFETY: the scorer is this model's.
-        let call = unsafe { self.call(scorer, row, scratch) }?;
+        // SAFETY: the scorer is this model's, and the caller vouches for the leaves.
+        let call = unsafe { self.call(scorer, row, scratch, found) }?;
         Ok(match &scorer.head {
             // SAFETY: these are the forest and the quorum of the call's own vote.
             EncodedHead::Vote { forest, quorum } => match unsafe { call.winner(forest, *quorum) } {
@@ -72,12 +86,26 @@ impl Model<'_> {
         row: &'s [T],
         scratch: &'s mut [i32],
     ) -> Result<Scores<'s>, CallError> {
+        // SAFETY: there are no leaves to vouch for.
+        unsafe { self.scores_from(row, scratch, None) }
+    }
+
+    /// # Safety
+    ///
+    /// Leaves that were `found` must be of the forest of the scorer that gives the scores.
+    #[inline(always)]
+    pub(crate) unsafe fn scores_from<'s, T: Value>(
+        &'s self,
+        row: &'s [T],
+        scratch: &'s mut [i32],
+        found: Found<'s>,
+    ) -> Result<Scores<'s>, CallError> {
         let scorer = match &self.parts().frequencies {
             Some(frequencies) => frequencies,
             None => &self.parts().scorer,
         };
-        // SAFETY: the scorer is this model's.
-        Ok(scorer.scores(unsafe { self.call(scorer, row, scratch) }?.scores()))
+        // SAFETY: the scorer is this model's, and the caller vouches for the leaves.
+        Ok(scorer.scores(unsafe { self.call(scorer, row, scratch, found) }?.scores()))
     }
 
     /// Gives each class its probability. `out` has [`Model::classes`] places.
@@ -88,12 +116,28 @@ impl Model<'_> {
         scratch: &mut [i32],
         out: &mut [f32],
     ) -> Result<(), CallError> {
+        // SAFETY: there are no leaves to vouch for.
+        unsafe { self.probabilities_from(row, scratch, out, None) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Model::scores_from`].
+    #[inline(always)]
+    pub(crate) unsafe fn probabilities_from<T: Value>(
+        &self,
+        row: &[T],
+        scratch: &mut [i32],
+        out: &mut [f32],
+        found: Found<'_>,
+    ) -> Result<(), CallError> {
         if out.len() != self.classes() {
             return Err(CallError::Probabilities);
         }
         match self.parts().output {
             EncodedOutput::Class { probability, .. } => {
-                self.scores(row, scratch)?.probabilities(probability, out)
+                // SAFETY: the caller vouches for the leaves.
+                unsafe { self.scores_from(row, scratch, found) }?.probabilities(probability, out)
             }
             EncodedOutput::Value => {}
             EncodedOutput::Anomaly { .. } => return Err(CallError::Probabilities),
@@ -131,17 +175,19 @@ impl Model<'_> {
     ///
     /// # Safety
     ///
-    /// `scorer` must be one of this model's.
+    /// `scorer` must be one of this model's, and leaves that were `found` must be of its forest.
     #[inline(always)]
-    unsafe fn call<'s, T: Value>(
+    pub(crate) unsafe fn call<'s, T: Value>(
         &self,
         scorer: &'s Scorer<'s>,
         row: &'s [T],
         scratch: &'s mut [i32],
+        found: Found<'s>,
     ) -> Result<Call<'s, T>, CallError> {
         self.check_row(row)?;
         // SAFETY: the row has just been checked, and the caller vouches for the scorer.
-        unsafe { Call::new(self.parts(), scorer, row, scratch) }.ok_or(CallError::Scratch)
+        let call = unsafe { Call::new(self.parts(), scorer, row, scratch) };
+        Ok(Call { found, ..call.ok_or(CallError::Scratch)? })
     }
 
     #[inline(always)]
@@ -161,7 +207,7 @@ impl Scorer<'_> {
 
 /// A row's terms, as one of the three types. Which one is known when `T` and the model are.
 #[derive(Clone, Copy)]
-enum Terms<'a, T> {
+pub(crate) enum Terms<'a, T> {
     Row(&'a [T]),
     Narrow(&'a [i16]),
     Float(&'a [f32]),
@@ -169,9 +215,10 @@ enum Terms<'a, T> {
 
 /// A scorer of a [`Model`], with terms of the type and number that it was checked for, and a place
 /// for each of its scores.
-struct Call<'a, T> {
+pub(crate) struct Call<'a, T> {
     scorer: &'a Scorer<'a>,
-    terms: Terms<'a, T>,
+    pub(crate) terms: Terms<'a, T>,
+    found: Found<'a>,
     scores: &'a mut [i32],
     /// The scratch memory that the head itself needs.
     work: &'a mut [i32],
@@ -224,7 +271,7 @@ impl<'a, T: Value> Call<'a, T> {
                 Terms::Float(terms)
             }
         };
-        Some(Self { scorer, terms, scores, work })
+        Some(Self { scorer, terms, found: None, scores, work })
     }
 
     /// The winner of a vote, unless it misses the quorum. Counting stops when it is certain.
@@ -236,11 +283,13 @@ impl<'a, T: Value> Call<'a, T> {
     unsafe fn winner(self, forest: &Forest<'_>, quorum: u16) -> Option<usize> {
         if forest.trees() == 1 && quorum <= 1 {
             // SAFETY: the forest is the scorer's.
-            return Some(unsafe { self.terms.walk(forest, First) });
+            return Some(unsafe { self.terms.walk(forest, self.found, First) });
         }
         let start = -(forest.decisive_votes(quorum) as i32);
         // SAFETY: the forest is the scorer's, and a checked vote has a score for each leaf.
-        if let Some(winner) = unsafe { self.terms.walk(forest, Vote::new(start, self.scores)) } {
+        if let Some(winner) =
+            unsafe { self.terms.walk(forest, self.found, Vote::new(start, self.scores)) }
+        {
             return Some(winner);
         }
         let winner = highest(Number::Integer, self.scores);
@@ -250,21 +299,25 @@ impl<'a, T: Value> Call<'a, T> {
     /// Every score.
     #[inline(always)]
     fn scores(self) -> &'a [i32] {
-        let Self { scorer, terms, scores, work } = self;
+        let Self { scorer, terms, found, scores, work } = self;
         match scorer.head {
             EncodedHead::Vote { ref forest, .. } => {
                 // SAFETY: the forest is the scorer's, and a checked vote has a score for each leaf.
-                unsafe { terms.walk(forest, Vote::new(i32::MIN, scores)) };
+                unsafe { terms.walk(forest, found, Vote::new(i32::MIN, scores)) };
                 scores.iter_mut().for_each(|count| *count &= i32::MAX);
             }
             EncodedHead::WeightedVote { ref forest, bits, bias } => {
                 // SAFETY: the forest is the scorer's.
-                unsafe { terms.walk(forest, WeightedVote { bits, bias, scores }) };
+                unsafe { terms.walk(forest, found, WeightedVote { bits, bias, scores }) };
             }
             EncodedHead::Sum { ref forest, number, width, values, bias } => {
                 // SAFETY: the forest is the scorer's.
                 unsafe {
-                    terms.walk(forest, Sum { number, width: width.into(), values, bias, scores })
+                    terms.walk(
+                        forest,
+                        found,
+                        Sum { number, width: width.into(), values, bias, scores },
+                    )
                 };
             }
             EncodedHead::Dot { weight, weights, bias, .. } => match terms {
@@ -297,9 +350,17 @@ impl<'a, T: Value> Call<'a, T> {
 impl<T: Value> Terms<'_, T> {
     /// # Safety
     ///
-    /// These must be the terms of a [`Call`], and `forest` that of its scorer.
+    /// These must be the terms and leaves of a [`Call`], and `forest` that of its scorer.
     #[inline(always)]
-    unsafe fn walk<A: Accumulator>(self, forest: &Forest<'_>, accumulator: A) -> A::Output {
+    unsafe fn walk<A: Accumulator>(
+        self,
+        forest: &Forest<'_>,
+        found: Found<'_>,
+        accumulator: A,
+    ) -> A::Output {
+        if let Some((leaves, stride)) = found {
+            return accumulator.add(leaves.iter().step_by(stride).map(|&leaf| leaf as usize));
+        }
         // SAFETY: the forest belongs to a `Model`, and was checked for these keys.
         unsafe {
             match self {

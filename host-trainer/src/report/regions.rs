@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use arbusto_model::about::ColumnInfo;
 use arbusto_model::spec::Spec;
-use arbusto_model::{InputType, Prediction};
+use arbusto_model::{InputType, Need, Prediction};
 use rayon::prelude::*;
 
 use super::drawing::{Shape, colour, rounded, shortened};
@@ -116,8 +116,8 @@ pub(super) fn card(
     let typical: Vec<f32> = (0..features.len()).map(median).collect();
 
     let cell_row = |y: usize| {
-        let (mut evaluator, mut row) = (Evaluator::new(model), typical.clone());
-        let mut cell = |x: usize| {
+        let rows = (0..CELLS).map(|x| {
+            let mut row = typical.clone();
             for (column, axis, cell) in [(Some(across), &plot.x, x), (up, &plot.y, y)] {
                 if let Some(column) = column {
                     let (factor, constant) = unit(column);
@@ -126,13 +126,15 @@ pub(super) fn card(
                     row[column] = nearest_input(value, model.input(), &features[column]);
                 }
             }
-            Ok(match evaluator.load(row.iter().copied())?.predict()? {
+            row
+        });
+        Evaluator::new(model).map_rows(rows, Need::Predictions, |_, evaluator| {
+            Ok(match evaluator.predict()? {
                 Prediction::Class(class) => Some(palette.index(class.into())),
                 Prediction::Value(value) => Some(palette.index(value.into())),
                 Prediction::Unknown => None,
             })
-        };
-        (0..CELLS).map(&mut cell).collect::<Result<Vec<_>>>()
+        })
     };
     let cells = (0..CELLS).into_par_iter().map(cell_row).collect::<Result<Vec<_>>>()?;
     let mut shown = BTreeSet::new();

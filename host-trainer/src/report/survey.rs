@@ -1,6 +1,6 @@
 //! One pass over the rows, which keeps what the plots need in bounded memory.
 
-use arbusto_model::{Model, Prediction};
+use arbusto_model::{Model, Need, Prediction};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
@@ -72,15 +72,16 @@ impl Survey {
         let score = |loss: f64| self.tally.score_of_loss(loss / sample.len() as f64).unwrap_or(0.0);
         let intact = score(sample.iter().map(|row| row.truth.loss(row.prediction)).sum());
         let drop = |column: usize| {
-            let (mut evaluator, mut loss) = (Evaluator::new(model), 0.0);
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(column as u64);
-            for row in sample {
+            let rows = sample.iter().map(|row| {
                 let other = self.sample[rng.random_range(0..self.sample.len())].values[column];
                 let values = row.values.iter().enumerate();
-                let values = values.map(|(at, &value)| if at == column { other } else { value });
-                loss += row.truth.loss(evaluator.load(values)?.predict()?);
-            }
-            Ok(intact - score(loss))
+                values.map(move |(at, &value)| if at == column { other } else { value })
+            });
+            let losses = Evaluator::new(model).map_rows(rows, Need::Predictions, |at, it| {
+                it.predict().map(|prediction| sample[at].truth.loss(prediction))
+            })?;
+            Ok(intact - score(losses.iter().sum()))
         };
         (0..model.columns()).into_par_iter().map(drop).collect()
     }

@@ -1,11 +1,11 @@
 //! Scores for the rows of files.
 
-use arbusto_model::Prediction;
+use arbusto_model::{Need, Prediction};
 use rayon::prelude::*;
 
-use super::rows::BATCH_ROWS;
 use super::tally::Tally;
 use crate::dataset::Truth;
+use crate::evaluator::BATCH_ROWS;
 use crate::table::Rows;
 use crate::{Error, Evaluator, ModelFile, Result};
 
@@ -27,14 +27,15 @@ pub fn evaluate_with<T: Send>(
         let values = batch.values.par_chunks(BATCH_ROWS * batch.width);
         let tallies = values.zip(batch.truths.par_chunks(BATCH_ROWS)).map(|(values, truths)| {
             let (mut evaluator, mut tally) = (Evaluator::new(model), Tally::default());
-            let mut scored = Vec::with_capacity(truths.len());
-            for (row, truth) in values.chunks_exact(batch.width).zip(truths) {
-                let Some(truth) = *truth else { continue };
-                let prediction = evaluator.load(row.iter().copied())?.predict()?;
+            let labelled = values.chunks_exact(batch.width).zip(truths);
+            let labelled = Vec::from_iter(labelled.filter_map(|(row, &truth)| Some((row, truth?))));
+            let rows = labelled.iter().map(|(row, _)| row.iter().copied());
+            let scored = evaluator.map_rows(rows, Need::Scores, |at, evaluator| {
+                let ((row, truth), prediction) = (labelled[at], evaluator.predict()?);
                 let probabilities = evaluator.probabilities()?;
                 tally.add_with_probabilities(truth, prediction, probabilities);
-                scored.push((row, truth, prediction, digest(probabilities)));
-            }
+                Ok::<_, Error>((row, truth, prediction, digest(probabilities)))
+            })?;
             Ok((tally, scored))
         });
         // Merged in order, so that the sums do not depend on the number of threads.

@@ -38,6 +38,6 @@ impl<'a> Stream<'a> {
 
     /// The last sample as the device is given it: little-endian values of the input type.
     pub fn sample_bytes(&self) -> Vec<u8> {
-        self.sample.bytes()
+        self.sample.bytes(0)
     }
 }

@@ -4,6 +4,10 @@ use super::pairs;
 use super::raw::store;
 use crate::schema::Number;
 
+/// A row's leaves, if they have been found already: a table that has one for each tree, and the
+/// distance from each to the next. On a device it is always `None`, and so takes no code.
+pub(crate) type Found<'a> = Option<(&'a [u32], usize)>;
+
 /// Combines the leaves that the trees reach. It is a trait so that it can be compiled into the loop
 /// of whichever walk the forest needs.
 pub(crate) trait Accumulator {

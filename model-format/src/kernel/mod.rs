@@ -22,6 +22,9 @@ mod pairs;
 pub(crate) mod raw;
 #[allow(unsafe_code)]
 pub(crate) mod walk;
+#[cfg(feature = "alloc")]
+#[allow(unsafe_code)]
+pub(crate) mod walk_rows;
 
 pub(crate) use raw::opaque;
 pub use raw::{read, read_word, with_zeros};

@@ -62,20 +62,12 @@ unsafe fn run<K: Value, A: Accumulator, const LINK: usize, const THRESHOLD: usiz
     keys: &[K],
     accumulator: A,
 ) -> A::Output {
-    let leaves = Walk::<K, LINK, THRESHOLD> {
-        nodes: forest.nodes,
-        root: forest.nodes.as_ptr(),
-        sizes: forest.sizes.iter(),
-        // The last node of a tree cannot jump, so there is a leaf.
-        last_leaf: forest.leaves.wrapping_sub(1) as usize,
-        keys,
-    };
+    // SAFETY: the caller vouches for the forest, the keys and the widths.
+    let leaves = unsafe { Walk::<K, LINK, THRESHOLD>::new(forest, keys) };
     if A::IS_FIRST {
         // SAFETY: the checks have found that there is a tree.
         return accumulator.add(core::iter::once(unsafe { leaves.descend(leaves.root) }));
     }
-    #[cfg(not(target_os = "none"))]
-    let leaves = leaves.interleaved();
     accumulator.add(leaves)
 }
 
@@ -116,20 +108,15 @@ impl Accumulator for Vote<'_> {
     }
 }
 
-/// The trees that [`Walk::interleaved`] walks at once.
-#[cfg(not(target_os = "none"))]
-const LANES: usize = 8;
-
 /// The leaf of each tree of a forest, in turn.
 ///
-/// `LINK` and `THRESHOLD` are the widths of a node's fields in bytes. Only [`run`] makes one, so
-/// the forest and the keys are as it requires.
-struct Walk<'a, K, const LINK: usize, const THRESHOLD: usize> {
+/// `LINK` and `THRESHOLD` are the widths of a node's fields in bytes.
+pub(super) struct Walk<'a, K, const LINK: usize, const THRESHOLD: usize> {
     nodes: &'a [u8],
     root: *const u8,
     sizes: slice::Iter<'a, u8>,
-    last_leaf: usize,
-    keys: &'a [K],
+    pub(super) last_leaf: usize,
+    pub(super) keys: &'a [K],
 }
 
 /// Reads a little-endian field at any alignment.
@@ -154,12 +141,27 @@ unsafe fn field<const BYTES: usize>(table: &[u8], at: *const u8) -> u32 {
     }
 }
 
-impl<K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'_, K, LINK, THRESHOLD> {
-    const NODE_BYTES: usize = 3 * LINK + THRESHOLD;
+impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, THRESHOLD> {
+    pub(super) const NODE_BYTES: usize = 3 * LINK + THRESHOLD;
+
+    /// # Safety
+    ///
+    /// As for [`run`].
+    #[inline(always)]
+    pub(super) unsafe fn new(forest: &Forest<'a>, keys: &'a [K]) -> Self {
+        Self {
+            nodes: forest.nodes,
+            root: forest.nodes.as_ptr(),
+            sizes: forest.sizes.iter(),
+            // The last node of a tree cannot jump, so there is a leaf.
+            last_leaf: forest.leaves.wrapping_sub(1) as usize,
+            keys,
+        }
+    }
 
     /// Moves on to the next tree.
     #[inline(always)]
-    fn next_root(&mut self) -> Option<*const u8> {
+    pub(super) fn next_root(&mut self) -> Option<*const u8> {
         let sizes = self.sizes.as_slice();
         if sizes.is_empty() {
             return None;
@@ -179,47 +181,6 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'_, K, LINK, THRE
         Some(root)
     }
 
-    /// The same leaves, found for several trees at once. A desktop processor spends most of a walk
-    /// waiting for loads and undoing mispredicted branches; steps without branches in other trees
-    /// fill that time.
-    #[cfg(not(target_os = "none"))]
-    #[inline(always)]
-    fn interleaved(mut self) -> impl Iterator<Item = usize> {
-        let mut found = [0; LANES].into_iter();
-        found.by_ref().for_each(drop);
-        core::iter::from_fn(move || {
-            if found.len() == 0 && self.sizes.len() >= LANES * if LINK == 4 { 4 } else { 2 } {
-                found = self.next_leaves()?.into_iter();
-            }
-            found.next().or_else(|| self.next())
-        })
-    }
-
-    #[cfg(not(target_os = "none"))]
-    #[inline(never)]
-    fn next_leaves(&mut self) -> Option<[usize; LANES]> {
-        let (mut nodes, mut links) = ([self.root; LANES], [0; LANES]);
-        for node in &mut nodes {
-            *node = self.next_root()?;
-        }
-        loop {
-            let mut jumps = 0;
-            // A tree that has reached its leaf stays at its last node, and finds that leaf again.
-            for (node, link) in nodes.iter_mut().zip(&mut links) {
-                // SAFETY: as in `descend`.
-                unsafe {
-                    *link = self.link(*node);
-                    let jump = link.saturating_sub(self.last_leaf);
-                    *node = node.add(jump * Self::NODE_BYTES);
-                    jumps |= jump;
-                }
-            }
-            if jumps == 0 {
-                return Some(links);
-            }
-        }
-    }
-
     /// The leaf of a tree.
     ///
     /// # Safety
@@ -234,7 +195,7 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'_, K, LINK, THRE
             // on a later node of the same tree.
             let link = unsafe {
                 node = node.add(jump * Self::NODE_BYTES);
-                self.link(node)
+                self.link(node, self.keys)
             };
             jump = link.wrapping_sub(self.last_leaf);
             if link <= self.last_leaf {
@@ -247,17 +208,17 @@ impl<K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'_, K, LINK, THRE
     ///
     /// # Safety
     ///
-    /// `node` must point at a node of the forest.
+    /// `node` must point at a node of the forest, and `keys` must be as [`walk`] requires.
     #[inline(always)]
-    unsafe fn link(&self, node: *const u8) -> usize {
+    pub(super) unsafe fn link(&self, node: *const u8, keys: &[K]) -> usize {
         let missing_bit = if K::TYPE == InputType::F32 { 1 << (8 * LINK - 1) } else { 0 };
         // SAFETY: both fields lie inside the node, and the check has found its key index to be
         // below the number of keys.
         let (index, key, threshold) = unsafe {
             let index = field::<LINK>(self.nodes, node.add(2 * LINK));
             let place = (index & !missing_bit) as usize;
-            debug_assert!(place < self.keys.len(), "a stray read of a key");
-            let key = self.keys.as_ptr().add(place).read();
+            debug_assert!(place < keys.len(), "a stray read of a key");
+            let key = keys.as_ptr().add(place).read();
             (index, key.word(), field::<THRESHOLD>(self.nodes, node.add(3 * LINK)) as i32)
         };
         // The sign of a difference is an offset in fewer instructions than a comparison is.

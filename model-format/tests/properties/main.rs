@@ -4,7 +4,9 @@ mod naive;
 mod random;
 
 use arbusto_model::spec::{Head, Output, Spec};
-use arbusto_model::{Goal, InputType, Model, Prediction, Probability, Value, file};
+use arbusto_model::{
+    Goal, InputType, Model, Need, Prediction, Probability, Value, WalkedRows, file,
+};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use random::Random;
 
@@ -56,6 +58,33 @@ fn an_encoded_model_agrees_with_a_naive_evaluator() {
     for (mut random, spec) in models(2000) {
         for goal in [Goal::Balanced, Goal::Flash] {
             assert_means(&spec.encode(goal).unwrap(), &spec, &mut random);
+        }
+    }
+}
+
+#[test]
+fn a_batch_gives_the_answers_of_single_rows() {
+    fn typed<T: Value>(model: Model<'_>, rows: &[Vec<f32>], need: Need) {
+        let values: Vec<T> = rows.iter().flatten().map(|&value| T::from_f32(value)).collect();
+        let batch = WalkedRows::new(model, &values, need).unwrap();
+        let (mut scratch, mut found) = (vec![0; model.scratch_words()], vec![0.0; model.classes()]);
+        for (at, row) in values.chunks(model.columns()).enumerate() {
+            batch.probabilities(at, row, &mut scratch, &mut found).unwrap();
+            let answer = (batch.predict(at, row, &mut scratch).unwrap(), &found);
+            assert_eq!(format!("{answer:?}"), format!("{:?}", evaluate(&model, &rows[at])));
+        }
+    }
+    for (mut random, spec) in models(1000) {
+        let bytes = spec.encode(Goal::Flash).unwrap();
+        let (model, columns) = (Model::load(&bytes).unwrap(), usize::from(spec.columns));
+        let row = |_| random.row(&spec).into_iter().cycle().take(columns).collect();
+        let rows: Vec<_> = (0..20).map(row).collect();
+        for need in [Need::Predictions, Need::Scores] {
+            match model.input() {
+                InputType::U8 => typed::<u8>(model, &rows, need),
+                InputType::I16 => typed::<i16>(model, &rows, need),
+                InputType::F32 => typed::<f32>(model, &rows, need),
+            }
         }
     }
 }
