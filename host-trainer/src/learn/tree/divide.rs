@@ -39,14 +39,21 @@ pub(super) fn divide(
     } else {
         with_rank!(order, rank => partition(samples, spare, |row| rank(row) <= cut.rank))
     };
+    Division { left_rows, test: test(column, cut, samples) }
+}
+
+/// The test on values that divides `samples` as `cut` does.
+#[inline]
+pub(super) fn test(column: &RankedColumn, cut: RankSplit, samples: &[WeightedRow]) -> Test {
+    let missing_first = cut.view.missing_first;
     let ranks = match cut.next {
         Some(next) => [cut.rank, next],
         None if column.categorical => [cut.rank; 2],
-        None => nearest(order, cut.rank, samples),
+        None => nearest(column.order(missing_first), cut.rank, samples),
     };
     let [low, high] = ranks.map(|rank| column.value(rank, missing_first));
     let between = [low.unwrap_or(f32::NAN), high.unwrap_or(f32::INFINITY)];
-    let test = match low {
+    match low {
         None => Test::IsMissing,
         Some(category) if column.categorical => Test::Is(category as u16),
         Some(_) => {
@@ -55,8 +62,7 @@ pub(super) fn divide(
             let missing_left = if learned { missing_first } else { column.median <= threshold };
             Test::AtMost { threshold, missing_left }
         }
-    };
-    Division { left_rows, test }
+    }
 }
 
 /// Returns the number of rows that go left. The others end up reversed, so every node's rows rise

@@ -11,6 +11,7 @@ use super::grown::{Grown, Node, NodeSplit};
 use super::impurity::{Entropy, Gini, Misclassification};
 use super::measure::Measure;
 use super::options::Criterion;
+use super::presorted::Presorted;
 use super::sample::WeightedRow;
 use super::search::{Scratch, Search};
 use super::squares::Squares;
@@ -57,6 +58,7 @@ impl<'a> TreeTarget<'a> {
 pub struct Grower<'a> {
     ranked: &'a Ranked,
     scratch: Scratch,
+    presorted: Option<Presorted>,
     /// Room for the next tree's nodes, which is probably much like the last.
     nodes: usize,
 }
@@ -64,7 +66,7 @@ pub struct Grower<'a> {
 impl<'a> Grower<'a> {
     /// A grower for these columns.
     pub fn new(ranked: &'a Ranked) -> Self {
-        Self { ranked, scratch: Scratch::default(), nodes: 0 }
+        Self { ranked, scratch: Scratch::default(), presorted: None, nodes: 0 }
     }
 
     /// Grows a tree on `rows`, each with a finite weight. Those of weight 0 take no part.
@@ -96,24 +98,40 @@ impl<'a> Grower<'a> {
         self.scratch.reserve(samples.len());
         let mut tree =
             Grown { nodes: Vec::with_capacity(self.nodes), samples, unit: scale.recip() };
-        let into = &mut tree;
+        let (into, columns) = (&mut tree, self.ranked.columns.len());
         match (target, growth.criterion) {
             (TreeTarget::Classes { classes, .. }, Criterion::Gini) => {
-                self.build(Classes::<Gini>::new(classes), into, growth, seed);
+                self.build(Classes::<Gini>::new(classes), into, growth, seed, 0);
             }
             (TreeTarget::Classes { classes, .. }, Criterion::Entropy) => {
-                self.build(Classes::<Entropy>::new(classes), into, growth, seed);
+                self.build(Classes::<Entropy>::new(classes), into, growth, seed, 0);
             }
             (TreeTarget::Classes { classes, .. }, Criterion::Error) => {
-                self.build(Classes::<Misclassification>::new(classes), into, growth, seed);
+                self.build(Classes::<Misclassification>::new(classes), into, growth, seed, 0);
             }
-            (TreeTarget::Values(_), _) => self.build(Squares::new(), into, growth, seed),
+            (TreeTarget::Values(_), _) => {
+                self.build(
+                    Squares::new(),
+                    into,
+                    growth,
+                    seed,
+                    Presorted::most_rows(growth, columns),
+                );
+            }
         }
         self.nodes = tree.nodes.len() * 9 / 8;
         tree
     }
 
-    fn build(&mut self, measure: impl Measure, tree: &mut Grown, growth: &Growth, seed: u64) {
+    /// Grows the tree. Below a node of at most `most_presorted` rows, [`Presorted`] takes over.
+    fn build(
+        &mut self,
+        measure: impl Measure,
+        tree: &mut Grown,
+        growth: &Growth,
+        seed: u64,
+        most_presorted: usize,
+    ) {
         let (ranked, rows) = (self.ranked, 0..tree.samples.len());
         if rows.is_empty() {
             return tree.nodes.push(Node::leaf(rows, 0.0, 0.0, 0.0));
@@ -127,6 +145,8 @@ impl<'a> Grower<'a> {
             tree,
             pending: Vec::new(),
             by_gain: BinaryHeap::new(),
+            most_presorted,
+            subtrees: Vec::new(),
         };
         let max_splits = growth.max_splits.unwrap_or(usize::MAX);
         builder.add(rows, 0, max_splits > 0);
@@ -138,6 +158,11 @@ impl<'a> Grower<'a> {
             builder.tree.nodes[node].fork = Some(fork);
             builder.add(rows.start..middle, depth + 1, splits < max_splits);
             builder.add(middle..rows.end, depth + 1, splits < max_splits);
+        }
+        let Builder { search: Search { mut random, .. }, subtrees, .. } = builder;
+        for root in subtrees {
+            let presorted = self.presorted.get_or_insert_with(Presorted::new);
+            presorted.grow(ranked, growth, tree, root, &mut random);
         }
     }
 }
@@ -172,6 +197,9 @@ struct Builder<'a, M: Measure> {
     pending: Vec<PendingSplit>,
     /// For best-first growth: a gain's bits, which are in order, and the complement of its place.
     by_gain: BinaryHeap<(u64, usize)>,
+    most_presorted: usize,
+    /// The leaves of no more rows than that, each with its depth.
+    subtrees: Vec<(usize, usize)>,
 }
 
 impl<M: Measure> Builder<'_, M> {
@@ -184,9 +212,11 @@ impl<M: Measure> Builder<'_, M> {
         let weight = f64::from(summary.weight) * *unit;
         nodes.push(Node::leaf(rows.clone(), weight, impurity, summary.value));
 
-        let enough_rows = samples.len() >= growth.min_split.max(2 * growth.min_leaf);
-        if summary.pure || !may_split || !enough_rows || depth >= growth.max_depth {
+        if summary.pure || !may_split || !growth.may_split(samples.len(), depth) {
             return;
+        }
+        if samples.len() <= self.most_presorted {
+            return self.subtrees.push((nodes.len() - 1, depth));
         }
         let Some(cut) = self.search.best(samples, &summary) else { return };
         // A split that gains nothing is kept, as the next may: think of exclusive or.

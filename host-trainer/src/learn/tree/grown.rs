@@ -49,6 +49,11 @@ impl Node {
         let samples = samples.start as u32..samples.end as u32;
         Self { weight, impurity, value, fork: None, samples }
     }
+
+    /// Where its rows are among the samples of the tree.
+    pub(super) fn places(&self) -> Range<usize> {
+        self.samples.start as usize..self.samples.end as usize
+    }
 }
 
 impl NodeSplit {
@@ -61,8 +66,7 @@ impl NodeSplit {
 impl Grown {
     /// The rows that reached a node, with their weights.
     pub fn rows(&self, node: usize) -> impl ExactSizeIterator<Item = (u32, f64)> {
-        let Range { start, end } = self.nodes[node].samples;
-        let samples = self.samples[start as usize..end as usize].iter();
+        let samples = self.samples[self.nodes[node].places()].iter();
         samples.map(|sample| (sample.row, f64::from(sample.weight) * self.unit))
     }
 

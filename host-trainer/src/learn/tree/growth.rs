@@ -72,6 +72,11 @@ impl Growth {
         }
     }
 
+    /// Whether a node of so many rows at this depth may be split.
+    pub(super) fn may_split(&self, rows: usize, depth: usize) -> bool {
+        rows >= self.min_split.max(2 * self.min_leaf) && depth < self.max_depth
+    }
+
     pub(super) fn preference_for(&self, column: u16) -> f64 {
         self.preference.get(usize::from(column)).map_or(1.0, |&factor| factor.into())
     }

@@ -20,6 +20,7 @@ mod measure;
 mod naive;
 mod options;
 mod out_of_bag;
+mod presorted;
 mod prune;
 mod radix;
 mod ranked;

@@ -181,6 +181,18 @@ fn a_naive_search_finds_no_better_split_of_values() {
 }
 
 #[test]
+fn a_naive_search_finds_no_better_split_in_a_presorted_subtree() {
+    // The largest table starts with histograms.
+    for (seed, (rows, min_leaf, noise)) in
+        (0..).zip([(6500, 1, 0.1), (900, 4, 20.0), (900, 1, 2.0)])
+    {
+        let table = Table::new(rows, noise, seed);
+        let growth = Growth { min_leaf, random_ties: true, ..Growth::default() };
+        assert_every_split_is_the_best(&table, TreeTarget::Values(&table.signal), &growth);
+    }
+}
+
+#[test]
 fn fractional_weights_give_the_best_splits_too() {
     let mut table = Table::new(2000, 1.0, 9);
     table.weights.iter_mut().for_each(|weight| *weight = 0.013 * weight.powi(4));

@@ -41,7 +41,7 @@ pub(super) struct Search<'a, M: Measure> {
     pub scratch: &'a mut Scratch,
     pub best_split: BestSplit,
     pub histograms: Histograms<'a, M::Histogram>,
-    random: Random,
+    pub random: Random,
     /// The columns that may be used; those that a node has drawn come first.
     columns: Vec<u16>,
     /// The highest preference for any column.
