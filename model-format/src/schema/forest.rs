@@ -112,6 +112,7 @@ impl Forest<'_> {
 
     /// Appends a node in this forest's layout to `table`.
     #[cfg(feature = "alloc")]
+    #[inline]
     pub(crate) fn write_node(&self, node: Node, table: &mut alloc::vec::Vec<u8>) {
         let key = node.key | if node.missing_left { self.missing_bit() } else { 0 };
         let [left, right] = node.links;

@@ -1,10 +1,12 @@
 //! Chooses a forest's key stage and node layout, and writes its nodes.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use super::envelope::{Result, table};
 use super::keys::{Comparison, Scheme, schemes};
 use super::layout::{Placed, lay_out};
+use super::threads::map_trees;
 use crate::error::SpecError;
 use crate::record::NarrowKey;
 use crate::schema::{EncodedHead, Forest, InputType, Keys, Node, Scorer, Width};
@@ -50,28 +52,15 @@ impl ForestTables {
     }
 
     fn write(scheme: &Scheme, shape: Forest<'static>, trees: &[Tree]) -> Option<Self> {
-        let reach = codes(shape.link).checked_sub(shape.leaves.into())?;
-        let (mut sizes, mut nodes) = (Vec::new(), Vec::new());
-        for tree in trees {
-            let placed = lay_out(tree, usize::try_from(reach).unwrap_or(usize::MAX))?;
+        let trees = map_trees(trees, |tree| nodes_of(scheme, &shape, tree));
+        let (trees, mut sizes) = (trees.into_iter().collect::<Option<Vec<_>>>()?, Vec::new());
+        for size in trees.iter().map(|nodes| nodes.len() / shape.node_bytes()) {
             match shape.link {
-                Width::Four => sizes.extend(u32::try_from(placed.len()).ok()?.to_le_bytes()),
-                _ => sizes.extend(u16::try_from(placed.len()).ok()?.to_le_bytes()),
-            }
-            for (at, Placed { split, links }) in (0..).zip(placed) {
-                let split = split.map(|split| scheme.comparison(&tree.splits[split as usize]));
-                let Comparison { key, threshold, missing_left, negated } =
-                    split.unwrap_or_default();
-                let mut links = links.map(|link| match link {
-                    Link::Leaf(leaf) => leaf,
-                    Link::Split(to) => shape.leaves + (to - at - 1),
-                });
-                if negated {
-                    links.reverse();
-                }
-                shape.write_node(Node { key, missing_left, links, threshold }, &mut nodes);
+                Width::Four => sizes.extend(u32::try_from(size).ok()?.to_le_bytes()),
+                _ => sizes.extend(u16::try_from(size).ok()?.to_le_bytes()),
             }
         }
+        let nodes = trees.concat();
         Some(Self { keys: table(&scheme.records, |key| key.write()), shape, sizes, nodes })
     }
 
@@ -93,6 +82,27 @@ impl ForestTables {
         };
         Scorer { keys, head, outputs, divisor }
     }
+}
+
+/// The table of one tree's nodes, unless its links cannot reach them all.
+fn nodes_of(scheme: &Scheme, shape: &Forest<'_>, tree: &Tree) -> Option<Vec<u8>> {
+    let reach = codes(shape.link).checked_sub(shape.leaves.into())?;
+    let placed = lay_out(tree, usize::try_from(reach).unwrap_or(usize::MAX))?;
+    let mut nodes = Vec::with_capacity(placed.len() * shape.node_bytes());
+    for (at, Placed { split, links }) in (0..).zip(placed) {
+        let split = split.map(|split| scheme.comparison(&tree.splits[split as usize]));
+        let Comparison { key, threshold, missing_left, negated } = split.unwrap_or_default();
+        let mut links = links.map(|link| {
+            let (Link::Leaf(to) | Link::Split(to)) = link;
+            let jump = shape.leaves.wrapping_add(to).wrapping_sub(at + 1);
+            select_unpredictable(matches!(link, Link::Leaf(_)), to, jump)
+        });
+        if negated {
+            links.reverse();
+        }
+        shape.write_node(Node { key, missing_left, links, threshold }, &mut nodes);
+    }
+    Some(nodes)
 }
 
 /// How many different values a field holds.

@@ -192,6 +192,7 @@ impl Scheme {
     }
 
     /// What the node for `split` compares.
+    #[inline]
     pub(super) fn comparison(&self, split: &Split) -> Comparison {
         let test = ColumnTest::of(split);
         let ColumnTest { column, kind, operand, missing_left } = test;

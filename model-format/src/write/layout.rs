@@ -7,7 +7,7 @@
 
 use alloc::{collections::VecDeque, vec, vec::Vec};
 
-use crate::spec::{Link, Tree};
+use crate::spec::{Link, Split, Tree};
 
 /// A node at its position.
 #[derive(Clone, Copy)]
@@ -22,6 +22,12 @@ pub(super) struct Placed {
 pub(super) fn lay_out(tree: &Tree, reach: usize) -> Option<Vec<Placed>> {
     if tree.splits.is_empty() {
         return Some(vec![Placed { split: None, links: [tree.root; 2] }]);
+    }
+    if tree.splits.len() - 1 <= reach {
+        // Every node is within reach of every other, so the splits keep their order.
+        let place =
+            |(at, it): (u32, &Split)| Placed { split: Some(at), links: [it.left, it.right] };
+        return Some((0..).zip(&tree.splits).map(place).collect());
     }
     let mut sizes = vec![1; tree.splits.len()];
     for (at, split) in tree.splits.iter().enumerate().rev() {
@@ -51,8 +57,7 @@ struct Waiting {
 struct Layout<'a> {
     tree: &'a Tree,
     sizes: &'a [u32],
-    /// `None` if every node is within reach of every other.
-    reach: Option<usize>,
+    reach: usize,
     nodes: Vec<Placed>,
     /// The split that has reserved each position.
     reserved: Vec<Option<u32>>,
@@ -69,7 +74,7 @@ impl<'a> Layout<'a> {
         Self {
             tree,
             sizes,
-            reach: (count - 1 > reach).then_some(reach),
+            reach,
             nodes: Vec::with_capacity(count),
             reserved: Vec::new(),
             waiting: vec![Waiting::default(); count],
@@ -117,13 +122,10 @@ impl<'a> Layout<'a> {
 
     /// Makes `split` wait on the node that was placed last.
     fn reserve(&mut self, split: u32) -> Option<()> {
-        let from = self.nodes.len() - 1;
-        let mut deadline = 0;
-        if let Some(reach) = self.reach {
-            self.reserved.resize(from + reach + 1, None);
-            deadline = (from + 1..=from + reach).rfind(|&at| self.reserved[at].is_none())?;
-            self.reserved[deadline] = Some(split);
-        }
+        let (from, reach) = (self.nodes.len() - 1, self.reach);
+        self.reserved.resize(from + reach + 1, None);
+        let deadline = (from + 1..=from + reach).rfind(|&at| self.reserved[at].is_none())?;
+        self.reserved[deadline] = Some(split);
         self.waiting[split as usize] =
             Waiting { from: from as u32, deadline: deadline as u32, placed: false };
         Some(())

@@ -8,6 +8,7 @@ mod layout;
 mod linear;
 mod network;
 mod simplify;
+mod threads;
 mod trees;
 
 use alloc::vec::Vec;

@@ -3,6 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use super::envelope::{Result, require};
+use super::threads::map_trees;
 use crate::schema::InputType;
 use crate::spec::{Link, Spec, Split, Test, Tree};
 
@@ -13,32 +14,36 @@ use crate::spec::{Link, Spec, Split, Test, Tree};
 pub(super) fn all(
     spec: &Spec,
     trees: &[Tree],
-    mut code: impl FnMut(u32) -> Result<u32>,
+    code: impl Fn(u32) -> Result<u32> + Sync,
 ) -> Result<Vec<Tree>> {
     require((1..=u16::MAX.into()).contains(&trees.len()), "it needs 1 to 65,535 trees")?;
-    trees.iter().map(|tree| one(spec, tree, &mut code)).collect()
+    map_trees(trees, |tree| one(spec, tree, &code)).into_iter().collect()
 }
 
-fn one(spec: &Spec, tree: &Tree, code: &mut impl FnMut(u32) -> Result<u32>) -> Result<Tree> {
+fn one(spec: &Spec, tree: &Tree, code: &impl Fn(u32) -> Result<u32>) -> Result<Tree> {
     // What a link to each split becomes. Children are settled first, and each is taken once.
     let mut settled: Vec<Option<Link>> = vec![None; tree.splits.len()];
-    let mut take = |settled: &mut [Option<Link>], link| match link {
+    let take = |settled: &mut [Option<Link>], link| match link {
         Link::Leaf(leaf) => code(leaf).map(Link::Leaf),
         Link::Split(at) => (settled.get_mut(at as usize).and_then(Option::take))
             .ok_or(crate::SpecError::Invalid("a split must come after its one parent")),
     };
-    let mut splits = tree.splits.clone();
+    let (mut splits, mut drops_any) = (tree.splits.clone(), false);
     for (at, split) in splits.iter_mut().enumerate().rev() {
         require(split.column < spec.columns, "a split names no column")?;
         split.left = take(&mut settled, split.left)?;
         split.right = take(&mut settled, split.right)?;
-        settled[at] = Some(normalise(spec, split)?.unwrap_or(Link::Split(at as u32)));
+        let bypass = normalise(spec, split)?;
+        drops_any |= bypass.is_some();
+        settled[at] = Some(bypass.unwrap_or(Link::Split(at as u32)));
     }
     let root = take(&mut settled, tree.root)?;
-    Ok(reachable(root, splits))
+    let is_whole = !drops_any && settled.iter().all(Option::is_none);
+    Ok(if is_whole { Tree { root, splits } } else { reachable(root, splits) })
 }
 
 /// Rewrites the split's test, or gives the link that it always leads to.
+#[inline]
 fn normalise(spec: &Spec, split: &mut Split) -> Result<Option<Link>> {
     let (low, high) = spec.input.range();
     if let Test::AtMost { threshold, missing_left } = split.test {

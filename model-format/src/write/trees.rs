@@ -1,6 +1,7 @@
 //! The tables that say what the leaves of trees mean.
 
 use alloc::{vec, vec::Vec};
+use core::hint::select_unpredictable;
 
 use hashbrown::HashMap;
 
@@ -112,12 +113,41 @@ fn largest(values: &[i32]) -> u64 {
     values.iter().map(|value| value.unsigned_abs().into()).max().unwrap_or(0)
 }
 
+fn links_of(tree: &Tree) -> impl Iterator<Item = Link> {
+    tree.splits.iter().flat_map(|split| [split.left, split.right]).chain([tree.root])
+}
+
 fn leaves_of(tree: &Tree) -> impl Iterator<Item = u32> {
-    let links = tree.splits.iter().flat_map(|split| [split.left, split.right]).chain([tree.root]);
-    links.filter_map(|link| match link {
+    links_of(tree).filter_map(|link| match link {
         Link::Leaf(leaf) => Some(leaf),
         Link::Split(_) => None,
     })
+}
+
+/// The different rows of `words` that `trees` use, and before them the place of each row among those.
+fn distinct_rows(trees: &[Tree], words: &[i32], width: usize) -> (Vec<u32>, Vec<i32>) {
+    // A link that is no row marks a spare place, since a branch on that could not be predicted.
+    let spare = words.len() / width;
+    let mut codes = vec![0; spare + 1];
+    trees.iter().flat_map(links_of).for_each(|link| {
+        let (Link::Leaf(to) | Link::Split(to)) = link;
+        codes[select_unpredictable(matches!(link, Link::Leaf(_)), spare.min(to as usize), spare)] =
+            1;
+    });
+    codes.pop();
+    let (mut singles, mut rows, mut values) = (HashMap::new(), HashMap::new(), Vec::new());
+    for (code, row) in codes.iter_mut().zip(words.chunks_exact(width)).filter(|it| *it.0 == 1) {
+        let add = || {
+            values.extend_from_slice(row);
+            (values.len() / width - 1) as u32
+        };
+        // One number is found several times as fast as a slice of one.
+        *code = match *row {
+            [single] => *singles.entry(single).or_insert_with(add),
+            _ => *rows.entry(row).or_insert_with(add),
+        };
+    }
+    (codes, values)
 }
 
 /// Trees with a table that holds each different row of values once.
@@ -139,17 +169,12 @@ impl SumTables {
         goal: Goal,
     ) -> Result<Self> {
         require(width > 0, "a leaf needs at least one value")?;
-        let (mut codes, mut values) = (HashMap::new(), Vec::new());
-        let code = |leaf: u32| {
-            let row = words.chunks_exact(width.into()).nth(leaf as usize).ok_or(NO_SUCH_LEAF)?;
-            let next = codes.len() as u32;
-            Ok(*codes.entry(row).or_insert_with(|| {
-                values.extend(row.iter().flat_map(|word| word.to_le_bytes()));
-                next
-            }))
-        };
-        let trees = super::simplify::all(spec, trees, code)?;
-        let trees = ForestTables::new(spec, trees, codes.len() as u32, goal)?;
+        let (codes, values) = distinct_rows(trees, words, width.into());
+        let code = |leaf: u32| codes.get(leaf as usize).copied().ok_or(NO_SUCH_LEAF);
+        let leaves = (values.len() / usize::from(width)) as u32;
+        let trees =
+            ForestTables::new(spec, super::simplify::all(spec, trees, code)?, leaves, goal)?;
+        let values = table(&values, i32::to_le_bytes);
         let (outputs, bias) = (outputs(bias)?, table(bias, i32::to_le_bytes));
         Ok(Self { trees, width, outputs, values, bias })
     }

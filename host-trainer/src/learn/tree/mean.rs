@@ -1,6 +1,7 @@
 //! Regression trees as a head that adds up their leaves and divides by their number.
 
 use arbusto_model::spec::{Head, Sum, Tree};
+use rayon::prelude::*;
 
 use super::grown::Grown;
 use crate::learn::decision;
@@ -28,13 +29,18 @@ pub(super) fn mean_of(members: Vec<(Tree, Vec<f32>)>) -> Head {
     // what they differ from the lowest value by, and the last brings in the rest.
     let offset = if high - low < largest / 1024.0 { f64::from(low) } else { 0.0 };
 
-    let (mut trees, mut values) = (Vec::with_capacity(count), Vec::new());
-    for (mut tree, leaves) in members {
-        decision::leaves(&mut tree).for_each(|leaf| *leaf += values.len() as u32);
-        trees.push(tree);
+    let total = members.iter().map(|(_, values)| values.len()).sum();
+    let (mut trees, mut values) = (Vec::with_capacity(count), Vec::with_capacity(total));
+    for (tree, leaves) in members {
+        trees.push((tree, values.len() as u32));
         let shift = if trees.len() == count { offset * (count - 1) as f64 } else { -offset };
         let stored = |leaf: f32| ((f64::from(leaf) + shift) * f64::from(scale)) as f32;
         values.extend(leaves.into_iter().map(stored));
     }
+    let renumber = |(mut tree, first): (Tree, u32)| {
+        decision::leaves(&mut tree).for_each(|leaf| *leaf += first);
+        tree
+    };
+    let trees = trees.into_par_iter().map(renumber).collect();
     Head::FloatSum(Sum { trees, width: 1, values, bias: vec![0.0], divisor: count as f32 * scale })
 }
