@@ -7,6 +7,7 @@ mod decision;
 mod estimator;
 pub(crate) mod integer;
 pub mod linear;
+pub(crate) mod network;
 pub mod tree;
 
 use arbusto_model::Probability;
@@ -42,6 +43,8 @@ pub enum Learner {
     ExtraTrees,
     /// Trees that correct one another
     Boosted,
+    /// A neural network with 4-bit weights
+    Network,
 }
 
 impl Learner {
@@ -56,12 +59,18 @@ impl Learner {
             Self::Forest => "forest",
             Self::ExtraTrees => "extra-trees",
             Self::Boosted => "boosted",
+            Self::Network => "network",
         }
     }
 
     /// Whether it learns a weight for each term.
     pub const fn is_linear(self) -> bool {
         matches!(self, Self::Logistic | Self::Linear)
+    }
+
+    /// Whether it multiplies the values of a row, so that a wild one would harm it.
+    pub(crate) const fn multiplies(self) -> bool {
+        self.is_linear() || matches!(self, Self::Network)
     }
 
     /// The linear learner for a task.

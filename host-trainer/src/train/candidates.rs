@@ -9,6 +9,7 @@ use crate::dataset::{Dataset, Task};
 use crate::learn::boost::{self, Boosted};
 use crate::learn::integer::{self, Integer, Terms};
 use crate::learn::linear::{Float, LinearOptions, Polynomial};
+use crate::learn::network::{self, Network};
 use crate::learn::tree::{GivenTrees, Grid, Kind, Ranked, Resolution, Shape, SizedTrees};
 use crate::learn::{Estimator, Learner};
 
@@ -23,6 +24,9 @@ const MOST_POLYNOMIAL_TERMS: usize = 300;
 /// to converge, and with at least this many rows for each, since it would otherwise separate any.
 const MOST_FREE_WEIGHTS: usize = 200;
 const ROWS_PER_FREE_WEIGHT: usize = 10;
+
+/// The noise on a network's inputs: little for many rows, and much for few rows or unseen subjects.
+const NOISES: [f32; 3] = [0.05, 0.2, 0.5];
 
 /// Some estimators.
 pub type Estimators<'a> = Vec<Box<dyn Estimator + 'a>>;
@@ -79,6 +83,7 @@ pub fn searched<'a>(data: &'a Dataset, options: &'a TrainOptions, scope: Scope) 
             ]);
         }
         Learner::Logistic | Learner::Linear => list.copies(),
+        Learner::Network => list.networks(),
         Learner::Tree => list.trees(Kind::Tree),
         Learner::Bagging => list.trees(Kind::Bagging),
         Learner::Forest => list.trees(Kind::Forest),
@@ -125,6 +130,7 @@ impl<'a> List<'a> {
                 self.boosted(&[(Shallow, Word)]);
             }
             [0.3, 5.0].into_iter().for_each(|l2| self.integer(Terms::Curved, l2, false, None));
+            self.networks();
         }
         let terms = linear_terms(data);
         match data.task() {
@@ -164,6 +170,15 @@ impl<'a> List<'a> {
             self.integer(Terms::InPlace, COPY_L2, false, Some(linear));
         }
         self.float(linear.clone());
+    }
+
+    fn networks(&mut self) {
+        // On a wide table each would first have to rank all columns.
+        let is_wide = linear_terms(self.data) > network::MOST_INPUTS;
+        let noises = if is_wide { &NOISES[1..2] } else { &NOISES };
+        for &noise in noises.iter().filter(|_| self.data.classes().len() <= network::MOST_CLASSES) {
+            self.estimators.push(Box::new(Network { noise }));
+        }
     }
 
     fn float(&mut self, options: LinearOptions) {

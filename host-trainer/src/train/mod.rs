@@ -120,7 +120,7 @@ fn train_on_features(
     let problem = Problem { data, options, folding: &folding, outliers: &outliers };
     let trainer = Trainer::new(problem);
     let Found { mut fit, learner, held_out, own_held_out } = trainer.learn(rows, true, progress)?;
-    let learned = if learner.is_linear() { &inliers } else { rows };
+    let learned = if learner.multiplies() { &inliers } else { rows };
     if learned.len() < all.len() {
         outliers.report(data, progress);
     }

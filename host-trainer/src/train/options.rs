@@ -3,6 +3,7 @@
 use crate::dataset::{Dataset, Target, Task};
 use crate::error::{Error, Result};
 use crate::learn::linear::LinearOptions;
+use crate::learn::network::MOST_CLASSES;
 use crate::learn::tree::{Kind, Prune, TreeOptions};
 use crate::learn::{Budget, DEFAULT_FLASH, Learner, boost};
 use crate::window::WindowOptions;
@@ -121,7 +122,7 @@ impl TrainOptions {
                 "{flag} is for --model logistic or linear, and does not go with {chosen}"
             ));
         }
-        if let Some(flag) = self.tree.first_given().filter(|_| learner.is_linear()) {
+        if let Some(flag) = self.tree.first_given().filter(|_| learner.multiplies()) {
             return refuse(format!("{flag} is for trees, and does not go with {chosen}"));
         }
         if self.tree.prune == Some(Prune::Cv) && learner == Learner::Boosted {
@@ -167,9 +168,12 @@ impl TrainOptions {
             _ if task == Task::Classify && self.model == Learner::Linear => format!(
                 "--model linear is for a quantity, and {label:?} holds classes: use --model logistic"
             ),
-            _ if self.model == Learner::Boosted && !boost::can_reach(&data.target) => format!(
-                "the values of {label:?} are too large or too small for --model boosted: give them \
-                 in another unit"
+            _ if matches!(self.model, Learner::Boosted | Learner::Network) && !boost::can_reach(&data.target) => format!(
+                "the values of {label:?} are too large or too small for --model {}: give them in \
+                 another unit", self.model.name()
+            ),
+            _ if self.model == Learner::Network && classes > MOST_CLASSES => format!(
+                "--model network is for at most {MOST_CLASSES} classes, and {label:?} has {classes}"
             ),
             _ if classes > 2 && self.threshold_flag().is_some() => format!(
                 "{} is for two classes, and {label:?} has {classes} (see --min-confidence)",
@@ -218,7 +222,10 @@ impl TrainOptions {
 
     /// Whether any rows are held out: for those answers, for a search, or inside the learner.
     pub(super) fn needs_folds(&self) -> bool {
-        let chooses = matches!(self.model, Learner::Auto | Learner::Boosted | Learner::Tree);
+        let chooses = matches!(
+            self.model,
+            Learner::Auto | Learner::Boosted | Learner::Network | Learner::Tree
+        );
         self.needs_held_out() || self.always_explain || self.budget.is_set() || chooses
     }
 

@@ -40,7 +40,7 @@ impl Outliers {
     pub fn find(data: &Dataset, learner: Learner) -> Result<Self> {
         // A tree only compares a feature, so its size does not matter there.
         let features =
-            if learner == Learner::Auto || learner.is_linear() { &data.columns[..] } else { &[] };
+            if learner == Learner::Auto || learner.multiplies() { &data.columns[..] } else { &[] };
         let numeric =
             features.par_iter().enumerate().filter(|(_, column)| !column.is_categorical());
         let cells = |column: Option<usize>, values: &[f32]| {

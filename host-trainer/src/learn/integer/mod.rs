@@ -25,6 +25,7 @@ use self::hinges::{HINGE_LIMIT, hinges};
 use self::newton::{best_first, cholesky};
 use self::objective::Objective;
 use self::terms::{Formula, Term};
+pub(crate) use self::terms::{moments, plain_keys};
 use super::linear::lbfgs;
 use super::{Fit, Training};
 use crate::error::Result;

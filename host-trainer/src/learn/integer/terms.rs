@@ -122,7 +122,7 @@ pub(super) fn product_factors(terms: &[Term], first: usize, second: usize) -> Ve
 }
 
 /// The mean and the standard deviation.
-pub(super) fn moments(values: impl Iterator<Item = f64>) -> (f64, f64) {
+pub(crate) fn moments(values: impl Iterator<Item = f64>) -> (f64, f64) {
     let mut values = values.peekable();
     let origin = values.peek().copied().unwrap_or(0.0);
     let (count, sum, squares) = values.fold((0.0, 0.0, 0.0), |(count, sum, squares), value| {
@@ -130,6 +130,11 @@ pub(super) fn moments(values: impl Iterator<Item = f64>) -> (f64, f64) {
     });
     let mean = sum / f64::max(count, 1.0);
     (origin + mean, (squares / f64::max(count, 1.0) - mean * mean).max(0.0).sqrt())
+}
+
+/// The keys that follow a column over its usual range, or test it.
+pub(crate) fn plain_keys(training: Training<'_>) -> impl Iterator<Item = NarrowKey> {
+    keys(training, false).into_iter().filter_map(Formula::key)
 }
 
 /// Every key that a model of `training` could use.

@@ -241,7 +241,7 @@ impl Stripe {
 
 /// Runs `work`, which must be inlined with all that it calls, with the widest vector instructions
 /// that the processor has. Loops that are merely vectorised give the same bits either way.
-pub(super) fn vectorised(work: impl FnOnce()) {
+pub(crate) fn vectorised(work: impl FnOnce()) {
     pulp::Arch::new().dispatch(work);
 }
 

@@ -21,7 +21,7 @@ use arbusto_model::Probability;
 use arbusto_model::spec::Head;
 
 pub(crate) use estimator::{Float, Polynomial};
-pub(crate) use loss::{decay, scores};
+pub(crate) use loss::{decay, scores, vectorised};
 use options::MAX_WEIGHTS;
 pub use options::{LinearOptions, Solver};
 
