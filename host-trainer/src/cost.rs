@@ -33,6 +33,16 @@ impl Cost {
             max_instructions: prediction.sum(|kernel, items| kernel.once + kernel.each * items),
         }
     }
+
+    /// Applies `operation` to each figure that a budget can limit.
+    pub(crate) fn combine(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        Self {
+            flash_bytes: operation(self.flash_bytes, other.flash_bytes),
+            ram_bytes: operation(self.ram_bytes, other.ram_bytes),
+            max_instructions: operation(self.max_instructions, other.max_instructions),
+            ..Self::default()
+        }
+    }
 }
 
 /// What a prediction uses, and what the probabilities add to a program that has it. This is

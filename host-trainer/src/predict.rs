@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
-use arbusto_model::{Need, Prediction};
+use arbusto_model::{Anomaly, Need, Prediction};
 use rayon::prelude::*;
 
 use crate::dataset::{Batch, Position, Task};
@@ -31,7 +31,8 @@ pub fn unknown_label(classes: &[String]) -> String {
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct PredictOptions {
-    /// Add a column p_LABEL with the probability of each class
+    /// Add a column p_LABEL with the probability of each class; for an anomaly detector, the score
+    /// and the column that is furthest from normal
     #[cfg_attr(feature = "cli", arg(long = "proba"))]
     pub probabilities: bool,
     /// Start each line with the recording and the sample, from 0, at which its window ends
@@ -40,8 +41,8 @@ pub struct PredictOptions {
 }
 
 /// Writes a header and then a line for each of `rows`: the column `prediction` and, with
-/// `probabilities`, a column `p_LABEL` for each class. An empty row of the table gets empty cells.
-/// Returns the number of answers.
+/// `probabilities`, a column `p_LABEL` for each class or a detector's `score` and `furthest`. An
+/// empty row of the table gets empty cells. Returns the number of answers.
 ///
 /// Nothing is written before the first rows have been read.
 pub fn predict(
@@ -75,14 +76,18 @@ pub fn predict_with(
         evaluator: Evaluator::new(file.model()),
         classes: classes.iter().map(|class| csv_cell(class)).collect(),
         unknown: unknown_label(classes),
+        columns: file.features().iter().map(|it| csv_cell(&it.name).into_owned()).collect(),
         probabilities,
         positions,
     };
-    let shown = if probabilities { &classes[..] } else { &[] };
-    let names: String = shown
-        .iter()
-        .flat_map(|class| [",".into(), csv_cell(&format!("p_{class}")).into_owned()])
-        .collect();
+    let shown = match Task::of(file.about()) {
+        _ if !probabilities => Vec::new(),
+        Task::Anomaly => vec!["score".to_owned(), "furthest".to_owned()],
+        Task::Classify | Task::Regress => {
+            classes.iter().map(|class| format!("p_{class}")).collect()
+        }
+    };
+    let names: String = shown.iter().flat_map(|name| [",".into(), csv_cell(name)]).collect();
     let position = if positions { "recording,sample," } else { "" };
     let mut header = Some(format!("{position}prediction{names}\n"));
     // The quotes keep a reader of CSV from passing over the line.
@@ -117,6 +122,8 @@ struct Lines<'a> {
     evaluator: Evaluator<'a>,
     classes: Vec<Cow<'a, str>>,
     unknown: String,
+    /// The cell that names each column of a row.
+    columns: Vec<String>,
     probabilities: bool,
     positions: bool,
 }
@@ -137,6 +144,9 @@ impl Lines<'_> {
                 Prediction::Value(value) => push_number(&mut text, value),
             }
             if self.probabilities {
+                if let Some(Anomaly { score, furthest }) = evaluator.anomaly()? {
+                    text += &format!(",{score},{}", self.columns[usize::from(furthest)]);
+                }
                 for &probability in evaluator.probabilities()? {
                     text.push(',');
                     push_number(&mut text, probability);

@@ -103,6 +103,8 @@ fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
             "features": file.features().iter().map(|feature| &feature.name).collect::<Vec<_>>(),
             "used_features": used_features(file, &inspection.spec),
         })),
+        "anomaly_threshold": file.model().anomaly_threshold(),
+        "guard": file.model().parts().optional.guard.is_some(),
         "rows": about.rows,
         "validation_score": about.validation.as_ref().map(|validation| validation.score),
         "trees": inspection.trees,
@@ -142,7 +144,8 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         let rows = file.row_noun();
         grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
-    if let Some(validation) = &about.validation {
+    // The accuracy of a detector depends on how many anomalies there happened to be.
+    if let Some(validation) = about.validation.as_ref().filter(|_| about.normal.is_none()) {
         grid.fact(
             score::name(about),
             format_args!("{} ({})", four_decimals(validation.score), validation.method),

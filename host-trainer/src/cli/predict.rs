@@ -6,7 +6,7 @@ use super::inputs::Inputs;
 use super::terminal::Terminal;
 use crate::predict::{PredictOptions, predict_with};
 use crate::table::Labels;
-use crate::{ModelFile, Result, output};
+use crate::{Result, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +34,7 @@ pub struct Args {
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
     output::check(path, args.inputs.paths()?)?;
-    let model = ModelFile::open(&args.inputs.model)?;
+    let model = args.inputs.open()?;
     let mut rows = args.inputs.rows(&model, Labels::Ignore, terminal)?;
     output::write_with(path, |out| predict_with(&model, &mut rows, args.options, out))?;
     Ok(())

@@ -7,7 +7,7 @@ use super::terminal::Terminal;
 use crate::device::Script;
 use crate::report::{ReportOptions, report};
 use crate::table::Labels;
-use crate::{ModelFile, Progress, Result, Silent, output};
+use crate::{Progress, Result, Silent, output};
 
 /// The rows that are replayed on each board.
 const MEASURED_ROWS: usize = 20;
@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let Args { output, mut options, inputs } = args;
     output::check(&output, inputs.paths()?)?;
-    let file = ModelFile::open(&inputs.model)?;
+    let file = inputs.open()?;
     let name = inputs.model.file_name().map(|name| name.to_string_lossy().into_owned());
     options.title = options.title.or(name);
     let mut rows = inputs.rows(&file, Labels::Required, terminal)?;

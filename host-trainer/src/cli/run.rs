@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    let file = ModelFile::open(&args.inputs.model)?;
+    let file = args.inputs.open()?;
     let emulated = args.board.filter(|_| args.port.is_none());
     if let Some(board) = emulated {
         // What cannot run there is refused before the rows are read.

@@ -13,14 +13,15 @@ use crate::dataset::Task;
 use crate::table::{self, ColumnOptions, ReadOptions};
 use crate::text::four_decimals;
 use crate::train::{Files, TrainOptions, Trained, TrainedOnFiles, train_on_files};
-use crate::{Error, ModelFile, Result, output, score};
+use crate::{Error, ModelFile, Result, output};
 
 const EXAMPLES: &str = "\
 Examples:
   arbusto train readings.csv --flash 2KiB -o model.arb
   arbusto train digits.csv --model forest --trees 10 --max-depth 8 --input u8 -o digits.arb
   arbusto train iris.csv --model logistic --terms 'x1,x2^2' -o iris.arb
-  arbusto train walk.csv run.csv --label-from-filename --window 128 -o gait.arb";
+  arbusto train walk.csv run.csv --label-from-filename --window 128 -o gait.arb
+  arbusto train healthy.csv --task anomaly --flash 3KiB -o pump.arb";
 
 /// Train a model, and print its score on unseen rows and its cost on a chip
 #[derive(clap::Args)]
@@ -112,15 +113,19 @@ fn description(file: &ModelFile) -> String {
 
 fn scores(Trained { model, held_out, .. }: &Trained, facts: &mut Grid) {
     let Some(found) = &model.about().validation else { return };
-    let name = score::name(model.about());
+    let mut scores = held_out.as_text(model).into_iter();
+    let Some((name, score)) = scores.next() else { return };
+    facts.fact(name, format_args!("{} on {}", score.as_deref().unwrap_or("unknown"), found.method));
     let guess = match Task::of(model.about()) {
-        Task::Regress => "the mean",
-        Task::Classify | Task::Anomaly => "the most frequent class",
+        Task::Regress => Some("the mean"),
+        Task::Classify => Some("the most frequent class"),
+        Task::Anomaly => None,
     };
-    facts.fact(name, format_args!("{} on {}", four_decimals(found.score), found.method));
-    let baseline = four_decimals(found.baseline);
-    facts.fact("  baseline", format_args!("{baseline} by always answering {guess}"));
-    for (name, score) in held_out.as_text(model).into_iter().skip(1) {
+    if let Some(guess) = guess {
+        let baseline = four_decimals(found.baseline);
+        facts.fact("  baseline", format_args!("{baseline} by always answering {guess}"));
+    }
+    for (name, score) in scores {
         if let Some(score) = score {
             facts.fact(&format!("  {name}"), score);
         }

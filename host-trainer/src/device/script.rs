@@ -34,6 +34,7 @@ pub(super) struct Case {
     pub line: u64,
     pub truth: Option<Truth>,
     pub answer: PredictionBits,
+    /// Or the score and the furthest column of an anomaly detector.
     pub probabilities: Vec<u8>,
     pub features: Vec<u8>,
 }
@@ -166,14 +167,16 @@ impl Sequence {
         truth: Option<Truth>,
     ) -> Result<&mut Case> {
         let prediction = evaluator.predict()?;
-        let probabilities = evaluator.probabilities()?.iter();
+        let anomaly = evaluator.anomaly()?.map(|it| [it.score, it.furthest.into()]);
+        let scores = anomaly.into_iter().flatten().map(i32::to_le_bytes);
+        let probabilities = evaluator.probabilities()?.iter().map(|share| share.to_le_bytes());
         Ok(self.cases.push_mut(Case {
             end: self.bytes.len(),
             restart,
             line,
             truth,
             answer: prediction.into(),
-            probabilities: probabilities.flat_map(|share| share.to_le_bytes()).collect(),
+            probabilities: probabilities.chain(scores).flatten().collect(),
             features: Vec::new(),
         }))
     }

@@ -21,14 +21,8 @@ pub(crate) struct Constraint<'a> {
 /// A model as it would be saved.
 pub(crate) struct Encoded {
     pub bytes: Vec<u8>,
+    /// Its cost, with what is reserved for a guard.
     pub cost: Cost,
-}
-
-impl Encoded {
-    fn new(spec: &Spec, goal: Goal) -> Result<Self> {
-        let bytes = spec.encode(goal)?;
-        Ok(Self { cost: Cost::of(&Model::load(&bytes)?), bytes })
-    }
 }
 
 impl Constraint<'_> {
@@ -40,12 +34,12 @@ impl Constraint<'_> {
     /// The smallest encoding of `fit`, or a faster one if only that is within the budget.
     pub fn encode(&self, fit: &Fit) -> Result<Encoded> {
         let spec = self.spec(fit);
-        let smallest = Encoded::new(&spec, Goal::Flash)?;
+        let smallest = self.encoded(&spec, Goal::Flash)?;
         let only_flash = Budget { flash: self.budget.flash, ..Budget::default() };
         if self.budget.allows(&smallest.cost) || !only_flash.allows(&smallest.cost) {
             return Ok(smallest);
         }
-        let faster = Encoded::new(&spec, Goal::Balanced)?;
+        let faster = self.encoded(&spec, Goal::Balanced)?;
         Ok(if self.budget.allows(&faster.cost) { faster } else { smallest })
     }
 
@@ -63,7 +57,7 @@ impl Constraint<'_> {
     /// What a model costs before it has learned anything, with all the features that it may use.
     pub fn overhead(&self) -> Result<Cost> {
         let head = self.cost_of_trees(vec![Tree::leaf(0)], false)?;
-        Ok(combine(head, self.features, u64::saturating_add))
+        Ok(head.combine(self.features, u64::saturating_add))
     }
 
     /// What it costs to collect a window and compute `features` of it.
@@ -72,7 +66,14 @@ impl Constraint<'_> {
         let split = |column| Split { column, test, left: Link::Leaf(0), right: Link::Leaf(1) };
         let stump = |&column: &u16| Tree { root: Link::Split(0), splits: vec![split(column)] };
         let cost = |windowed| self.cost_of_trees(features.iter().map(stump).collect(), windowed);
-        Ok(combine(cost(true)?, cost(false)?, u64::saturating_sub))
+        Ok(cost(true)?.combine(cost(false)?, u64::saturating_sub))
+    }
+
+    fn encoded(&self, spec: &Spec, goal: Goal) -> Result<Encoded> {
+        let bytes = spec.encode(goal)?;
+        let cost =
+            Cost::of(&Model::load(&bytes)?).combine(self.decision.guard, u64::saturating_add);
+        Ok(Encoded { bytes, cost })
     }
 
     fn spec(&self, fit: &Fit) -> Spec {
@@ -86,16 +87,6 @@ impl Constraint<'_> {
         };
         let mut spec = self.spec(&Fit::new(head, Probability::Shares));
         spec.window.take_if(|_| !windowed);
-        Ok(Encoded::new(&spec, Goal::Flash)?.cost)
-    }
-}
-
-/// Applies `operation` to each figure that a budget can limit.
-fn combine(first: Cost, second: Cost, operation: fn(u64, u64) -> u64) -> Cost {
-    Cost {
-        flash_bytes: operation(first.flash_bytes, second.flash_bytes),
-        ram_bytes: operation(first.ram_bytes, second.ram_bytes),
-        max_instructions: operation(first.max_instructions, second.max_instructions),
-        ..Cost::default()
+        Ok(self.encoded(&spec, Goal::Flash)?.cost)
     }
 }

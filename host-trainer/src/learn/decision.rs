@@ -3,6 +3,8 @@
 use arbusto_model::spec::{Head, Link, Sum, Tree};
 use arbusto_model::{Prediction, Probability};
 
+use crate::cost::Cost;
+
 /// A tree's class shares are stored in this many parts, which is as fine as an `f32` near 1.
 const SHARE_UNITS: f32 = (1 << 24) as f32;
 
@@ -13,6 +15,8 @@ pub(crate) struct Decision {
     pub min_confidence: f32,
     /// The log odds from which the second of two classes wins.
     pub threshold: Option<f64>,
+    /// What the guard that goes with a minimum confidence will add to the model's cost.
+    pub guard: Cost,
 }
 
 impl Decision {

@@ -2,6 +2,7 @@
 
 pub(crate) mod boost;
 mod budget;
+pub(crate) mod centres;
 mod constraint;
 mod decision;
 mod estimator;

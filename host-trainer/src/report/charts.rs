@@ -13,6 +13,13 @@ fn name_room<'a>(names: impl Iterator<Item = &'a str>, most: usize) -> f64 {
     7.5 * names.map(|name| name.chars().count().min(most)).max().unwrap_or(0) as f64 + 12.0
 }
 
+/// Indices from the greatest value to the least.
+pub(super) fn descending(values: &[f64]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..values.len());
+    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    order
+}
+
 /// A horizontal bar for each name.
 pub(super) fn bars(items: &[(&str, f64)]) -> Drawing {
     const ROW: f64 = 20.0;

@@ -3,7 +3,7 @@
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::{Model, Probability, schema::EncodedOutput};
 
-use super::charts::{Cell, bars, heat_map};
+use super::charts::{Cell, bars, descending, heat_map};
 use super::drawing::{Shape, colour, rounded};
 use super::page::Card;
 use super::plot::{Axis, Plot};
@@ -16,13 +16,6 @@ use crate::{Evaluator, Result};
 const MAX_BARS: usize = 18;
 /// The most classes side by side.
 const MAX_CLASSES: usize = 28;
-
-/// Indices from the greatest value to the least.
-pub(super) fn descending(values: &[f64]) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..values.len());
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    order
-}
 
 /// The indices of the values that get a bar, and a sentence if that is not all. Among many values,
 /// zeros would only fill the room.

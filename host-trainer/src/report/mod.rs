@@ -1,5 +1,6 @@
 //! One self-contained HTML page of plots about a model and some labelled rows.
 
+mod anomalies;
 mod boards;
 mod charts;
 mod diagram;
@@ -60,7 +61,10 @@ pub fn report(
     let plane = asked.unwrap_or_else(|| most_important_columns(&sensitivity, &features, &survey));
     let mut shape = vec![regions::card(file, &inspection.spec, &features, &survey, plane)?];
     shape.extend(learning::sigmoid(model, &survey)?);
-    shape.extend(learning::importances(about, &features, &sensitivity));
+    // A shuffled column makes any row an anomaly, which says nothing of its importance.
+    if survey.history.is_none() {
+        shape.extend(learning::importances(about, &features, &sensitivity));
+    }
     shape.extend(learning::weights(about));
     if inspection.trees > 0 {
         shape.push(diagram::card(&outline(file, &inspection.spec, 0), inspection.trees));
@@ -79,7 +83,7 @@ pub fn report(
         ),
         None => format!("{headline}, on {} columns.", features.len()),
     };
-    if let Some(found) = &about.validation {
+    if let Some(found) = about.validation.as_ref().filter(|_| survey.history.is_none()) {
         summary += &format!(
             " Its validation {score} was {} ({}), against a baseline of {}.",
             four_decimals(found.score),
@@ -94,12 +98,13 @@ pub fn report(
         );
     }
     summary.extend(survey.tally.baseline_warning().map(|warning| format!(" {warning}")));
+    let history = survey.history.iter().flat_map(|it| it.cards(file.row_noun(), &features));
     let page = Page {
         title: options.title.clone().unwrap_or_else(|| "Model report".to_owned()),
         summary,
         figures: figures(file, &survey, &inspection),
         sections: vec![
-            ("Answers", scores::cards(&survey, about)),
+            ("Answers", history.chain(scores::cards(&survey, about)).collect()),
             ("Signals", Vec::from_iter(signals)),
             ("Model", shape),
             ("Training", training::curves(about)),
@@ -156,7 +161,7 @@ fn most_important_columns(
         let mut values = survey.sample.iter().map(|row| row.values[column]).filter(|v| !v.is_nan());
         values.next().is_some_and(|first| values.any(|value| value != first))
     };
-    let mut order = learning::descending(sensitivity);
+    let mut order = charts::descending(sensitivity);
     order.sort_by_cached_key(|&column| (!varies(column), !features[column].categories.is_empty()));
     order.truncate(2);
     order.sort_unstable();

@@ -4,6 +4,7 @@ use arbusto_model::{Model, Need, Prediction};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
+use super::anomalies::History;
 use crate::score::{self, Curve, Detection, Tally, Truth};
 use crate::table::Rows;
 use crate::{Evaluator, ModelFile, Result};
@@ -31,6 +32,8 @@ pub(super) struct Survey {
     pub sample: Vec<Example>,
     /// Each class that has a curve: the positive one of two, or else all.
     pub curves: Vec<(usize, Curve)>,
+    /// The scores of an anomaly detector.
+    pub history: Option<History>,
 }
 
 impl Survey {
@@ -40,10 +43,16 @@ impl Survey {
         let mut steps = vec![vec![[0; 2]; BINS]; model.classes().min(MAX_CURVES)];
         let (mut sample, mut seen) = (Vec::new(), 0);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let (mut history, mut evaluator) = (History::new(&model), Evaluator::new(model));
         let tally =
             score::evaluate_with(file, rows, bins_of, |values, truth, prediction, bins| {
                 for (class, (steps, bin)) in (0..).zip(steps.iter_mut().zip(bins)) {
                     steps[usize::from(bin)][usize::from(truth == Truth::Class(class))] += 1;
+                }
+                if let Some(history) = &mut history {
+                    // The same row has just been evaluated, so this cannot fail.
+                    let found = evaluator.load(values.iter().copied()).and_then(Evaluator::anomaly);
+                    history.add(truth, found.ok().flatten().unwrap_or_default());
                 }
                 seen += 1;
                 let example = || Example { values: values.to_vec(), truth, prediction };
@@ -61,7 +70,7 @@ impl Survey {
             }
             None => steps.into_iter().enumerate().filter_map(curve).collect(),
         };
-        Ok(Self { tally, classes: rows.classes().to_vec(), sample, curves })
+        Ok(Self { tally, classes: rows.classes().to_vec(), sample, curves, history })
     }
 
     /// For each column, how far the score on the sample falls when that column is shuffled.

@@ -16,7 +16,7 @@ pub fn rarer_class(sizes: &[u64]) -> Option<u16> {
 pub struct Detection {
     /// The class that is looked for: the rarer one in training.
     pub positive: u16,
-    /// Its probability from which it is the answer.
+    /// Its probability from which it is the answer; for an anomaly, the score above which it is.
     pub threshold: f64,
     /// The share of its rows that were given it.
     pub recall: Option<f64>,
@@ -45,7 +45,11 @@ impl Detection {
         let share = |part: u64, whole: u64| (whole > 0).then(|| part as f64 / whole as f64);
         Some(Self {
             positive,
-            threshold: if positive == 1 { second } else { 1.0 - second },
+            threshold: match file.model().anomaly_threshold() {
+                Some(score) => score.into(),
+                None if positive == 1 => second,
+                None => 1.0 - second,
+            },
             recall: share(own.right, own.rows),
             precision: share(own.right, own.answered),
             false_alarm_rate: share(false_alarms, class(other).rows),

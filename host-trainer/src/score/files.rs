@@ -32,8 +32,12 @@ pub fn evaluate_with<T: Send>(
             let rows = labelled.iter().map(|(row, _)| row.iter().copied());
             let scored = evaluator.map_rows(rows, Need::Scores, |at, evaluator| {
                 let ((row, truth), prediction) = (labelled[at], evaluator.predict()?);
+                let anomaly = evaluator.anomaly()?.zip(model.anomaly_threshold());
                 let probabilities = evaluator.probabilities()?;
-                tally.add_with_probabilities(truth, prediction, probabilities);
+                match anomaly {
+                    Some((found, threshold)) => tally.add_anomaly(truth, found.score, threshold),
+                    None => tally.add_with_probabilities(truth, prediction, probabilities),
+                }
                 Ok::<_, Error>((row, truth, prediction, digest(probabilities)))
             })?;
             Ok((tally, scored))

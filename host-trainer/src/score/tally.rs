@@ -93,6 +93,13 @@ impl Tally {
         }
     }
 
+    /// Counts the answer of an anomaly detector with this `threshold`, for a row with this `score`.
+    pub(crate) fn add_anomaly(&mut self, truth: Truth, score: i32, threshold: i32) {
+        // Near the threshold, the difference keeps more digits as a float than the score would.
+        let rank = (i64::from(score) - i64::from(threshold)) as f32;
+        self.add(truth, Prediction::Class((score > threshold).into()), Some(rank));
+    }
+
     /// Adds the rows of `other`.
     pub fn merge(&mut self, other: &Self) {
         self.rows += other.rows;

@@ -29,19 +29,26 @@ impl Tally {
             ("bias", self.bias().map(|bias| significant(bias, 3))),
             ("worst error", self.worst_error().map(in_units)),
         ];
-        if let Some(found) = Detection::of(self, file) {
-            let threshold = significant(found.threshold, 3);
-            let positive = quoted(&about.classes[usize::from(found.positive)]);
+        let Some(found) = Detection::of(self, file) else { return scores };
+        let (recall, precision) =
+            (found.recall.map(four_decimals), found.precision.map(four_decimals));
+        let false_alarms = ("false alarm rate", found.false_alarm_rate.map(four_decimals));
+        if Task::of(about) == Task::Anomaly {
+            // Accuracy and precision would say nothing where there are only normal rows.
+            let precision = precision.filter(|_| recall.is_some());
+            scores = vec![false_alarms, ("threshold", Some(found.threshold.to_string()))];
+            scores.extend([("recall", recall), ("precision", precision)]);
+        } else {
             scores.extend([
-                ("positive class", Some(positive)),
-                ("operating point", Some(format!("p ≥ {threshold}"))),
-                ("recall", found.recall.map(four_decimals)),
-                ("precision", found.precision.map(four_decimals)),
-                ("false alarm rate", found.false_alarm_rate.map(four_decimals)),
-                ("AUC", found.auc().map(four_decimals)),
-                ("average precision", found.average_precision().map(four_decimals)),
+                ("positive class", Some(quoted(&about.classes[usize::from(found.positive)]))),
+                ("operating point", Some(format!("p ≥ {}", significant(found.threshold, 3)))),
+                ("recall", recall),
+                ("precision", precision),
+                false_alarms,
             ]);
         }
+        scores.push(("AUC", found.auc().map(four_decimals)));
+        scores.push(("average precision", found.average_precision().map(four_decimals)));
         scores
     }
 

@@ -7,7 +7,7 @@ use arbusto_model::about::About;
 use super::cell::fold;
 use super::convert::Place;
 use super::fault::Fault;
-use super::heading::{COUNTER, Heading, TIME, is_label_name};
+use super::heading::{COUNTER, Heading, TIME, is_label_name, marks_faults};
 use super::names::Names;
 use super::options::LabelOptions;
 use super::sniff::Layout;
@@ -138,7 +138,11 @@ impl Binding {
         let find = |name: &str| names.find(name).filter(|at| !features.contains(at));
         let one_hot: Option<Vec<_>> =
             source.one_hot.iter().map(|name| Some((find(name)?, name.clone()))).collect();
-        let column = find(&about.label).or_else(|| find("label")).map(Place::Column);
+        // A detector may have learned from files without a label.
+        let marks = |name: &&String| about.normal.is_some() && marks_faults(name);
+        let like_label = || all.iter().filter(marks).find_map(|name| find(name));
+        let column =
+            find(&about.label).or_else(|| find("label")).or_else(like_label).map(Place::Column);
         // An imported model does not know what its label was called.
         let last = Some(all.len() - 1).filter(|at| {
             source.header.is_empty() && all.len() == features.len() + 1 && !features.contains(at)

@@ -91,6 +91,12 @@ pub fn is_label_name(name: &str) -> bool {
     ["label", "labels", "class", "target", "outcome", "y"].contains(&fold(name).as_str())
 }
 
+/// Whether a column of this name tells faults from normal rows. A `y` is more often an axis.
+pub fn marks_faults(name: &str) -> bool {
+    let words = ["anomaly", "isanomaly", "is_anomaly", "outlier", "fault", "failure"];
+    (name.len() > 1 && is_label_name(name)) || words.contains(&fold(name).as_str())
+}
+
 /// The seconds in a unit of `time`, if it is a Unix time from 2001 to 2036 in some unit.
 pub fn unix_unit(time: f64) -> Option<f64> {
     UNITS

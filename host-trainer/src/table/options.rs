@@ -87,7 +87,7 @@ pub struct ColumnOptions {
     /// Treat these columns as categories, even if they hold numbers
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
     pub categorical: Vec<String>,
-    /// Whether the label is a class or a quantity [default: from the labels]
+    /// Whether to learn classes, a quantity or what is normal [default: from the labels]
     #[cfg_attr(feature = "cli", arg(long, value_enum))]
     pub task: Option<Task>,
     /// The type of the values that the device is given: f32, i16 or u8

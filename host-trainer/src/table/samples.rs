@@ -159,6 +159,11 @@ impl<'a> Samples<'a> {
             ));
         }
         binding.label = self.label(&path, binding.label.take())?;
+        if let (None, Some(normal), Labels::Required) = (&binding.label, &about.normal, self.labels)
+        {
+            self.log.note(&source.path, "there is no label, so every row is taken for normal");
+            binding.label = Some(Place::Path(normal.clone()));
+        }
         source.require_notation(
             binding.features.iter().copied().chain(binding.label.iter().flat_map(Place::columns)),
         )?;
@@ -166,6 +171,10 @@ impl<'a> Samples<'a> {
             (Some(Place::OneHot(_)), Task::Regress) => {
                 "a regression model needs one column of labels; give it with --label".to_owned()
             }
+            (Some(Place::Column(at)), Task::Anomaly) if binding.features.contains(at) => format!(
+                "the model reads {}, so that cannot be the label; train with it as --label",
+                quoted(&layout.names[*at])
+            ),
             (None, _) if self.labels == Labels::Required => format!(
                 "there is no label column {} among {}; give --label, --label-from-filename or --paths",
                 quoted(&about.label),

@@ -75,7 +75,8 @@ pub fn read(
     let task = if task_is_guessed {
         label.guess_task(&table)?
     } else {
-        options.task.unwrap_or(Task::Classify)
+        // The labels of an anomaly detector are read as classes.
+        options.task.filter(|&task| task == Task::Regress).unwrap_or(Task::Classify)
     };
     if roles.label_assumed && !is_label_name(&name) {
         check_last_column(
@@ -87,6 +88,13 @@ pub fn read(
         )?;
     }
     let unlabelled = label.remove_bad_rows(&mut table, task, &mut log)?;
+    if roles.is_detector && unlabelled > table.origins.len() {
+        let name = quoted(&name);
+        return Err(Error::Data(format!(
+            "most rows have no label in {name}, which may mark only the faults: give the normal rows \
+             a label too, or take every row for normal with --ignore {name}"
+        )));
+    }
     require_rows(
         &table,
         &log,
@@ -260,8 +268,11 @@ fn gather(
             Place::OneHot(columns) => {
                 Place::OneHot(columns.iter().map(|(at, name)| (moved[at], name.clone())).collect())
             }
-            Place::Path(_) => Place::Path(
-                if *keep == Keep::Groups { &group } else { &label }.clone().unwrap_or_default(),
+            Place::Path(fixed) => Place::Path(
+                if *keep == Keep::Groups { &group } else { &label }
+                    .as_ref()
+                    .unwrap_or(fixed)
+                    .clone(),
             ),
         });
         table.read(source, places.collect(), &reading.missing, log)?;

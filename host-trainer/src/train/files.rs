@@ -5,12 +5,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use arbusto_model::about::About;
+use arbusto_model::{InputType, Prediction};
 use same_file::Handle;
 
 use super::held_out::validation;
 use super::options::{TrainOptions, Validate};
 use super::task::check_guessed_classes;
-use super::{Trained, train};
+use super::{Trained, anomaly, train, train_detector};
 use crate::dataset::Task;
 use crate::learn::Learner;
 use crate::rows::Rows;
@@ -65,14 +66,21 @@ pub fn train_on_files(
         if task_is_guessed {
             check_guessed_classes(&data, options.model, progress)?;
         }
+        let is_detector = columns.task == Some(Task::Anomaly);
+        let about = match is_detector {
+            true => {
+                anomaly::about(&data, anomaly::normal_class(&data, options.background.as_deref())?)
+            }
+            false => data.about(),
+        };
         if !files.test.is_empty() {
-            files.check_test(&data)?;
+            files.check_test(&about, data.input)?;
             options.always_explain = true;
             if data.groups.is_none() {
                 options.validate.get_or_insert(Validate::None);
             }
         }
-        let trained = train(&data, &options, progress)?;
+        let trained = if is_detector { train_detector } else { train }(&data, &options, progress)?;
         let tested = (!files.test.is_empty())
             .then(|| files.score(&trained.model, &data, progress))
             .transpose()?;
@@ -102,25 +110,18 @@ impl Files<'_> {
         }
     }
 
-    /// Reads the first test rows, so that a missing column is found before the training on
-    /// `data` and not after it. A pipe can be read only once, and is left alone.
-    fn check_test(&self, data: &Dataset) -> Result<()> {
+    /// Reads the first test rows, so that a missing column is found before the training
+    /// and not after it. A pipe can be read only once, and is left alone.
+    fn check_test(&self, about: &About, input: InputType) -> Result<()> {
         if self.test[0].as_os_str() == "-"
             || self.test[0].metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
         {
             return Ok(());
         }
-        let (about, labels) = (data.about(), &self.columns.labels);
-        Samples::open(
-            self.test,
-            (&about, data.input),
-            self.reading,
-            labels,
-            Labels::Required,
-            &Silent,
-        )?
-        .next_batch()
-        .map(drop)
+        let labels = &self.columns.labels;
+        Samples::open(self.test, (about, input), self.reading, labels, Labels::Required, &Silent)?
+            .next_batch()
+            .map(drop)
     }
 
     /// Scores a `model` that learned from `data`, and makes that its validation score.
@@ -135,7 +136,10 @@ impl Files<'_> {
         )?;
         let tally = score::evaluate(model, &mut rows)?;
         // The path stays out of the model, whose bytes depend on the data alone.
-        let validation = validation(&tally, data, "of a test file");
+        let mut validation = validation(&tally, data, "of a test file");
+        if let Some(found) = validation.as_mut().filter(|_| model.about().normal.is_some()) {
+            found.baseline = tally.score_of_always(Prediction::Class(0)).unwrap_or_default();
+        }
         tally.baseline_warning().iter().for_each(|warning| progress.note(warning));
         let about = About { validation, ..model.about().clone() };
         let model = ModelFile::new(model.device_bytes().to_vec(), about)?;

@@ -21,11 +21,14 @@
 //! # Ok::<(), arbusto::Error>(())
 //! ```
 
+mod anomaly;
 mod candidates;
 mod caveats;
+mod distances;
 mod files;
 pub mod folds;
 mod given;
+mod guard;
 mod held_out;
 mod levels;
 mod options;
@@ -46,14 +49,16 @@ pub use files::{Files, TrainedOnFiles, train_on_files};
 pub use given::from_weights;
 pub use options::{ClassWeight, TrainOptions, Validate};
 
+use crate::cost::Cost;
 use crate::dataset::{Dataset, Task};
 use crate::error::{Error, Result};
-use crate::learn::{Decision, Learner};
+use crate::learn::Decision;
 use crate::model_file::ModelFile;
 use crate::progress::Progress;
 use crate::score::{self, Tally};
 use crate::{ranges, window};
 use folds::Folding;
+use guard::Guarding;
 use held_out::Answer;
 use outliers::Outliers;
 use problem::Problem;
@@ -80,6 +85,9 @@ pub struct Trained {
 pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) -> Result<Trained> {
     options.check()?;
     data.check()?;
+    if options.background.is_some() {
+        return Err(Error::Options("--background needs --task anomaly".to_owned()));
+    }
     let mut options = options.clone();
     if let Some((learner, flag)) = options.implied(data.task()) {
         progress.note(&format!("Because of {flag}, this is --model {}.", learner.name()));
@@ -91,6 +99,22 @@ pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) ->
     })
 }
 
+/// Trains an anomaly detector on the normal rows of `data`, as `--task anomaly` does.
+///
+/// The labels are classes. If there are several, [`TrainOptions::background`] names the normal one,
+/// and the other rows are only scored.
+pub fn train_detector(
+    data: &Dataset,
+    options: &TrainOptions,
+    progress: &dyn Progress,
+) -> Result<Trained> {
+    options.check_for_detector()?;
+    data.check()?;
+    options.note_assumed_flash(progress);
+    let (model, held_out) = options.on_threads(|| anomaly::train(data, options, progress))?;
+    Ok(Trained { model, held_out })
+}
+
 fn train_on_features(
     data: &Dataset,
     about: About,
@@ -99,12 +123,7 @@ fn train_on_features(
 ) -> Result<Trained> {
     check_learnable(data)?;
     options.check_for(data)?;
-    if options.model == Learner::Auto && options.budget.flash.is_none() {
-        let size = DEFAULT_FLASH / 1024;
-        progress.note(&format!(
-            "Assuming {size} KiB of flash for the model; --flash sets another budget."
-        ));
-    }
+    options.note_assumed_flash(progress);
     let (all, outliers) =
         (Vec::from_iter(0..data.rows() as u32), Outliers::find(data, options.model)?);
     let inliers = outliers.inliers(&all);
@@ -117,9 +136,17 @@ fn train_on_features(
         true => Folding::new(data, rows, options.validate.unwrap_or_default(), options.seed)?,
         false => Folding::plain(),
     };
-    let problem = Problem { data, options, folding: &folding, outliers: &outliers };
-    let trainer = Trainer::new(problem);
-    let Found { mut fit, learner, held_out, own_held_out } = trainer.learn(rows, true, progress)?;
+    let guarding = Guarding::new(data, options);
+    let learn = |guard: Cost| {
+        let problem = Problem { data, options, folding: &folding, outliers: &outliers, guard };
+        let trainer = Trainer::new(problem);
+        trainer.learn(rows, true, progress).map(|found| (problem, trainer, found))
+    };
+    let [good, least] = guarding.as_ref().map(Guarding::reserves).transpose()?.unwrap_or_default();
+    let (problem, trainer, Found { mut fit, learner, held_out, own_held_out }) = match learn(good) {
+        Err(Error::Budget(_)) if good != least => learn(least),
+        other => other,
+    }?;
     let learned = if learner.multiplies() { &inliers } else { rows };
     if learned.len() < all.len() {
         outliers.report(data, progress);
@@ -148,7 +175,15 @@ fn train_on_features(
         );
     }
     let ranges = ranges::of_training(data, learned, &fit.head.reads(data.columns.len() as u16));
-    let device = trainer.encode(fit, decision)?;
+    let mut device = trainer.encode(fit, decision)?;
+    if let Some(guarding) = guarding {
+        let folds = folding.folds(data, rows);
+        device = guarding.attach(&Model::load(&device)?, &folds, &mut answers, progress)?;
+        let cost = Cost::of(&Model::load(&device)?);
+        for line in findings.trade_off.iter_mut().filter(|line| line.chosen) {
+            (line.flash_bytes, line.instructions) = (cost.flash_bytes, cost.max_instructions);
+        }
+    }
 
     answers.retain(|_| options.validate != Some(Validate::None));
     let tally = held_out::tally(data, &answers);
@@ -188,7 +223,8 @@ fn check_learnable(data: &Dataset) -> Result<()> {
         _ if data.rows() == 0 => "there are no labelled rows to learn from".to_owned(),
         _ if data.columns.is_empty() => "there are no columns to learn from".to_owned(),
         [only] => format!(
-            "every row of {:?} has the label {only:?}: a model needs at least two classes",
+            "every row of {:?} has the label {only:?}: a model needs at least two classes, or --task \
+             anomaly to learn what is normal",
             data.label
         ),
         _ => return Ok(()),

@@ -6,6 +6,7 @@ use crate::learn::linear::LinearOptions;
 use crate::learn::network::MOST_CLASSES;
 use crate::learn::tree::{Kind, Prune, TreeOptions};
 use crate::learn::{Budget, DEFAULT_FLASH, Learner, boost};
+use crate::progress::Progress;
 use crate::window::WindowOptions;
 
 /// The most threads that can be asked for.
@@ -49,15 +50,19 @@ pub struct TrainOptions {
     /// How much each row counts
     #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t, value_name = "HOW"))]
     pub class_weight: ClassWeight,
-    /// Answer "unknown" when no class is this probable
+    /// Answer "unknown" when no class is this probable, or the input is unlike the training data
     #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
     pub min_confidence: Option<f32>,
     /// Answer with the second of two classes from this probability upwards [default: 0.5]
     #[cfg_attr(feature = "cli", arg(long, value_name = "P", allow_negative_numbers = true))]
     pub threshold: Option<f64>,
-    /// Find as much of the rarer of two classes as this share of false alarms allows, such as 0.01
+    /// Find as much of the rarer of two classes as this share of false alarms allows, such as 0.01;
+    /// with --task anomaly, the share of normal rows that raise an alarm [default there: 0.01]
     #[cfg_attr(feature = "cli", arg(long, value_name = "R", allow_negative_numbers = true))]
     pub false_alarms: Option<f64>,
+    /// With --task anomaly, the label of the normal rows if there are several
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LABEL", allow_hyphen_values = true))]
+    pub background: Option<String>,
     /// The source of all randomness
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
     pub seed: u64,
@@ -150,6 +155,23 @@ impl TrainOptions {
         kind.map_or(Ok(()), |kind| self.tree.check(kind))
     }
 
+    /// [`Self::check`] for an anomaly detector, which has one learner and one kind of threshold.
+    pub(super) fn check_for_detector(&self) -> Result<()> {
+        let others = [
+            (self.model != Learner::Auto).then_some("--model"),
+            self.implied(Task::Classify).map(|(_, flag)| flag),
+            (self.class_weight != ClassWeight::None).then_some("--class-weight"),
+            self.min_confidence.map(|_| "--min-confidence"),
+            self.threshold.map(|_| "--threshold"),
+        ];
+        match others.into_iter().flatten().next() {
+            Some(flag) => refuse(format!(
+                "{flag} does not go with --task anomaly, which takes a budget and --false-alarms"
+            )),
+            None => self.check(),
+        }
+    }
+
     /// Checks the options against the rows that will be learned from.
     pub(super) fn check_for(&self, data: &Dataset) -> Result<()> {
         let (label, classes) = (&data.label, data.classes().len());
@@ -210,6 +232,16 @@ impl TrainOptions {
         Budget { flash: self.budget.flash.or(assumed), ..self.budget }
     }
 
+    /// Says so if the flash of [`Self::budget_in_force`] is assumed.
+    pub(super) fn note_assumed_flash(&self, progress: &dyn Progress) {
+        if self.budget_in_force() != self.budget {
+            let size = DEFAULT_FLASH / 1024;
+            progress.note(&format!(
+                "Assuming {size} KiB of flash for the model; --flash sets another budget."
+            ));
+        }
+    }
+
     /// The option that sets a threshold, if one is given.
     pub(super) fn threshold_flag(&self) -> Option<&'static str> {
         self.threshold.map(|_| "--threshold").or(self.false_alarms.map(|_| "--false-alarms"))
@@ -220,13 +252,14 @@ impl TrainOptions {
         self.validate != Some(Validate::None) || self.false_alarms.is_some()
     }
 
-    /// Whether any rows are held out: for those answers, for a search, or inside the learner.
+    /// Whether any rows are held out: for those answers, for a search or a guard, or inside the learner.
     pub(super) fn needs_folds(&self) -> bool {
         let chooses = matches!(
             self.model,
             Learner::Auto | Learner::Boosted | Learner::Network | Learner::Tree
         );
-        self.needs_held_out() || self.always_explain || self.budget.is_set() || chooses
+        let limited = self.budget.is_set() || self.min_confidence.is_some();
+        self.needs_held_out() || self.always_explain || limited || chooses
     }
 
     pub(super) fn is_out_of_bag(&self) -> bool {

@@ -4,6 +4,7 @@ use super::folds::Folding;
 use super::options::TrainOptions;
 use super::outliers::Outliers;
 use super::sample;
+use crate::cost::Cost;
 use crate::dataset::Dataset;
 use crate::learn::{Decision, Training};
 use crate::progress::Silent;
@@ -18,6 +19,8 @@ pub struct Problem<'a> {
     pub options: &'a TrainOptions,
     pub folding: &'a Folding,
     pub outliers: &'a Outliers,
+    /// What is reserved of the budget for a guard.
+    pub guard: Cost,
 }
 
 /// The rows that one model learns from, and their weights.
@@ -56,6 +59,7 @@ impl<'a> Problem<'a> {
         Decision {
             min_confidence: min_confidence.unwrap_or(0.0),
             threshold: given.or(false_alarms.map(|_| PROVISIONAL_THRESHOLD)),
+            guard: self.guard,
         }
     }
 }

@@ -54,14 +54,8 @@ impl FalseAlarms<'_> {
     /// Says so if `answers` have too few negatives to show the rate.
     pub fn check_evidence(&self, answers: &[Answer], progress: &dyn Progress) {
         let negatives = self.scores(answers, false).count();
-        if self.rate * (negatives as f64 + 1.0) < 1.0 {
-            progress.note(&format!(
-                "The {negatives} held-out {} of {} cannot show a rate of false alarms below 1 in {}.",
-                self.data.row_noun(),
-                self.name(1 - self.positive),
-                negatives + 1
-            ));
-        }
+        let rows = format!("{} of {}", self.data.row_noun(), self.name(1 - self.positive));
+        check_evidence(self.rate, negatives, &rows, progress);
     }
 
     /// As [`Self::highest_passed`], for held-out answers.
@@ -90,13 +84,8 @@ impl FalseAlarms<'_> {
     }
 
     /// The highest score of a negative that must raise no alarm, if they come at `rate`.
-    ///
-    /// A new negative exceeds the `k`-th highest of `n` with a probability of `k / (n + 1)`.
     fn highest_passed(&self, answers: &[Answer], rate: f64) -> Option<f64> {
-        let mut scores = Vec::from_iter(self.scores(answers, false));
-        scores.sort_unstable_by(|a, b| b.total_cmp(a));
-        let rank = ((rate * (scores.len() + 1) as f64) as usize).min(scores.len());
-        scores.get(rank.saturating_sub(1)).copied()
+        highest_passed(self.scores(answers, false).collect(), rate)
     }
 
     /// The log odds of the positive class, for the rows that are or are not `positive`.
@@ -113,5 +102,24 @@ impl FalseAlarms<'_> {
 
     fn name(&self, class: u16) -> String {
         quoted(&self.data.classes()[usize::from(class)])
+    }
+}
+
+/// The highest of the `scores` of negatives that must raise no alarm, if they come at `rate`.
+///
+/// A new negative exceeds the `k`-th highest of `n` with a probability of `k / (n + 1)`.
+pub fn highest_passed(mut scores: Vec<f64>, rate: f64) -> Option<f64> {
+    scores.sort_unstable_by(|a, b| b.total_cmp(a));
+    let rank = ((rate * (scores.len() + 1) as f64) as usize).min(scores.len());
+    scores.get(rank.saturating_sub(1)).copied()
+}
+
+/// Says so if `count` negatives, which are called `rows`, are too few to show the `rate`.
+pub fn check_evidence(rate: f64, count: usize, rows: &str, progress: &dyn Progress) {
+    if rate * (count as f64 + 1.0) < 1.0 {
+        progress.note(&format!(
+            "The {count} held-out {rows} cannot show a rate of false alarms below 1 in {}.",
+            count + 1
+        ));
     }
 }

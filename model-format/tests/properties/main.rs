@@ -22,13 +22,17 @@ fn models(count: u64) -> impl Iterator<Item = (Random, Spec)> {
     })
 }
 
+/// The prediction and the probabilities, or a detector's scores.
 fn evaluate(model: &Model<'_>, row: &[f32]) -> (Prediction, Vec<f32>) {
     fn typed<T: Value>(model: &Model<'_>, row: &[f32]) -> (Prediction, Vec<f32>) {
         let row: Vec<T> =
             row.iter().cycle().take(model.columns()).map(|&v| T::from_f32(v)).collect();
         let mut scratch = vec![0x5555_5555; model.scratch_words()];
         let mut probabilities = vec![0.0; model.classes()];
-        model.probabilities(&row, &mut scratch, &mut probabilities).unwrap();
+        match model.anomaly(&row, &mut scratch) {
+            Ok(found) => probabilities = vec![found.score as f32, found.furthest.into()],
+            Err(_) => model.probabilities(&row, &mut scratch, &mut probabilities).unwrap(),
+        }
         (model.predict(&row, &mut scratch).unwrap(), probabilities)
     }
     match model.input() {
@@ -96,6 +100,32 @@ fn a_decoded_model_means_the_same_and_can_be_encoded_again() {
         let decoded = Spec::decode(&Model::load(&bytes).unwrap()).unwrap();
         assert_means(&bytes, &decoded, &mut random);
         assert_means(&decoded.encode(Goal::Flash).unwrap(), &spec, &mut random);
+    }
+}
+
+#[test]
+fn a_detector_and_a_guard_agree_with_a_naive_evaluator() {
+    for (mut random, spec) in models(300) {
+        let (clusters, threshold) = (random.clusters(), 1 << 20);
+        let (head, output) = (Head::Centres(clusters.clone()), Output::Anomaly { threshold });
+        let detector = Spec { head, output, ..spec.clone() };
+        let [bytes, plain] = [&detector, &spec].map(|spec| spec.encode(Goal::Flash).unwrap());
+        let [model, plain] = [&bytes, &plain].map(|bytes| Model::load(bytes).unwrap());
+        assert_eq!(Spec::decode(&model).unwrap().head, detector.head);
+        let guarded = (plain.classes() > 0).then(|| clusters.guard(&plain, threshold).unwrap());
+        for row in (0..20).map(|_| random.row(&spec)) {
+            let (expected, scores) = naive::answer(&detector, &row);
+            let (found, words) = evaluate(&model, &row);
+            assert_eq!(
+                (Some(found), words),
+                (expected, Vec::from_iter(scores.iter().map(|&it| it as f32)))
+            );
+            if let Some(guarded) = &guarded {
+                let passed = (found == Prediction::Class(0)).then(|| evaluate(&plain, &row).0);
+                let found = evaluate(&Model::load(guarded).unwrap(), &row).0;
+                assert_eq!(found, passed.unwrap_or(Prediction::Unknown));
+            }
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Random models, and rows that lie on and beside their thresholds.
 
 use arbusto_model::record::layers::{LayerHeader, Scale};
-use arbusto_model::record::{KeyKind, NarrowKey, Product, ScaledKey};
+use arbusto_model::record::{Coordinate, KeyKind, NarrowKey, Product, ScaledKey};
 use arbusto_model::spec::{
-    Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test, Tree,
+    Clusters, Head, IntegerLinear, Layer, Linear, Link, Network, Output, Spec, Split, Sum, Test,
+    Tree,
 };
 use arbusto_model::{InputType, Probability};
 use rand::{RngExt, rngs::Xoshiro256PlusPlus};
@@ -201,6 +202,24 @@ impl Random {
         let weights = self.many(terms * outputs, |random| random.integer(size) as i16);
         let bias = self.many(outputs, |random| random.integer(9999));
         IntegerLinear { keys, limit: 2047, products, weights, bias, divisor: 4096.0 }
+    }
+
+    /// Centres, which are near enough to the rows for some distances not to saturate.
+    pub fn clusters(&mut self) -> Clusters {
+        let (keys, centres) = (self.pick(&[1, 4, 30]), self.pick(&[1, 2, 9]));
+        let keys = self.many(keys, |random| NarrowKey {
+            column: random.column(),
+            kind: random.pick(&[KeyKind::Value, KeyKind::Value, KeyKind::Is]),
+            shift: random.integer(14) as i8,
+            offset: random.integer(4),
+            missing: random.pick(&[7, i16::MIN, i16::MAX]),
+        });
+        let finest = self.pick(&[4, 32]);
+        let coordinates = self.many(keys.len() * centres, |random| Coordinate {
+            position: random.integer(1024) as i16,
+            precision: random.below(finest) as u8,
+        });
+        Clusters { keys, coordinates, bias: self.many(centres, |random| random.below(9999)) }
     }
 
     pub fn spec(&mut self) -> Spec {

@@ -1,8 +1,10 @@
 //! Ordinary jobs on which default settings must give a model that holds in use, and a true score.
 
+mod anomalies;
 mod choice;
 mod rare_classes;
 mod scores;
+mod unfamiliar;
 mod wild_values;
 
 use std::f64::consts::TAU;
@@ -67,6 +69,32 @@ impl Job {
     #[track_caller]
     fn printed(&self, lines: &[String], options: &str) -> f64 {
         self.train(lines, options)["validation_score"].as_f64().unwrap()
+    }
+
+    /// The lines of `predict --proba` for `lines`, as cells.
+    #[track_caller]
+    fn answers(&self, lines: &[String]) -> Vec<Vec<String>> {
+        self.write("test.csv", lines);
+        let printed = self.folder.ok("predict m.arb test.csv --proba");
+        printed.lines().skip(1).map(|line| line.split(',').map(String::from).collect()).collect()
+    }
+
+    /// The share of the last model's answers for `lines` that are `answer`.
+    #[track_caller]
+    fn share(&self, answer: &str, lines: &[String]) -> f64 {
+        let answers = self.answers(lines);
+        answers.iter().filter(|cells| cells[0] == answer).count() as f64 / answers.len() as f64
+    }
+
+    /// Samples of an accelerometer at 50 Hz that swings, and below 2 Hz goes in a circle.
+    fn motion(&mut self, label: &str, hertz: f64, amplitude: f64, samples: usize) -> Vec<String> {
+        let phase = self.uniform(0.0, TAU);
+        self.lines(samples, |job, at| {
+            let (sine, cosine) = (TAU * hertz * at as f64 / 50.0 + phase).sin_cos();
+            let middles = [amplitude * sine, amplitude * cosine * f64::from(hertz < 2.0), 1000.0];
+            let [x, y, z] = middles.map(|middle| job.normal(middle, 20.0).round());
+            format!("{x},{y},{z},{label}")
+        })
     }
 
     /// A score of the last model on `count` new rows.

@@ -6,10 +6,12 @@ use arbusto_model::record::{Coordinate, KeyKind, NarrowKey};
 use arbusto_model::schema::Centres;
 use arbusto_model::spec::{Clusters, Head, Output, Spec};
 use arbusto_model::{Goal, Model};
+use arbusto_tests::{Folder, csv};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
 
 use crate::answers::{C_BUILDS, Case, RUST_BUILDS, check};
 use crate::layouts::named;
+use crate::toolchain::{Core, WARNINGS, run};
 use crate::{fit, meter, windows};
 
 /// Random clusters for rows of `columns`. In the `slowest`, each centre is nearer than the one
@@ -93,4 +95,63 @@ fn detectors_and_guards_give_the_evaluators_answers_in_every_export() {
             check(&cases, Language::Rust, optimize, &RUST_BUILDS[builds.end - 1..builds.end]);
         }
     }
+}
+
+#[test]
+fn both_exports_set_a_threshold_from_the_scores_of_a_units_first_readings() {
+    let folder = Folder::new();
+    let line = |at: usize| format!("{},{}", at * 37 % 101, at * at % 89);
+    folder.write("rows.csv", csv("a,b", 300, line));
+    folder.train("rows.csv --task anomaly --input i16");
+    // On this unit `b` reads higher. Of 299 scores, the third highest is exceeded by one in 100.
+    folder.write("unit.csv", csv("a,b", 299, |at| format!("{},{}", at % 100, 300 + at)));
+    let printed = folder.ok("predict m.arb unit.csv --proba");
+    let score = |line: &str| line.split(',').nth(1).unwrap().parse::<i32>().unwrap();
+    let mut scores = Vec::from_iter(printed.lines().skip(1).map(score));
+    scores.sort_unstable();
+    // There is no threshold before the 99th reading, and `b` is column 1.
+    let expected = format!("98 299 {}", scores[296]);
+
+    folder.ok("export m.arb --lang c -o m.h");
+    folder.write(
+        "main.c",
+        r#"#include <stdio.h>
+        #include "m.h"
+        int main(void) {
+            m_calibration_t calibration;
+            int at, waited = 0, columns = 0;
+            m_calibration_init(&calibration);
+            for (at = 0; at < 299; at++) {
+                const m_feature_t x[2] = {(int16_t)(at % 100), (int16_t)(300 + at)};
+                m_calibration_add(&calibration, m_anomaly(x).score);
+                waited += m_calibration_threshold(&calibration, 100) < 0;
+                columns += m_anomaly(x).furthest;
+            }
+            return printf("%d %d %d", waited, columns, m_calibration_threshold(&calibration, 100)) < 0;
+        }"#,
+    );
+    run(&folder, &format!("gcc -std=c99 {WARNINGS} -Wconversion main.c -o program"));
+    assert_eq!(Core::Host.execute(&folder, &folder.path("program")), expected);
+
+    folder.ok("export m.arb --lang rust -o m.rs");
+    let source = r#"#[allow(dead_code)] mod m;
+        #[no_mangle]
+        extern "C" fn main() -> i32 {
+            let (mut calibration, mut waited, mut columns) = (<m::Calibration>::new(), 0, 0);
+            for at in 0..299 {
+                let found = m::anomaly(&[at % 100, 300 + at]);
+                calibration.add(found.score);
+                waited += i32::from(calibration.threshold(100).is_none());
+                columns += found.furthest;
+            }
+            let threshold = calibration.threshold(100).unwrap();
+            let model = m::MODEL.with_anomaly_threshold(threshold);
+            assert_eq!(m::predict(&[50, 400]), Some(m::CLASS_ANOMALY));
+            assert_eq!(model.predict(&[50i16, 400], &mut [0; 9]).unwrap().class(), Some(0));
+            print!("{waited} {columns} {threshold}");
+            std::io::Write::flush(&mut std::io::stdout()).map_or(1, |()| 0)
+        }"#;
+    Core::Host.rustc(&folder, source, "");
+    Core::Host.link(&folder, "liblib.a", "main");
+    assert_eq!(Core::Host.execute(&folder, &folder.path("program")), expected);
 }

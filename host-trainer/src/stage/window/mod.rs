@@ -7,6 +7,7 @@ use arbusto_model::spec::Spec;
 use arbusto_model::window::{FeatureKind, ROOTS, Window};
 use minijinja::context;
 
+use super::centres::GuardStage;
 use super::interface::{Fact, Stage, Table, Templates};
 use super::kernel::{Usage, kernels};
 use super::keys::c_type;
@@ -138,6 +139,9 @@ pub fn sample_rate(window: &Window<'_>) -> Option<f64> {
 
 /// The names of the features that the model reads. `spec` is the decoded `file`.
 pub fn used_features(file: &ModelFile, spec: &Spec) -> Vec<String> {
-    let features = file.features().into_iter().zip(spec.head.reads(spec.columns));
+    let mut reads = spec.head.reads(spec.columns);
+    let guard = file.model().parts().optional.guard;
+    guard.iter().flat_map(GuardStage::columns).for_each(|column| reads[column] = true);
+    let features = file.features().into_iter().zip(reads);
     features.filter_map(|(feature, read)| read.then_some(feature.name)).collect()
 }

@@ -79,7 +79,14 @@ impl<'a> Features<'a> {
                     task == Task::Classify,
                 )
             };
-            (kind, if candidate.wanted { None } else { own().or_else(codes) })
+            // Without a name, a constant text may be the label.
+            let is_watched = |verdict: &Verdict| {
+                roles.is_detector
+                    && name.is_some()
+                    && *verdict == Verdict::Likely(Omission::Constant)
+            };
+            let verdict = if candidate.wanted { None } else { own().or_else(codes) };
+            (kind, verdict.filter(|verdict| !is_watched(verdict)))
         };
         let columns = &table.columns[first..];
         let judged: Vec<_> = columns.par_iter().zip(&roles.candidates).map(judge).collect();

@@ -5,10 +5,14 @@ use crate::dataset::Task;
 use crate::table::cell::fold;
 use crate::table::convert::Place;
 use crate::table::fault::Fault;
+use crate::table::heading::marks_faults;
 use crate::table::names::Names;
 use crate::table::options::ColumnOptions;
 use crate::table::sniff::Layout;
 use crate::text::quoted;
+
+/// The label of the rows that an anomaly detector is given without one.
+const NORMAL: &str = "normal";
 
 /// A column that may be learned from.
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +29,14 @@ pub struct Roles {
     /// The first file's number of columns, and whether it names them.
     pub width: usize,
     pub has_header: bool,
-    /// The text of a [`Place::Path`] is left empty.
+    /// The text of a [`Place::Path`] is left empty if the paths give it.
     pub label: Place,
     /// Every text of the label is meant as a name.
     pub label_is_declared: bool,
     /// The label is the last column only for want of a better one.
     pub label_assumed: bool,
+    /// The model is an anomaly detector, to which a constant matters since it may change.
+    pub is_detector: bool,
     pub candidates: Vec<Candidate>,
     pub group: Option<usize>,
     pub recording: Option<usize>,
@@ -53,8 +59,16 @@ impl Roles {
         recording.into_iter().for_each(|column| omissions[column] = Some(Omission::Recording));
 
         let named = names.find("label").filter(|&column| omissions[column].is_none());
+        let is_detector = options.task == Some(Task::Anomaly);
+        // A detector needs no label. Without a column that is named like one, every row is normal.
+        let optional = || {
+            let is_free = |at: &usize| omissions[*at].is_none() && !features.contains(at);
+            let like_label = (0..width).filter(is_free).find(|&at| marks_faults(&layout.names[at]));
+            named.or(like_label).map_or(Place::Path(NORMAL.to_owned()), Place::Column)
+        };
         let given = Place::of_label(options.labels.label.as_ref(), &layout.names)?
-            .or(by_path.then(|| Place::Path(String::new())));
+            .or(by_path.then(|| Place::Path(String::new())))
+            .or_else(|| is_detector.then(optional));
         let label_assumed = given.is_none() && named.is_none();
         let last = (0..width).rfind(|&column| omissions[column].is_none());
         let label = given.or(named.or(last).map(Place::Column));
@@ -122,6 +136,7 @@ impl Roles {
             label_is_declared: label.column().is_none_or(|column| categorical.contains(&column)),
             label,
             label_assumed,
+            is_detector,
             candidates,
             group,
             recording,

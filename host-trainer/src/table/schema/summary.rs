@@ -102,6 +102,9 @@ impl Summary {
         };
         let label = match data.classes() {
             [] => format!("{place}, a quantity"),
+            [_] if place == quoted(&data.label) && !data.source.header.contains(&data.label) => {
+                "none, so every row is taken for normal".to_owned()
+            }
             [class] => format!("{place}, one class: {}", quoted(class)),
             classes => format!("{place}, {} classes: {}", classes.len(), listed(classes)),
         };

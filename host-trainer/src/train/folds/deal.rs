@@ -13,7 +13,7 @@ pub const NO_UNIT: u32 = u32::MAX;
 
 /// Overlapping windows are shuffled in runs of this many times their overlap. The windows beside a
 /// held-out run cannot be learned from, and shorter runs would leave too few that can.
-const RUN_OVERLAPS: usize = 8;
+pub const RUN_OVERLAPS: usize = 8;
 
 type Homes = Vec<Option<u8>>;
 

@@ -20,6 +20,9 @@ use crate::text::quoted;
 /// The number of folds, for a score and for a search.
 const FOLDS: usize = 5;
 
+/// The rows in one of the [`runs`].
+const RUN_ROWS: usize = 16;
+
 /// One split. Both sides are ascending and not empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
@@ -247,6 +250,22 @@ impl Folding {
     fn original(&self, row: u32) -> usize {
         self.originals.as_ref().map_or(row, |originals| originals[row as usize]) as usize
     }
+}
+
+/// Splits the ascending `rows` into runs of neighbours, which are held out in turn.
+///
+/// Neighbours are alike, so single rows would flatter a detector. Whole groups or recordings can be
+/// so unlike one another that no fault would reach a threshold which passes them.
+pub(super) fn runs(data: &Dataset, rows: &[u32]) -> Vec<Fold> {
+    let length = RUN_ROWS.max(deal::RUN_OVERLAPS * data.overlap as usize);
+    let length = length.min(rows.len() / FOLDS).max(1);
+    let fold = |index: usize| {
+        let held_out = Vec::from_iter(rows.chunks(length).skip(index).step_by(FOLDS)).concat();
+        let learn = rows.iter().copied().filter(|&row| !overlaps(data, row, &held_out)).collect();
+        Fold { learn, held_out }
+    };
+    let folds = (0..FOLDS).map(fold);
+    folds.filter(|fold| !fold.learn.is_empty() && !fold.held_out.is_empty()).collect()
 }
 
 /// The recording of each row.

@@ -1,0 +1,86 @@
+//! The order in which columns are worth watching, where a budget cannot pay for all.
+
+use arbusto_model::window::{Feature, Statistic};
+
+use super::moments::Moments;
+use crate::dataset::Dataset;
+
+/// The merit of a column that says nothing of the classes. It still shows other units or noise.
+const LEAST_MERIT: f64 = 0.1;
+/// The columns of highest merit that are compared with one another.
+const MOST_COMPARED: usize = 256;
+/// About how many rows show how alike two columns are.
+const COMPARED_ROWS: usize = 2000;
+
+/// The columns of `data` without regard to labels. A window's features come kind by kind, the
+/// cheapest first, so that every axis is watched before any is watched twice.
+pub fn by_kind(data: &Dataset) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..data.columns.len());
+    let Some(plan) = &data.window else { return order };
+    let rank = |feature| match feature {
+        Feature::Statistic(channel, _) | Feature::Band(channel, _)
+            if channel >= plan.axes.len() =>
+        {
+            6
+        }
+        Feature::Statistic(_, Statistic::Difference) => 0,
+        Feature::Statistic(_, Statistic::Mean) => 1,
+        Feature::Statistic(_, Statistic::Deviation) => 2,
+        Feature::Band(..) => 3,
+        Feature::Statistic(..) => 4,
+        _ => 5,
+    };
+    let ranks = Vec::from_iter(plan.features().map(rank));
+    order.sort_by_key(|&column| ranks[column]);
+    order
+}
+
+/// The columns in which the `classes` of rows are tightest, each as unlike the earlier ones as it
+/// can be. A class that training never saw is most likely to differ in those.
+pub fn by_classes(data: &Dataset, classes: &[Vec<u32>]) -> Vec<usize> {
+    let merits = Vec::from_iter(data.columns.iter().map(|it| merit(&it.values, classes)));
+    let mut order = Vec::from_iter(0..merits.len());
+    order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
+    let rest = order.split_off(order.len().min(MOST_COMPARED));
+
+    let rows = classes.concat();
+    let rows = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(COMPARED_ROWS)));
+    // Each column, its values, and the greatest share of its variance that a chosen one explains.
+    let candidate = |column: usize| (column, normalised(&data.columns[column].values, &rows), 0.0);
+    let (mut open, mut chosen) = (Vec::from_iter(order.into_iter().map(candidate)), Vec::new());
+    let gain =
+        |(column, _, explained): &(usize, Vec<f64>, f64)| merits[*column] * (1.0 - explained);
+    while let Some(best) =
+        (0..open.len()).rev().max_by(|&a, &b| gain(&open[a]).total_cmp(&gain(&open[b])))
+    {
+        let (column, values, _) = open.remove(best);
+        for (_, other, explained) in &mut open {
+            let correlation: f64 = values.iter().zip(other).map(|(a, b)| a * *b).sum();
+            *explained = correlation.powi(2).max(*explained);
+        }
+        chosen.push(column);
+    }
+    [chosen, rest].concat()
+}
+
+fn moments<'a>(values: &[f32], rows: impl IntoIterator<Item = &'a u32>) -> Moments {
+    let mut moments = Moments::default();
+    rows.into_iter().for_each(|&row| moments.add(values[row as usize]));
+    moments
+}
+
+/// The logarithm of a column's variance over its variance within classes. It is 0 for a constant.
+fn merit(values: &[f32], classes: &[Vec<u32>]) -> f64 {
+    let total = moments(values, classes.iter().flatten()).squares();
+    let within: f64 = classes.iter().map(|rows| moments(values, rows).squares()).sum();
+    // Beyond a ratio of 100 a guard's tolerance, and not the classes, sets the spread.
+    if total > 0.0 { LEAST_MERIT + (total / within).clamp(1.0, 100.0).ln() } else { 0.0 }
+}
+
+/// The values in `rows` less their mean, as a vector of length 1. A gap is 0.
+fn normalised(values: &[f32], rows: &[u32]) -> Vec<f64> {
+    let moments = moments(values, rows);
+    let (mean, length) = (moments.mean(), moments.squares().sqrt());
+    let scaled = rows.iter().map(|&row| (f64::from(values[row as usize]) - mean) / length);
+    scaled.map(|value| if value.is_finite() { value } else { 0.0 }).collect()
+}
