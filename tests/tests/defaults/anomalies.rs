@@ -97,14 +97,14 @@ fn labels_are_optional_and_of_several_the_normal_one_must_be_named() {
 #[test]
 fn a_windowed_detector_keeps_its_budget_and_finds_another_motion_and_a_stuck_axis() {
     let mut job = Job::new(0);
-    let lines = job.motion("normal", 5.0, 1500.0, 12_000);
+    let lines = job.motion("normal", 4.63, 1500.0, 12_000);
     job.write("train.csv", &lines);
     let options = "train.csv --task anomaly --window 64 --input i16 --flash 3KiB";
     let file = job.folder.train_on_any_threads(options);
     assert!(arbusto::cost::Cost::of(&file.model()).flash_bytes <= 3072);
-    let usual = job.motion("normal", 5.0, 1500.0, 12_000);
+    let usual = job.motion("normal", 4.63, 1500.0, 12_000);
     assert!(job.share("anomaly", &usual) < 0.04);
-    let slower = job.motion("normal", 4.0, 1500.0, 2000);
+    let slower = job.motion("normal", 3.7, 1500.0, 2000);
     let stuck = |line: &String| format!("{},1000,normal", line.rsplitn(3, ',').last().unwrap());
     assert_eq!(job.share("anomaly", &slower), 1.0);
     let answers = job.answers(&Vec::from_iter(usual[..2000].iter().map(stuck)));

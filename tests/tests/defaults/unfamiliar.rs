@@ -65,13 +65,13 @@ fn the_printed_score_counts_what_the_guard_refuses() {
     let mut job = Job::new(0);
     // The classes are far apart, so only the guard can refuse a row, for the long tail of its noise.
     let line = |job: &mut Job, at: usize| {
-        let noise = job.normal(0.0, 1.0) / job.uniform(0.02, 1.0);
+        let noise = job.lines(12, |job, _| job.normal(0.0, 1.0).powi(3).to_string()).join(",");
         format!("{},{noise},{}", job.normal((at % 2) as f64 * 20.0, 1.0), ["a", "b"][at % 2])
     };
     let lines = job.lines(3000, line);
     let printed = job.printed(&lines, "--model tree --min-confidence 0.6");
     let found = job.score("accuracy", 10_000, line);
-    assert!(printed < 0.995 && (printed - found).abs() < 0.012, "{printed} and then {found}");
+    assert!(printed < 0.985 && (printed - found).abs() < 0.012, "{printed} and then {found}");
 }
 
 #[test]

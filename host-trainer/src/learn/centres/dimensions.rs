@@ -22,7 +22,7 @@ const ROUNDING: f64 = 2.0;
 /// A known category in the wrong cluster is then some 7 standard deviations away.
 const KNOWN_CATEGORY: f64 = 0.15;
 /// As narrow as a centre can be: a category that never occurred is 48 standard deviations away.
-const UNSEEN_CATEGORY: f64 = 0.0;
+const UNSEEN_CATEGORY: f64 = 1.0 / 48.0;
 /// A column that is constant but for rare values has at least this share of its range as its
 /// spread. Otherwise those values would set so high a threshold that nothing else reaches it.
 const RARE_VALUES: f64 = 1.0 / 16.0;

@@ -177,8 +177,9 @@ impl Detector<'_> {
         // Twice the rate, and three standard errors of a count.
         if found > 2.0 * self.rate + 3.0 * (self.rate / rows).sqrt() {
             self.progress.note(&format!(
-                "Held out in larger parts, {} of the normal {} raise an alarm. Expect that on a new \
-                 unit or day, unless the unit sets its own threshold; see the calibration in the exports.",
+                "What is normal differs between parts of the data, so {} of the held-out {} raise an \
+                 alarm. Expect that on a new unit or day, unless it sets its own threshold with the \
+                 calibration in the exports.",
                 four_decimals(found),
                 self.data.row_noun()
             ));
