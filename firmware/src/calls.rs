@@ -3,6 +3,7 @@
 //! Each common kind of model has its own copy of the evaluator. Knowing the kind, the compiler
 //! leaves out the other kinds' code and stack, as it does for a model in a `const`.
 
+use arbusto_model::event::{EventRule, EventState};
 use arbusto_model::schema::{EncodedHead, EncodedOutput, Keys};
 use arbusto_model::window::Collector;
 use arbusto_model::{InputType, Model, Prediction, Value};
@@ -23,6 +24,14 @@ pub struct SampleCall<'a, 's, T> {
     pub model: &'a Model<'a>,
     pub scratch: &'a mut [i32],
     pub result: Option<Prediction>,
+}
+
+/// The arguments and the result of the call for the event rule.
+pub struct EventCall<'a> {
+    pub rule: &'a EventRule,
+    pub state: &'a mut EventState,
+    pub answer: Prediction,
+    pub result: Option<u16>,
 }
 
 const VOTE_IN_PLACE: u8 = 0;
@@ -134,6 +143,12 @@ fn predict_window<T>(
     let mut row = RowCall { model, values: collector.row(), scratch, result: None };
     predictor(model)(&mut row);
     *result = row.result;
+}
+
+/// Gives a window's answer to the event rule.
+#[inline(never)]
+pub extern "C" fn step(call: &mut EventCall<'_>) {
+    call.result = call.rule.step(call.answer, call.state);
 }
 
 /// Computes the probabilities in a second call, which is not timed. For an anomaly detector,

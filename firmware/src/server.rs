@@ -3,6 +3,7 @@
 //! A model borrows the flash, so the loop has two phases: [`Server::serve`] holds the model until a
 //! request wants to write, and [`Server::store`] writes until a request wants the model.
 
+use arbusto_model::Prediction;
 use arbusto_protocol::board::Board;
 use arbusto_protocol::frame::{END, UNASKED};
 use arbusto_protocol::memory::Layout;
@@ -276,17 +277,23 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
         let outcome = session.sense(&mut self.clock, reading)?;
         // The bits of probabilities are in the same order as their values.
         let probabilities: &[u32] = cast_slice(outcome.probabilities);
-        let probability = match outcome.answer {
-            PredictionBits::Class(class) => {
-                self.leds.show_class(class, probabilities.len());
-                probabilities.get(usize::from(class))
-            }
-            PredictionBits::Unknown | PredictionBits::Value(_) => {
-                self.leds.show_status(true);
-                probabilities.iter().max()
-            }
+        let (mut answer, classes) = (outcome.answer, probabilities.len());
+        let mut shown = Prediction::from(answer).class();
+        let probability = match shown {
+            Some(class) => probabilities.get(usize::from(class)),
+            None => probabilities.iter().max(),
         };
-        let (answer, probability) = (outcome.answer, probability.copied().unwrap_or(0));
+        let probability = probability.copied().unwrap_or(0);
+        if session.model().events().is_some() {
+            shown = session.current_event();
+            if !matches!(answer, PredictionBits::Event(_)) {
+                answer = PredictionBits::NoEvent;
+            }
+        }
+        match shown {
+            Some(class) => self.leds.show_class(class, classes),
+            None => self.leds.show_status(true),
+        }
         Some(Reply::Decision(Decision { index, answer, probability, dropped: *dropped }))
     }
 }

@@ -1,12 +1,13 @@
 //! A model in its working memory, taking rows or samples.
 
+use arbusto_model::event::EventState;
 use arbusto_model::window::Collector;
 use arbusto_model::{InputType, Model, Prediction, Value};
 use arbusto_protocol::memory::{Layout, sample_bytes};
-use arbusto_protocol::message::{CallCost, Outcome, Reading, Refusal};
+use arbusto_protocol::message::{CallCost, Outcome, PredictionBits, Reading, Refusal};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::calls::{self, RowCall, SampleCall};
+use crate::calls::{self, EventCall, RowCall, SampleCall};
 use crate::clock::Clock;
 use crate::meter::Meter;
 
@@ -16,6 +17,7 @@ pub struct Session<'a> {
     meter: Meter,
     sample: &'a mut [u32],
     collector: Option<Collector<'a, 'a>>,
+    events: EventState,
     scratch: &'a mut [i32],
     probabilities: &'a mut [f32],
     /// The bytes that have been fed since the last restart, wrapping.
@@ -42,6 +44,7 @@ impl<'a> Session<'a> {
             meter,
             sample: take(layout.sample)?,
             collector: model.window().and_then(|window| Collector::new(window, state).ok()),
+            events: EventState::new(),
             scratch: cast_slice_mut(take(layout.scratch)?),
             probabilities: cast_slice_mut(take(layout.probabilities)?),
             fed: 0,
@@ -56,9 +59,15 @@ impl<'a> Session<'a> {
         self.model
     }
 
+    /// The class of the event that has started and not yet ended.
+    pub fn current_event(&self) -> Option<u16> {
+        self.events.current()
+    }
+
     /// Starts a new recording.
     pub fn restart(&mut self) {
         self.collector.iter_mut().for_each(Collector::restart);
+        self.events = EventState::new();
         (self.fed, self.filled, self.cost) = (0, 0, CallCost::default());
     }
 
@@ -114,9 +123,15 @@ impl<'a> Session<'a> {
             InputType::I16 => self.call::<i16>(clock),
             InputType::F32 => self.call::<f32>(clock),
         }?;
+        let event = self.model.events().and_then(|rule| {
+            let mut call =
+                EventCall { rule, state: &mut self.events, answer: prediction, result: None };
+            self.meter.measure(clock, calls::step, &mut call, &mut self.cost);
+            call.result
+        });
         Some(Outcome {
             index: 0,
-            answer: prediction.into(),
+            answer: event.map_or(prediction.into(), PredictionBits::Event),
             cost: core::mem::take(&mut self.cost),
             probabilities: cast_slice(self.probabilities),
             features: self.collector.as_ref().map_or(&[], |it| cast_slice(it.row())),

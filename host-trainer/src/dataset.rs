@@ -1,5 +1,6 @@
 //! Labelled rows in memory: what learners see.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arbusto_model::about::{About, ColumnInfo, Provenance};
@@ -30,6 +31,9 @@ pub struct Dataset {
     pub recordings: Vec<u32>,
     /// How many rows on either side of a row, in its recording, share samples with it.
     pub overlap: u32,
+    /// The windows, ascending, that hold so much of an occurrence that either answer will do. They are
+    /// not learned from, and are held out with the window before them.
+    pub unsure: Vec<u32>,
     /// If each row holds the features of a window of samples, how they were computed.
     pub window: Option<Plan>,
     /// With a window, the samples behind the rows.
@@ -153,6 +157,8 @@ pub struct Batch {
     /// The positions of some rows, ascending: of every window's last sample, or else of the first
     /// row of each recording in the file.
     pub positions: Vec<(usize, Position)>,
+    /// For each window of a model of events, the numbers of the labelled occurrences in it.
+    pub occurrences: Vec<Range<usize>>,
 }
 
 /// Where a sample lies. After a gap, a recording that a column names counts on.
@@ -193,6 +199,7 @@ impl Dataset {
             groups: None,
             recordings: vec![0],
             overlap: 0,
+            unsure: Vec::new(),
             window: None,
             signal: None,
             source: Provenance::default(),
@@ -215,6 +222,11 @@ impl Dataset {
             Target::Classes { .. } => Task::Classify,
             Target::Values(_) => Task::Regress,
         }
+    }
+
+    /// Whether a row is one of [`Dataset::unsure`].
+    pub(crate) fn is_unsure(&self, row: u32) -> bool {
+        self.unsure.binary_search(&row).is_ok()
     }
 
     /// What its rows are called in messages.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
+use arbusto_model::event::{EventRule, EventState};
 use arbusto_model::{Anomaly, Need, Prediction};
 use rayon::prelude::*;
 
@@ -38,6 +39,9 @@ pub struct PredictOptions {
     /// Start each line with the recording and the sample, from 0, at which its window ends
     #[cfg_attr(feature = "cli", arg(long))]
     pub positions: bool,
+    /// Write a line for each event, with its position; for a model trained with --background
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub events: bool,
 }
 
 /// Writes a header and then a line for each of `rows`: the column `prediction` and, with
@@ -58,10 +62,17 @@ pub fn predict(
 pub fn predict_with(
     file: &ModelFile,
     rows: &mut Rows<'_>,
-    PredictOptions { probabilities, positions }: PredictOptions,
+    PredictOptions { probabilities, positions, events }: PredictOptions,
     out: &mut dyn Write,
 ) -> Result<u64> {
     let classes = &file.about().classes;
+    let rule = file.model().events().copied().filter(|_| events);
+    if events && rule.is_none() {
+        return Err(Error::Data(
+            "--events needs a model that was trained with --window and --background".to_owned(),
+        ));
+    }
+    let (positions, mut state) = (positions || events, EventState::new());
     if positions && file.model().window().is_none() {
         return Err(Error::Data(
             "--positions needs a model with a window, and this one answers each row".to_owned(),
@@ -93,9 +104,12 @@ pub fn predict_with(
     // The quotes keep a reader of CSV from passing over the line.
     let no_answer = format!("\"\"{}\n", ",".repeat(shown.len()));
     let (mut count, rows_at_once) = (0, (PENDING_CELLS / (shown.len() + 1)).max(1));
-    while let Some(batch) = rows.next_batch()? {
+    while let Some(mut batch) = rows.next_batch()? {
         let mut write = |text: &str| out.write_all(text.as_bytes()).map_err(Error::Output);
         header.take().map_or(Ok(()), |header| write(&header))?;
+        if let Some(rule) = rule {
+            batch = lines.events(&batch, rule, &mut state)?;
+        }
         let mut start = 0;
         for (end, empty) in batch.empty.iter().copied().chain([(batch.lines.len(), 0)]) {
             for pending in pieces(std::mem::replace(&mut start, end)..end, rows_at_once) {
@@ -129,6 +143,23 @@ struct Lines<'a> {
 }
 
 impl Lines<'_> {
+    /// Those of the `windows` that start an event.
+    fn events(&self, windows: &Batch, rule: EventRule, state: &mut EventState) -> Result<Batch> {
+        let mut evaluator = self.evaluator.clone();
+        let mut events = Batch { width: windows.width, ..Batch::default() };
+        for (at, row) in windows.rows().enumerate() {
+            if windows.starts.binary_search(&at).is_ok() {
+                *state = EventState::new();
+            }
+            if rule.step(evaluator.load(row.iter().copied())?.predict()?, state).is_some() {
+                events.positions.push((events.lines.len(), windows.positions[at].1.clone()));
+                events.lines.push(windows.lines[at]);
+                events.values.extend(row);
+            }
+        }
+        Ok(events)
+    }
+
     fn of(&self, batch: &Batch, rows: Range<usize>) -> Result<String> {
         let (mut evaluator, mut text) = (self.evaluator.clone(), String::new());
         let values = batch.rows().skip(rows.start).take(rows.len()).map(|row| row.iter().copied());

@@ -14,6 +14,7 @@ pub struct Rows<'a> {
     /// For a model with a window.
     pub(crate) slicer: Option<Slicer<'a>>,
     has_ended: bool,
+    has_reported: bool,
     /// Counts the rows that are unlike those of training.
     pub(crate) ranges: RangeCheck,
     progress: &'a dyn Progress,
@@ -31,7 +32,8 @@ impl<'a> Rows<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         let about = model.about();
-        let slicer = model.stream().map(|stream| Slicer::new(stream, &about.columns));
+        let rule = model.model().events().copied();
+        let slicer = model.stream().map(|stream| Slicer::new(stream, &about.columns, rule));
         // A change of label ends a window, so every command cuts the same ones.
         let labels =
             if slicer.is_some() && labels == Labels::Ignore { Labels::Optional } else { labels };
@@ -49,7 +51,7 @@ impl<'a> Rows<'a> {
             progress,
         )?;
         let ranges = RangeCheck::new(&about.ranges, &model.features(), slicer.is_some());
-        Ok(Self { samples, slicer, has_ended: false, ranges, progress })
+        Ok(Self { samples, slicer, has_ended: false, has_reported: false, ranges, progress })
     }
 
     /// The next rows, or `None` after the last. Files without any row are an error. For a model
@@ -70,18 +72,27 @@ impl<'a> Rows<'a> {
 
     /// As [`Rows::next_batch`], but with the files' own rows even for a model with a window.
     pub fn next_samples(&mut self) -> Result<Option<Batch>> {
-        let mut batch = self.samples.next_batch()?;
-        if batch.is_none() {
+        while !self.has_ended {
+            let mut batch = self.samples.next_batch()?;
+            self.has_ended = batch.is_none();
+            if let Some(slicer) = &mut self.slicer {
+                slicer.check_rates(&self.samples.rates)?;
+                batch = slicer.mark(batch, self.samples.is_clip);
+            }
+            if batch.is_some() {
+                return Ok(batch);
+            }
+        }
+        if !std::mem::replace(&mut self.has_reported, true) {
             self.ranges.report(self.progress);
+            self.slicer.as_mut().map_or(Ok(()), |slicer| slicer.finish(self.progress))?;
         }
-        let Some(slicer) = &mut self.slicer else { return Ok(batch) };
-        slicer.check_rates(&self.samples.rates)?;
-        match &mut batch {
-            Some(batch) => slicer.mark(batch, self.samples.is_clip),
-            None if std::mem::replace(&mut self.has_ended, true) => {}
-            None => slicer.finish(self.progress)?,
-        }
-        Ok(batch)
+        Ok(None)
+    }
+
+    /// For a model of events, the class of each occurrence so far, and the number of samples.
+    pub(crate) fn occurrences(&self) -> Option<(&[u32], u64)> {
+        self.slicer.as_ref()?.occurrences()
     }
 
     /// The model's classes, and then the labels met so far that it does not know.

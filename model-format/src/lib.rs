@@ -51,6 +51,7 @@ mod check;
 #[cfg(feature = "alloc")]
 mod decode;
 mod error;
+pub mod event;
 pub mod file;
 mod input;
 #[doc(hidden)]

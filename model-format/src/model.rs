@@ -2,7 +2,7 @@
 
 use crate::error::LoadError;
 use crate::schema::window::Window;
-use crate::schema::{EncodedOutput, InputType, Parts};
+use crate::schema::{EncodedOutput, EventRule, InputType, Parts};
 use crate::{check, file};
 
 /// A model whose tables have been checked. It borrows them, and is safe on any input.
@@ -105,6 +105,12 @@ impl<'a> Model<'a> {
     #[inline(always)]
     pub const fn window(&self) -> Option<&Window<'a>> {
         self.parts().window.as_ref()
+    }
+
+    /// The rule that turns its answers into events, if it was trained with a background.
+    #[inline(always)]
+    pub const fn events(&self) -> Option<&EventRule> {
+        self.parts.optional.events.as_ref()
     }
 
     /// The type of the values that the user supplies: a sample's, or without a window a row's.

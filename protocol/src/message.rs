@@ -159,6 +159,10 @@ pub enum PredictionBits {
     Unknown,
     /// The bits of a regression value.
     Value(u32),
+    /// The index of a class, of which an event starts.
+    Event(u16),
+    /// Live, a model of events gives this for every window that starts none.
+    NoEvent,
 }
 
 /// The time, instructions and stack that one or more calls of the evaluator took.
@@ -248,8 +252,8 @@ impl From<Prediction> for PredictionBits {
 impl From<PredictionBits> for Prediction {
     fn from(answer: PredictionBits) -> Self {
         match answer {
-            PredictionBits::Class(class) => Self::Class(class),
-            PredictionBits::Unknown => Self::Unknown,
+            PredictionBits::Class(class) | PredictionBits::Event(class) => Self::Class(class),
+            PredictionBits::Unknown | PredictionBits::NoEvent => Self::Unknown,
             PredictionBits::Value(bits) => Self::Value(f32::from_bits(bits)),
         }
     }

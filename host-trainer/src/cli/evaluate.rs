@@ -53,8 +53,19 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         return terminal.json(&object);
     }
     let count = [("rows", Some(tally.rows().to_string()))];
-    let facts = count.into_iter().chain(tally.as_text(&file)).chain([("unknown", unknown(&tally))]);
+    let facts = tally
+        .events_as_text()
+        .chain(count)
+        .chain(tally.as_text(&file))
+        .chain([("unknown", unknown(&tally))]);
     terminal.print(Grid::of_facts(facts))?;
+    if let Some(events) = &tally.events {
+        let mut lines = events.as_table(names).into_iter();
+        let mut grid = Grid::with_header(lines.next().unwrap_or_default());
+        lines.for_each(|line| _ = grid.row(line));
+        terminal.heading("Events")?;
+        terminal.print(grid)?;
+    }
     match tally.classes().len() {
         0 => Ok(()),
         1..=MATRIX_CLASSES => {
@@ -110,7 +121,7 @@ fn mistakes(tally: &Tally, names: &[String]) -> Grid {
     grid
 }
 
-/// The scores that only a regression or only a model of two classes has, with `prefix` before each key.
+/// The scores that only a regression, a model of two classes or one of events has, with `prefix` before each key.
 pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String, Value> {
     let scores = match (Task::of(file.about()), Detection::of(tally, file)) {
         (Task::Regress, _) => vec![
@@ -127,8 +138,22 @@ pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String,
         ],
         (Task::Classify | Task::Anomaly, None) => Vec::new(),
     };
-    let mut object: Map<_, _> =
-        scores.into_iter().map(|(key, score)| (format!("{prefix}{key}"), score)).collect();
+    let events = tally.events.iter().flat_map(|events| {
+        let total = events.total();
+        let counts = [
+            ("events", total.events),
+            ("found", total.found),
+            ("false_alarms", total.false_alarms),
+        ];
+        let rate =
+            events.false_alarms_per_hour().map(|rate| ("false_alarms_per_hour", json!(rate)));
+        counts.map(|(key, count)| (key, json!(count))).into_iter().chain(rate)
+    });
+    let mut object: Map<_, _> = scores
+        .into_iter()
+        .chain(events)
+        .map(|(key, score)| (format!("{prefix}{key}"), score))
+        .collect();
     if let Some(found) = Detection::of(tally, file) {
         object.insert(
             "positive".to_owned(),

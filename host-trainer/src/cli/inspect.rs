@@ -105,6 +105,11 @@ fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
         })),
         "anomaly_threshold": file.model().anomaly_threshold(),
         "guard": file.model().parts().optional.guard.is_some(),
+        "event_rule": file.model().events().map(|rule| json!({
+            "background": about.classes[usize::from(rule.background)],
+            "start": rule.start,
+            "end": rule.end,
+        })),
         "rows": about.rows,
         "validation_score": about.validation.as_ref().map(|validation| validation.score),
         "trees": inspection.trees,

@@ -29,7 +29,7 @@ const GLANCE: Duration = Duration::from_millis(50);
 /// The width of the bar that shows a probability of 1.
 const BAR_WIDTH: f32 = 20.0;
 
-/// Show a board's live predictions, until a limit or Ctrl-C
+/// Show a board's live predictions or events, until a limit or Ctrl-C
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -46,7 +46,7 @@ pub struct Args {
 /// When to stop, besides at Ctrl-C.
 #[derive(clap::Args)]
 pub struct Ending {
-    /// Stop after this many samples or predictions
+    /// Stop after this many samples, predictions or events
     #[arg(long, value_name = "N")]
     count: Option<NonZeroU64>,
     /// Stop after this time
@@ -78,14 +78,18 @@ impl Ending {
             && self.seconds.is_none_or(|limit| start.elapsed() < limit)
         {
             match stream.next(GLANCE)? {
-                Some(event @ (Event::Sample { dropped, .. } | Event::Decision { dropped, .. })) => {
+                Some(
+                    event @ (Event::Sample { dropped, .. }
+                    | Event::Decision { dropped, .. }
+                    | Event::NoEvent { dropped }),
+                ) => {
                     if dropped > 0 {
                         let noun = if dropped == 1 { "sample was" } else { "samples were" };
                         terminal
                             .note(&format!("{dropped} {noun} dropped; no window spans the gap."));
                     }
                     take(event)?;
-                    count += 1;
+                    count += u64::from(!matches!(event, Event::NoEvent { .. }));
                 }
                 Some(Event::Fault) => {
                     terminal.note("The sensor has failed; the board keeps trying.")
@@ -121,7 +125,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let width = labels.iter().map(|label| label.chars().count()).fold(unknown.len(), usize::max);
     let (mut objects, mut lost, mut gaps_in_a_row) = (Vec::new(), 0, 0);
     args.ending.follow(stream, terminal, |event| {
-        let Event::Decision { index, prediction, probability, dropped } = event else {
+        let (Event::Decision { dropped, .. } | Event::NoEvent { dropped }) = event else {
             return Ok(());
         };
         lost += u64::from(dropped);
@@ -129,6 +133,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         if gaps_in_a_row == 2 {
             terminal.note(TOO_SLOW);
         }
+        let Event::Decision { index, prediction, probability, .. } = event else { return Ok(()) };
         let label = |class: u16| labels.get(usize::from(class)).cloned();
         let name = prediction.class().map(|it| label(it).unwrap_or_else(|| format!("class {it}")));
         let bar = "#".repeat((probability.clamp(0.0, 1.0) * BAR_WIDTH).round() as usize);

@@ -13,6 +13,7 @@ Examples:
   arbusto predict model.arb readings.csv
   arbusto predict model.arb readings.csv --proba -o predictions.csv
   arbusto predict gait.arb walk.csv --positions
+  arbusto predict gestures.arb day.csv --events
   cat /dev/ttyUSB0 | arbusto predict model.arb -";
 
 /// Write the model's answer for each row, as CSV

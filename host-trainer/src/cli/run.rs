@@ -57,7 +57,11 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
 
     let flash_bytes = Cost::of(&file.model()).flash_bytes;
     if args.json {
-        terminal.json(&object(&replay, &board, flash_bytes))?;
+        let mut object = object(&replay, &board, flash_bytes);
+        if file.model().events().is_some() {
+            object["events"] = replay.events.into();
+        }
+        terminal.json(&object)?;
     } else {
         let place = args.port.as_deref().map_or("in QEMU".to_owned(), |port| format!("on {port}"));
         terminal.print(facts(&replay, &file, &format!("{board} {place}"), flash_bytes))?;
@@ -145,6 +149,7 @@ fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Gr
     let rows = file.row_noun();
     let place = [("board", Some(board.to_owned())), (rows, Some(replay.rows.to_string()))];
     let measures = [
+        ("events", file.model().events().map(|_| replay.events.to_string())),
         ("mismatches", Some(replay.mismatches.to_string())),
         ("instructions", instructions(replay).map(count)),
         ("time", microseconds(replay).map(time)),

@@ -21,6 +21,7 @@ Examples:
   arbusto train digits.csv --model forest --trees 10 --max-depth 8 --input u8 -o digits.arb
   arbusto train iris.csv --model logistic --terms 'x1,x2^2' -o iris.arb
   arbusto train walk.csv run.csv --label-from-filename --window 128 -o gait.arb
+  arbusto train gestures.csv --window 64 --background idle -o gestures.arb
   arbusto train healthy.csv --task anomaly --flash 3KiB -o pump.arb";
 
 /// Train a model, and print its score on unseen rows and its cost on a chip
@@ -113,6 +114,9 @@ fn description(file: &ModelFile) -> String {
 
 fn scores(Trained { model, held_out, .. }: &Trained, facts: &mut Grid) {
     let Some(found) = &model.about().validation else { return };
+    for (name, score) in held_out.events_as_text() {
+        score.iter().for_each(|score| _ = facts.fact(name, score));
+    }
     let mut scores = held_out.as_text(model).into_iter();
     let Some((name, score)) = scores.next() else { return };
     facts.fact(name, format_args!("{} on {}", score.as_deref().unwrap_or("unknown"), found.method));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use arbusto_model::Prediction;
 use arbusto_model::about::About;
 use arbusto_protocol::frame::UNASKED;
-use arbusto_protocol::message::{Reading, Reply, Request};
+use arbusto_protocol::message::{PredictionBits, Reading, Reply, Request};
 
 use super::connection::{ATTEMPTS, Device, TIMEOUT};
 use crate::{Error, Result};
@@ -23,7 +23,7 @@ pub enum Event {
         /// The samples just before this one that the sensor, the board or the line has lost.
         dropped: u32,
     },
-    /// A window was classified.
+    /// A window was classified or, for a model of events, an event has started.
     Decision {
         /// The number of its last sample, from 0.
         index: u32,
@@ -32,6 +32,11 @@ pub enum Event {
         /// The probability of the class or, without one, the highest.
         probability: f32,
         /// The samples that were lost since the previous decision.
+        dropped: u32,
+    },
+    /// A model of events has classified a window that starts none.
+    NoEvent {
+        /// The samples that were lost since the previous window.
         dropped: u32,
     },
     /// It has begun to fail. The board keeps trying.
@@ -123,11 +128,15 @@ impl<'a> SensorStream<'a> {
             }
             Reply::Decision(decision) => self.advance(decision.index).map(|_| {
                 let before = std::mem::replace(&mut self.dropped, decision.dropped);
+                let dropped = decision.dropped.saturating_sub(before);
+                if decision.answer == PredictionBits::NoEvent {
+                    return Event::NoEvent { dropped };
+                }
                 Event::Decision {
                     index: decision.index,
                     prediction: decision.answer.into(),
                     probability: f32::from_bits(decision.probability),
-                    dropped: decision.dropped.saturating_sub(before),
+                    dropped,
                 }
             }),
             _ => None,

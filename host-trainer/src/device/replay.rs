@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use arbusto_model::Prediction;
-use arbusto_protocol::message::{CHUNK_BYTES, Outcome, Refusal, Reply, Request};
+use arbusto_protocol::message::{CHUNK_BYTES, Outcome, PredictionBits, Refusal, Reply, Request};
 
 use super::connection::{ATTEMPTS, Device, TIMEOUT};
 use super::refusal;
@@ -24,10 +24,12 @@ const STORED_CHUNK_BYTES: usize = 4096;
 pub struct Replay {
     /// The predictions that were compared.
     pub rows: u64,
-    /// Those whose answer, probabilities or window features differ from the host's in any bit.
+    /// Those whose answer, event, probabilities or window features differ from the host's in any bit.
     pub mismatches: u64,
     /// The first of them.
     pub first_mismatch: Option<Mismatch>,
+    /// The events that the device has given.
+    pub events: u64,
     /// The device's answers against the labels, for the rows that have one.
     pub tally: Tally,
     /// The instructions of each prediction. Only QEMU can count them, so a board leaves this empty.
@@ -43,7 +45,7 @@ pub struct Replay {
 pub struct Mismatch {
     /// The line of its row, or of its window's last sample.
     pub line: u64,
-    /// What differs: "answer", "features" or "probabilities".
+    /// What differs: "answer", "event", "features" or "probabilities".
     pub part: &'static str,
     /// The host's answer.
     pub host: Prediction,
@@ -164,6 +166,7 @@ impl Replay {
     /// Adds what was found on later rows.
     pub(super) fn extend(&mut self, later: Self) {
         self.rows += later.rows;
+        self.events += later.events;
         self.mismatches += later.mismatches;
         self.first_mismatch = self.first_mismatch.or(later.first_mismatch);
         self.tally.merge(&later.tally);
@@ -174,10 +177,13 @@ impl Replay {
 
     fn add(&mut self, case: &Case, outcome: &Outcome<'_>, tick_hertz: Option<u32>) {
         self.rows += 1;
-        let (host, device) = (case.answer.into(), outcome.answer.into());
+        let (host, device): (Prediction, Prediction) = (case.answer.into(), outcome.answer.into());
+        let is_event = |answer| matches!(answer, PredictionBits::Event(_));
+        self.events += u64::from(is_event(outcome.answer));
         let parts = [
             ("features", case.features == outcome.features),
-            ("answer", case.answer == outcome.answer),
+            ("answer", PredictionBits::from(host) == PredictionBits::from(device)),
+            ("event", case.answer == outcome.answer),
             ("probabilities", case.probabilities == outcome.probabilities),
         ];
         if let Some(&(part, _)) = parts.iter().find(|(_, agrees)| !agrees) {

@@ -1,5 +1,6 @@
 //! Rows as a device is given them, with the answers that the host gives.
 
+use arbusto_model::event::EventState;
 use arbusto_protocol::message::PredictionBits;
 
 use crate::dataset::Truth;
@@ -28,7 +29,8 @@ pub(super) struct Case {
     /// The offset of the bytes' end that completes it.
     pub end: usize,
     /// The offset of its first row or sample, if a device that restarts there gives the same
-    /// answers from here on. A missing sample depends on the one before, and so rules that out.
+    /// answers from here on. A missing sample depends on the one before, and so rules that out, as
+    /// does an event that is under way.
     pub restart: Option<usize>,
     /// The line of its last row or sample.
     pub line: u64,
@@ -90,7 +92,7 @@ fn read_samples(
     let length = file.model().window().map_or(1, |window| usize::from(window.length));
     let (mut sequences, mut sequence) = (Vec::new(), Sequence::default());
     // For each sample of `sequence`, its offset, unless it has a missing value.
-    let mut restarts = Vec::new();
+    let (mut restarts, mut events) = (Vec::new(), EventState::new());
     while count > 0
         && let Some(batch) = rows.next_samples()?
     {
@@ -100,6 +102,7 @@ fn read_samples(
                 stream.restart();
                 sequences.push(std::mem::take(&mut sequence));
                 restarts.clear();
+                events = EventState::new();
             }
             restarts
                 .push((!sample.iter().any(|value| value.is_nan())).then_some(sequence.bytes.len()));
@@ -109,7 +112,7 @@ fn read_samples(
                 let features = Vec::from_iter(features.into_iter().map(f32::from));
                 rows.ranges.add(&features);
                 evaluator.load(features)?;
-                let restart = restarts[restarts.len() - length];
+                let restart = restarts[restarts.len() - length].filter(|_| events.is_idle());
                 let case = sequence.add_case(
                     evaluator,
                     restart,
@@ -117,6 +120,9 @@ fn read_samples(
                     batch.truths[index],
                 )?;
                 case.features = evaluator.row_bytes();
+                let event =
+                    file.model().events().and_then(|it| it.step(case.answer.into(), &mut events));
+                case.answer = event.map_or(case.answer, PredictionBits::Event);
                 count -= 1;
                 if count == 0 {
                     break;

@@ -63,6 +63,10 @@ static inline void $_scores(const $_feature_t *x, $_score_t *scores);
 {{ window_interface }}
 
 {% endif %}
+{% if event_interface %}
+{{ event_interface }}
+
+{% endif %}
 {% macro names(function, list) %}
 static inline const char *{{ function }}(int32_t index) {
     switch (index) {

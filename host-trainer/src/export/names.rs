@@ -13,7 +13,7 @@ const LONGEST_WORD: usize = 32;
 const LONGEST_LITERAL: usize = 4095;
 
 /// How the C names that users call start, after the prefix.
-const INTERFACE: [&str; 15] = [
+const INTERFACE: [&str; 16] = [
     "feature_t",
     "score_t",
     "sample_t",
@@ -26,6 +26,7 @@ const INTERFACE: [&str; 15] = [
     "calibration_",
     "init",
     "push",
+    "events_",
     "column_name",
     "class_name",
     "category_name",

@@ -11,7 +11,7 @@ use crate::codegen::{Language, reserved_words, table_text};
 use crate::dataset::Task;
 use crate::stage::answer::{AnswerStage, C_ANOMALY_INTERFACE, reported_scorer};
 use crate::stage::keys::{self, KeyStage};
-use crate::stage::{self, Stage, Templates, arithmetic, window};
+use crate::stage::{self, Stage, Templates, arithmetic, event, window};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -65,6 +65,7 @@ pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -
         window_interface => window.as_ref()
             .map(|stage| c_only(window::C_INTERFACE, &stage.constants)).transpose()?,
         window => window.map(|stage| renderer.stage(stage, &context! {})).transpose()?,
+        event_interface => model.events().map(|_| event::C_INTERFACE.trim()),
         scorers => tabled.collect::<Result<Vec<_>>>()?,
         guard_scorer => guard_scorer.collect::<Result<Vec<_>>>()?,
         optional => optional.collect::<Result<Vec<_>>>()?,

@@ -70,7 +70,7 @@ impl Constraint<'_> {
     }
 
     fn encoded(&self, spec: &Spec, goal: Goal) -> Result<Encoded> {
-        let bytes = spec.encode(goal)?;
+        let bytes = self.decision.encode(spec, goal)?;
         let cost =
             Cost::of(&Model::load(&bytes)?).combine(self.decision.guard, u64::saturating_add);
         Ok(Encoded { bytes, cost })

@@ -1,9 +1,11 @@
 //! The rule that turns a model's probabilities into its answer.
 
-use arbusto_model::spec::{Head, Link, Sum, Tree};
-use arbusto_model::{Prediction, Probability};
+use arbusto_model::event::EventRule;
+use arbusto_model::spec::{Head, Link, Spec, Sum, Tree};
+use arbusto_model::{Goal, Model, Prediction, Probability};
 
 use crate::cost::Cost;
+use crate::error::Result;
 
 /// A tree's class shares are stored in this many parts, which is as fine as an `f32` near 1.
 const SHARE_UNITS: f32 = (1 << 24) as f32;
@@ -17,9 +19,20 @@ pub(crate) struct Decision {
     pub threshold: Option<f64>,
     /// What the guard that goes with a minimum confidence will add to the model's cost.
     pub guard: Cost,
+    /// When the answers for windows are an event.
+    pub events: Option<EventRule>,
 }
 
 impl Decision {
+    /// The device's bytes for `spec`, with the rule for events if it has a window.
+    pub fn encode(self, spec: &Spec, goal: Goal) -> Result<Vec<u8>> {
+        let bytes = spec.encode(goal)?;
+        match self.events.filter(|_| spec.window.is_some()) {
+            Some(rule) => Ok(rule.add_to(&Model::load(&bytes)?)?),
+            None => Ok(bytes),
+        }
+    }
+
     /// The answer for a row of two classes, given the log odds of the second.
     pub fn answer(self, log_odds: f32) -> Prediction {
         let second = f64::from(log_odds) >= self.threshold.unwrap_or(0.0);

@@ -126,7 +126,7 @@ fn figures(
         ("flash bytes, at most", Some(inspection.cost.flash_bytes.to_string())),
         ("RAM bytes, at most", Some(inspection.cost.ram_bytes.to_string())),
     ];
-    let figures = rows.into_iter().chain(tally.as_text(file)).chain(others);
+    let figures = tally.events_as_text().chain(rows).chain(tally.as_text(file)).chain(others);
     figures.filter_map(|(name, value)| Some((name, value?))).collect()
 }
 

@@ -35,6 +35,13 @@ fn class_cards(survey: &Survey) -> Vec<Card> {
     }
     // Beside the matrix while that is narrow.
     cards.insert(if survey.classes.len() > MAX_NAMED { cards.len() } else { 1 }, classes(survey));
+    if let Some(events) = &survey.tally.events {
+        let caption = "An event finds an occurrence of its class that reaches into its window. A \
+            second event for one occurrence, or one of another class, is a false alarm."
+            .to_owned();
+        let table = events.as_table(&survey.classes);
+        cards.insert(0, Card { title: "Events", caption, table, ..Card::default() });
+    }
     cards
 }
 

@@ -69,12 +69,13 @@ pub(super) fn card(
 
     let label = |&class: &u32| classes.get(class as usize).unwrap_or(&about.label).as_str();
     let drawing = draw(&Vec::from_iter(examples.classes.keys().map(label)), &columns);
-    let caption = format!(
-        "Windows drawn at random, in the units of the samples. A spectrum is the mean of up to eight \
-         windows, and a sine with an amplitude of one unit has 0 dB. {} of {} axes are shown.",
-        names.len(),
-        window.axes
-    );
+    let mut caption =
+        "Windows drawn at random, in the units of the samples. A spectrum is the mean \
+        of up to eight windows, and a sine with an amplitude of one unit has 0 dB."
+            .to_owned();
+    if names.len() < window.axes.into() {
+        caption += &format!(" {} of the {} axes are shown.", names.len(), window.axes);
+    }
     let legend = names.iter().enumerate().map(|(axis, name)| (colour(axis), shortened(name, 40)));
     Card { legend: legend.collect(), ..Card::new("Example windows", caption, drawing) }
 }

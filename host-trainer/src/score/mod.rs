@@ -2,6 +2,7 @@
 //! can be scored.
 
 mod detection;
+mod events;
 mod files;
 mod ranking;
 mod rows;
@@ -11,6 +12,8 @@ mod text;
 pub use crate::dataset::Truth;
 pub use detection::Detection;
 pub(crate) use detection::rarer_class;
+pub(crate) use events::Matcher;
+pub use events::{EventCounts, EventTally};
 pub use files::evaluate;
 pub(crate) use files::evaluate_with;
 pub use ranking::Curve;

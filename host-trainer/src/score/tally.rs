@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use arbusto_model::Prediction;
 
+use super::events::EventTally;
 use super::ranking::{Curve, Ranking, log_odds};
 use crate::dataset::Truth;
 
@@ -15,6 +16,8 @@ const LEAST_PROBABILITY: f64 = 1e-15;
 /// A score is `None` if it belongs to the other task, or if the rows do not define it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
+    /// For a model of events, what its answers for a whole stream add up to.
+    pub events: Option<EventTally>,
     rows: u64,
     loss: f64,
     /// Sparse, since most pairs of many classes are never confused.
@@ -100,7 +103,7 @@ impl Tally {
         self.add(truth, Prediction::Class((score > threshold).into()), Some(rank));
     }
 
-    /// Adds the rows of `other`.
+    /// Adds the rows of `other`, but not its events.
     pub fn merge(&mut self, other: &Self) {
         self.rows += other.rows;
         self.loss += other.loss;

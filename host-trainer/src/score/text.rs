@@ -29,7 +29,10 @@ impl Tally {
             ("bias", self.bias().map(|bias| significant(bias, 3))),
             ("worst error", self.worst_error().map(in_units)),
         ];
-        let Some(found) = Detection::of(self, file) else { return scores };
+        // Beside events, rates of windows under the same names would only confuse.
+        let Some(found) = Detection::of(self, file).filter(|_| self.events.is_none()) else {
+            return scores;
+        };
         let (recall, precision) =
             (found.recall.map(four_decimals), found.precision.map(four_decimals));
         let false_alarms = ("false alarm rate", found.false_alarm_rate.map(four_decimals));
@@ -50,6 +53,11 @@ impl Tally {
         scores.push(("AUC", found.auc().map(four_decimals)));
         scores.push(("average precision", found.average_precision().map(four_decimals)));
         scores
+    }
+
+    /// The same for the events of a model that has them. They come before the scores of its windows.
+    pub(crate) fn events_as_text(&self) -> impl Iterator<Item = (&'static str, Option<String>)> {
+        self.events.iter().flat_map(|events| events.as_text())
     }
 
     /// A sentence for a model that does no better than its baseline, or not by more than chance.

@@ -13,6 +13,7 @@ pub mod answer;
 pub mod arithmetic;
 pub mod centres;
 mod dot;
+pub mod event;
 mod forest;
 mod interface;
 mod kernel;
@@ -88,10 +89,13 @@ pub fn of_scorer<'a>(parts: &'a Parts<'a>, scorer: &'a Scorer<'a>) -> [Box<dyn S
 /// The optional stages that a model has, each with the name of its field in `Optional`. In a Rust
 /// export, its template defines a constant with that name in capitals.
 pub fn optional<'a>(parts: &'a Parts<'a>) -> Vec<(&'static str, Box<dyn Stage + 'a>)> {
-    let Optional { guard } = &parts.optional;
+    let Optional { guard, events } = &parts.optional;
     let mut stages: Vec<(_, Box<dyn Stage>)> = Vec::new();
     if let Some(guard) = guard {
         stages.push(("guard", Box::new(centres::GuardStage { parts, guard })));
+    }
+    if let Some(rule) = events {
+        stages.push(("events", Box::new(*rule)));
     }
     stages
 }
@@ -112,6 +116,7 @@ pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
         keys::facts(file),
         answer::facts(file, spec),
         centres::guard_facts(file),
+        event::facts(file),
     ]
     .concat()
 }

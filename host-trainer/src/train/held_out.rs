@@ -34,6 +34,13 @@ pub fn answers(model: Model<'_>, data: &Dataset, rows: &[u32]) -> Result<Vec<Ans
     for_each_row(model, data, rows, |row, evaluator| {
         let answer = Answer::plain(data, row, evaluator.predict()?);
         let Truth::Class(truth) = Truth::of(&data.target, row) else { return Ok(answer) };
+        if data.is_unsure(row) {
+            return Ok(Answer {
+                log_odds: log_odds(evaluator.probabilities()?),
+                loss: 0.0,
+                ..answer
+            });
+        }
         let probabilities = evaluator.probabilities()?;
         let classes = || (0..).zip(probabilities.iter().copied());
         let likeliest = classes().reduce(|best, other| if other.1 > best.1 { other } else { best });

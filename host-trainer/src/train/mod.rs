@@ -25,6 +25,7 @@ mod anomaly;
 mod candidates;
 mod caveats;
 mod distances;
+mod events;
 mod files;
 pub mod folds;
 mod given;
@@ -55,8 +56,9 @@ use crate::error::{Error, Result};
 use crate::learn::Decision;
 use crate::model_file::ModelFile;
 use crate::progress::Progress;
+use crate::ranges;
 use crate::score::{self, Tally};
-use crate::{ranges, window};
+use crate::window::{self, Timeline};
 use folds::Folding;
 use guard::Guarding;
 use held_out::Answer;
@@ -85,17 +87,21 @@ pub struct Trained {
 pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) -> Result<Trained> {
     options.check()?;
     data.check()?;
-    if options.background.is_some() {
-        return Err(Error::Options("--background needs --task anomaly".to_owned()));
-    }
     let mut options = options.clone();
     if let Some((learner, flag)) = options.implied(data.task()) {
         progress.note(&format!("Because of {flag}, this is --model {}.", learner.name()));
         options.model = learner;
     }
     options.on_threads(|| {
-        let windows = window::prepare(data, &options.window, progress)?;
-        train_on_features(windows.as_ref().unwrap_or(data), data.about(), &options, progress)
+        let (windows, timeline) = match &options.background {
+            Some(label) => {
+                Some(window::prepare_events(data, &options.window, label, options.seed, progress)?)
+                    .unzip()
+            }
+            None => (window::prepare(data, &options.window, progress)?, None),
+        };
+        let features = windows.as_ref().unwrap_or(data);
+        train_on_features(features, timeline.as_ref(), data.about(), &options, progress)
     })
 }
 
@@ -117,6 +123,7 @@ pub fn train_detector(
 
 fn train_on_features(
     data: &Dataset,
+    timeline: Option<&Timeline>,
     about: About,
     options: &TrainOptions,
     progress: &dyn Progress,
@@ -124,8 +131,8 @@ fn train_on_features(
     check_learnable(data)?;
     options.check_for(data)?;
     options.note_assumed_flash(progress);
-    let (all, outliers) =
-        (Vec::from_iter(0..data.rows() as u32), Outliers::find(data, options.model)?);
+    let all = Vec::from_iter((0..data.rows() as u32).filter(|&row| !data.is_unsure(row)));
+    let outliers = Outliers::find(data, options.model)?;
     let inliers = outliers.inliers(&all);
     // A wild cell can be the very sign of a class, so trees learn from it and all models face it.
     let rows = match data.task() {
@@ -184,9 +191,13 @@ fn train_on_features(
             (line.flash_bytes, line.instructions) = (cost.flash_bytes, cost.max_instructions);
         }
     }
+    let events =
+        timeline.map(|timeline| events::add_rule(&mut device, data, timeline, &answers, progress));
+    let events = events.transpose()?;
 
     answers.retain(|_| options.validate != Some(Validate::None));
-    let tally = held_out::tally(data, &answers);
+    let mut tally = held_out::tally(data, &answers);
+    tally.events = events.filter(|_| !answers.is_empty());
     let method = if options.is_out_of_bag() { "out of bag".to_owned() } else { folding.describe() };
     let mut validation = held_out::validation(&tally, data, &method);
     if let Some(validation) = &mut validation {

@@ -60,7 +60,8 @@ pub struct TrainOptions {
     /// with --task anomaly, the share of normal rows that raise an alarm [default there: 0.01]
     #[cfg_attr(feature = "cli", arg(long, value_name = "R", allow_negative_numbers = true))]
     pub false_alarms: Option<f64>,
-    /// With --task anomaly, the label of the normal rows if there are several
+    /// The label of "nothing": learn from the whole stream, and give one event for each occurrence of
+    /// another label; with --task anomaly, the label of the normal rows if there are several
     #[cfg_attr(feature = "cli", arg(long, value_name = "LABEL", allow_hyphen_values = true))]
     pub background: Option<String>,
     /// The source of all randomness
@@ -145,6 +146,7 @@ impl TrainOptions {
             self.budget.is_set().then_some("a budget"),
             (self.min_confidence > Some(0.0)).then_some("--min-confidence"),
             self.threshold_flag(),
+            self.background.as_ref().map(|_| "--background"),
         ];
         if let Some(other) = needs_folds.into_iter().flatten().find(|_| self.is_out_of_bag()) {
             return refuse(format!("--validate oob does not go with {other}: leave it out"));
@@ -247,9 +249,11 @@ impl TrainOptions {
         self.threshold.map(|_| "--threshold").or(self.false_alarms.map(|_| "--false-alarms"))
     }
 
-    /// Whether answers for held-out rows are needed, for a score or for a threshold.
+    /// Whether answers for held-out rows are needed, for a score, a threshold or an event rule.
     pub(super) fn needs_held_out(&self) -> bool {
-        self.validate != Some(Validate::None) || self.false_alarms.is_some()
+        self.validate != Some(Validate::None)
+            || self.false_alarms.is_some()
+            || self.background.is_some()
     }
 
     /// Whether any rows are held out: for those answers, for a search or a guard, or inside the learner.

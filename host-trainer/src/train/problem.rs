@@ -1,5 +1,7 @@
 //! What every model that is trained for one data set shares.
 
+use arbusto_model::event::EventRule;
+
 use super::folds::Folding;
 use super::options::TrainOptions;
 use super::outliers::Outliers;
@@ -56,7 +58,11 @@ impl<'a> Problem<'a> {
     pub fn decision(&self) -> Decision {
         let TrainOptions { min_confidence, threshold, false_alarms, .. } = *self.options;
         let given = threshold.map(|probability| (probability / (1.0 - probability)).ln());
+        let is_background = |name| self.options.background.as_ref() == Some(name);
+        let background = self.data.classes().iter().position(is_background);
         Decision {
+            // Every rule costs the same, so any one holds its place in the budget.
+            events: background.map(|it| EventRule { background: it as u16, start: 1, end: 1 }),
             min_confidence: min_confidence.unwrap_or(0.0),
             threshold: given.or(false_alarms.map(|_| PROVISIONAL_THRESHOLD)),
             guard: self.guard,

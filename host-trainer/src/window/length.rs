@@ -26,7 +26,7 @@ pub(super) fn choose(
         return Ok(options.window);
     }
     if samples.timing.are_clips {
-        return Ok(Some(of_clips(samples, options, progress)));
+        return Ok(Some(of_clips(usual_length(stretches(samples)), samples, options, progress)));
     }
     if let Some(flag) = options.first_needing_window() {
         return Err(Error::Options(format!("{flag} needs --window")));
@@ -47,8 +47,14 @@ pub(super) fn usual_length(stretches: impl IntoIterator<Item = Range<usize>>) ->
     lengths.get(lengths.len() * 19 / 20).copied().unwrap_or(0)
 }
 
-fn of_clips(samples: &Dataset, options: &WindowOptions, progress: &dyn Progress) -> u32 {
-    let usual = usual_length(stretches(samples)) as f64;
+/// The window for clips of sound that have a `usual` length.
+pub(super) fn of_clips(
+    usual: usize,
+    samples: &Dataset,
+    options: &WindowOptions,
+    progress: &dyn Progress,
+) -> u32 {
+    let usual = usual as f64;
     let hertz = options.sample_rate.or(samples.timing.rates.first().map(|rate| rate.hertz));
     let second = hertz.filter(|hertz| usual > LONGEST_CLIP_SECONDS * hertz);
     let length = second.unwrap_or(usual).clamp(2.0, MAX_LENGTH.into()).round();

@@ -5,17 +5,23 @@
 
 mod axes;
 mod columns;
+mod events;
 mod examples;
+mod filler;
 mod length;
+mod lots;
 mod meaning;
+mod occurrences;
 mod options;
 mod prepare;
 mod replaced;
 mod slicer;
+mod splice;
 mod stream;
 mod stretches;
 
 pub(crate) use columns::columns;
+pub(crate) use events::{Timeline, prepare_events};
 pub(crate) use examples::{Example, Examples};
 pub(crate) use meaning::{feature_columns, units, weights_in_user_units};
 pub use options::WindowOptions;

@@ -15,7 +15,8 @@ pub struct WindowOptions {
     /// files: the length of a clip]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub window: Option<u32>,
-    /// The samples from one prediction to the next [default: half the window]
+    /// The samples from one prediction to the next [default: half the window, or an eighth
+    /// with --background]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub hop: Option<u32>,
     /// The samples in a second; a board that runs the model live samples at this rate [default:

@@ -9,7 +9,7 @@ use arbusto_model::window::Plan;
 
 use super::options::RATES;
 use super::replaced::Replaced;
-use super::stretches::{Stretches, stretches};
+use super::stretches::{Stretches, dropped_by_class, stretches};
 use super::{WindowOptions, axes, columns, length};
 use crate::dataset::{Column, Groups, SampleRate, Target};
 use crate::signal::Signal;
@@ -27,29 +27,60 @@ pub fn prepare(
     progress: &dyn Progress,
 ) -> Result<Option<Dataset>> {
     let Some(length) = length::choose(samples, options, progress)? else { return Ok(None) };
+    let plan = checked_plan(samples, length, options, progress)?;
+    let (mut long, mut short) = (Vec::new(), Vec::new());
+    let mut counted = Stretches::new(plan.length);
+    for stretch in stretches(samples) {
+        let count = filled(samples, &stretch, plan.length.into()).len();
+        counted.add(count, || format!("row {}", stretch.start + 1));
+        if count < plan.length.into() { &mut short } else { &mut long }.push(stretch);
+    }
+    let absent = absent_classes(samples, &Vec::from_iter(long.iter().map(|it| it.start)));
+    check_task(samples, &absent)?;
+    counted.report(progress)?;
+    dropped_by_class(samples, &short, &long).iter().for_each(|note| progress.note(note));
+    check_classes(samples.classes().len(), &absent, progress)?;
+    let windows = windows(samples, plan, &long)?;
+    windows.check_classes()?;
+    Ok(Some(windows))
+}
+
+/// The plan for windows of `length` samples, if the samples and the options allow one.
+pub(super) fn checked_plan(
+    samples: &Dataset,
+    length: u32,
+    options: &WindowOptions,
+    progress: &dyn Progress,
+) -> Result<Plan> {
     WindowOptions { window: Some(length), ..options.clone() }.check()?;
     check_axes(samples)?;
     let plan = plan(samples, length as u16, options, sample_rate(samples, options, progress)?);
-    let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
+    for (column, &axis) in samples.columns.iter().zip(&plan.axes) {
+        let mut replaced = Replaced::new(&column.info.name, axis);
+        column.values.iter().for_each(|&value| replaced.add(value));
+        replaced.report(progress);
+    }
+    Ok(plan)
+}
 
-    let (stretches, mut counted) = (stretches(samples), Stretches::new(plan.length));
+/// The windows of `stretches` that are long enough for one. Each has the label of its last sample.
+pub(super) fn windows(
+    samples: &Dataset,
+    plan: Plan,
+    stretches: &[Range<usize>],
+) -> Result<Dataset> {
+    let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
     let (mut recordings, mut last_samples, mut latest) = (Vec::new(), Vec::new(), None);
-    for stretch in &stretches {
-        let filled = filled(samples, stretch, length);
-        counted.add(filled.len(), || format!("row {}", stretch.start + 1));
+    for stretch in stretches {
         // A change of class or group ends a window, but the recording goes on.
         let recording =
             Some(samples.recordings.partition_point(|&start| start as usize <= stretch.start));
-        if filled.len() >= length && std::mem::replace(&mut latest, recording) != recording {
+        if std::mem::replace(&mut latest, recording) != recording {
             recordings.push(last_samples.len() as u32);
         }
-        last_samples
-            .extend(filled.skip(length - 1).step_by(hop).map(|row| row.min(stretch.end - 1)));
+        let ends = filled(samples, stretch, length).skip(length - 1).step_by(hop);
+        last_samples.extend(ends.map(|row| row.min(stretch.end - 1)));
     }
-    let absent = absent_classes(samples, &last_samples);
-    check_task(samples, &absent)?;
-    counted.report(progress)?;
-    check_classes(samples.classes().len(), &absent, progress)?;
     let target = match &samples.target {
         Target::Classes { names, labels } => {
             Target::Classes { names: names.clone(), labels: pick(labels, &last_samples) }
@@ -60,15 +91,9 @@ pub fn prepare(
         names: groups.names.clone(),
         ids: pick(&groups.ids, &last_samples),
     });
-    for (column, &axis) in samples.columns.iter().zip(&plan.axes) {
-        let mut replaced = Replaced::new(&column.info.name, axis);
-        column.values.iter().for_each(|&value| replaced.add(value));
-        replaced.report(progress);
-    }
-
-    let signal = signal(samples, &plan, &stretches);
+    let signal = signal(samples, &plan, stretches);
     let columns = columns(&signal, &plan)?;
-    let windows = Dataset {
+    Ok(Dataset {
         input: InputType::I16,
         label: samples.label.clone(),
         groups,
@@ -77,9 +102,7 @@ pub fn prepare(
         window: Some(plan),
         signal: Some(Arc::new(signal)),
         ..Dataset::new(columns, target)
-    };
-    windows.check_classes()?;
-    Ok(Some(windows))
+    })
 }
 
 /// The rate that is given or that the files show, which all recordings must have.
@@ -193,7 +216,9 @@ fn check_classes(classes: usize, absent: &[&str], progress: &dyn Progress) -> Re
     };
     let fact = format!("no recording of {names} is long enough for a window");
     if classes - absent.len() == 1 {
-        return Err(Error::Data(format!("{fact}: use a shorter --window")));
+        return Err(Error::Data(format!(
+            "{fact}: use a shorter --window, or --background LABEL if it is an event"
+        )));
     }
     progress.note(&format!("The model cannot learn every class: {fact}."));
     Ok(())

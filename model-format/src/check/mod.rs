@@ -11,7 +11,7 @@ mod keys;
 mod layers;
 mod window;
 
-use crate::error::{LoadError, ensure, require, try_const};
+use crate::error::{LoadError, ensure, load_error, require, try_const};
 use crate::record::MAX_COLUMNS;
 use crate::schema::{EncodedHead, EncodedOutput, Number, Parts, Scorer};
 
@@ -34,6 +34,17 @@ const fn optional(parts: &Parts<'_>) -> Result<(), LoadError> {
         let has_classes = matches!(parts.output, EncodedOutput::Class { .. });
         require!(has_classes, Output, "expected classes beside a guard, found another output");
         try_const!(scorer(parts, &guard.scorer()));
+    }
+    if let Some(rule) = &parts.optional.events {
+        let (EncodedOutput::Class { classes, .. }, Some(_)) = (parts.output, &parts.window) else {
+            return Err(load_error!(
+                Output,
+                "expected classes and a window for events, found a model without"
+            ));
+        };
+        ensure!(Output, rule.background, < classes, "a background below {}");
+        ensure!(Output, rule.start, >= 1, "at least {} window to start an event");
+        ensure!(Output, rule.end, >= 1, "at least {} window to end an event");
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use self::centres::Centres;
 pub use self::forest::{Forest, Node, Width};
 pub use self::layers::Layers;
-pub use self::optional::{Guard, Optional};
+pub use self::optional::{EventRule, Guard, Optional};
 use self::window::Window;
 pub use crate::input::InputType;
 use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};

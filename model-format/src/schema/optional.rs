@@ -13,11 +13,13 @@ use super::centres::Centres;
 pub struct Optional<'a> {
     /// Makes the answer "unknown" for a row that is unlike the training data.
     pub guard: Option<Guard<'a>>,
+    /// Turns the answers for a stream's windows into events.
+    pub events: Option<EventRule>,
 }
 
 impl Optional<'_> {
     /// No stage at all.
-    pub const NONE: Self = Self { guard: None };
+    pub const NONE: Self = Self { guard: None, events: None };
 }
 
 impl Serialize for Optional<'_> {
@@ -26,6 +28,9 @@ impl Serialize for Optional<'_> {
         let mut stages = serializer.serialize_tuple(0)?;
         if let Some(guard) = &self.guard {
             stages.serialize_element(&(Guard::NUMBER, guard))?;
+        }
+        if let Some(events) = &self.events {
+            stages.serialize_element(&(EventRule::NUMBER, events))?;
         }
         stages.end()
     }
@@ -47,4 +52,20 @@ pub struct Guard<'a> {
 impl Guard<'_> {
     /// Its number among the optional stages.
     pub(crate) const NUMBER: u8 = 0;
+}
+
+/// When an event starts and ends; see [`event`](crate::event).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EventRule {
+    /// The class of nothing, which is never an event.
+    pub background: u16,
+    /// An event starts when its class leads all other answers by this many windows.
+    pub start: u8,
+    /// It ends after this many windows in a row without its class. Until then no other starts.
+    pub end: u8,
+}
+
+impl EventRule {
+    /// Its number among the optional stages.
+    pub(crate) const NUMBER: u8 = 1;
 }

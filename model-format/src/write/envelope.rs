@@ -6,12 +6,22 @@ use crate::error::SpecError;
 use crate::model::Model;
 use crate::record::{NarrowKey, write_missing};
 use crate::schema::{
-    EncodedHead, EncodedOutput, InputType, Number, Optional, Parts, Probability, Scorer,
+    EncodedHead, EncodedOutput, EventRule, InputType, Number, Optional, Parts, Probability, Scorer,
 };
 use crate::spec::{Output, Spec};
 use crate::window::Tables;
 
 pub(super) type Result<T> = core::result::Result<T, SpecError>;
+
+impl EventRule {
+    /// Writes the device section of `model` with this rule for its events.
+    pub fn add_to(self, model: &Model<'_>) -> Result<Vec<u8>> {
+        let mut parts = *model.parts();
+        parts.optional.events = Some(self);
+        Model::new(parts).map_err(SpecError::Refused)?;
+        parts.to_bytes()
+    }
+}
 
 impl Spec {
     /// Whether the device can be given a missing value.

@@ -34,6 +34,7 @@ fn cases() -> Vec<Case> {
         scorers::tables,
         scorers::outputs,
         layers::tables,
+        windows::events,
         windows::sizes,
         windows::records,
     ];

@@ -1,10 +1,11 @@
 //! Faults in windows.
 
+use arbusto_model::event::EventRule;
 use arbusto_model::schema::Parts;
 use arbusto_model::window::Window;
 use arbusto_model::{InputType, LoadError};
 
-use crate::scorers::LINEAR;
+use crate::scorers::{LINEAR, VOTE};
 use crate::{Case, changed};
 
 /// Three axes with one band each, which makes 3 × 7 places and 3 more for their correlations. It
@@ -31,6 +32,21 @@ const WINDOWED: Parts<'_> =
 /// Loads a model whose row has as many columns as this window says.
 fn with(window: Window<'_>) -> Result<(), LoadError> {
     changed(WINDOWED, |it| (it.window, it.columns) = (Some(window), window.features))
+}
+
+pub fn events() -> Vec<Case> {
+    let classes = Parts { scorer: VOTE.scorer, output: VOTE.output, ..WINDOWED };
+    let with = |parts, background, start, end| {
+        changed(parts, |it| it.optional.events = Some(EventRule { background, start, end }))
+    };
+    let unfit = "expected classes and a window for events, found a model without";
+    vec![
+        (with(VOTE, 0, 1, 1), unfit),
+        (with(WINDOWED, 0, 1, 1), unfit),
+        (with(classes, 2, 1, 1), "expected a background below 2, found 2"),
+        (with(classes, 0, 0, 1), "expected at least 1 window to start an event, found 0"),
+        (with(classes, 0, 1, 0), "expected at least 1 window to end an event, found 0"),
+    ]
 }
 
 pub fn sizes() -> Vec<Case> {

@@ -63,6 +63,11 @@ fn the_bounds_of_detectors_and_guards_hold() {
 }
 
 #[test]
+fn the_bounds_of_models_of_events_hold() {
+    check(&crate::events::cases()[1..3]);
+}
+
+#[test]
 fn trained_regression_models_stay_within_their_bounds_and_budget_without_an_fpu() {
     let folder = Folder::new();
     let row = |at: usize| {

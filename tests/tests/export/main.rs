@@ -3,6 +3,7 @@
 mod answers;
 mod bounds;
 mod centres;
+mod events;
 mod fit;
 mod layouts;
 mod meter;

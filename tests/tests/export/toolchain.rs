@@ -163,7 +163,11 @@ impl Batch {
                 other => panic!("no caller in {other:?}"),
             };
             folder.write(&format!("m{n}.{extension}"), source);
-            file.model().window().map_or(caller, |_| crate::windows::caller(n, language, classes))
+            match (file.model().window(), file.model().events()) {
+                (_, Some(_)) => crate::windows::event_caller(n, language),
+                (Some(_), None) => crate::windows::caller(n, language, classes),
+                (None, None) => caller,
+            }
         };
         let callers = files.into_iter().enumerate().map(caller).collect();
         Self { folder, language, callers }

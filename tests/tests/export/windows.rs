@@ -3,6 +3,7 @@
 use arbusto::export::{Language, Optimize};
 use arbusto::{Evaluator, ModelFile};
 use arbusto_model::about::{About, ColumnInfo};
+use arbusto_model::event::{EventRule, EventState};
 use arbusto_model::spec::{Head, IntegerLinear, Link, Output, Spec, Split, Test, Tree};
 use arbusto_model::window::{Axis, Feature, Plan, Statistic};
 use arbusto_model::{Goal, InputType, Probability};
@@ -93,8 +94,13 @@ fn sum(reads: &[bool]) -> Head {
 /// magnitude, a line for a maximum or minimum, and a swing at every sample for the crossings.
 pub fn cases(seed: u64, count: usize) -> Vec<Case> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let case = |_| {
-        let file = model(&mut rng);
+    let case = |n: usize| {
+        let mut file = model(&mut rng);
+        if n % 3 == 1 && file.model().classes() > 0 {
+            let rule = EventRule { background: n as u16 % 2, start: 1 + n as u8 / 2 % 2, end: 2 };
+            file =
+                ModelFile::new(rule.add_to(&file.model()).unwrap(), file.about().clone()).unwrap();
+        }
         let (input, axes) = (file.model().sample_type(), file.model().sample_len());
         let mut value = |kind: usize| match (input, kind) {
             (InputType::U8, _) => f32::from(rng.random::<u8>() >> (3 * kind)),
@@ -114,14 +120,20 @@ pub fn cases(seed: u64, count: usize) -> Vec<Case> {
 }
 
 /// A recording as the device is given it, and the hash of every row and answer that it leads to.
+/// For a model of events, only those that start one count.
 pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
     let (mut stream, mut evaluator) = (file.stream().unwrap(), Evaluator::new(file.model()));
     let (mut bytes, mut hash) = (Vec::new(), 0u32);
+    let mut events = EventState::new();
     for sample in recording.chunks(file.model().sample_len()) {
         hash = hash.wrapping_mul(31);
         if let Some(row) = stream.push(sample).unwrap() {
             let answer =
                 evaluator.load(row.iter().map(|&at| at.into())).unwrap().predict().unwrap();
+            if file.model().events().is_some_and(|rule| rule.step(answer, &mut events).is_none()) {
+                bytes.extend(stream.sample_bytes());
+                continue;
+            }
             let words = row.iter().map(|&feature| i32::from(feature)).chain([answer.word()]);
             hash = words.fold(hash, |hash, word| hash.wrapping_mul(31).wrapping_add(word as u32));
         }
@@ -209,6 +221,22 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
         other => panic!("no caller in {other:?}"),
     };
     source.replace("m_", &format!("m{n}_"))
+}
+
+/// [`caller`] for a model of events, whose interface has the same shape under other names.
+pub fn event_caller(n: usize, language: Language) -> String {
+    let names = [
+        ("_state_t", "_events_t"),
+        ("_init(", "_events_init("),
+        ("_push(", "_events_push("),
+        if language == Language::C {
+            ("state.row", "state.window.row")
+        } else {
+            ("State", "Events")
+        },
+        ("answer.map_or(!0, |class| class as u32)", "answer as u32"),
+    ];
+    names.iter().fold(caller(n, language, true), |source, (old, new)| source.replace(old, new))
 }
 
 #[test]

@@ -176,6 +176,10 @@ impl Folding {
             let is_held_out = |&row: &u32| homes[self.original(row)] == Some(index);
             let (held_out, mut learn): (Vec<_>, Vec<_>) =
                 rows.iter().copied().partition(is_held_out);
+            let unsure = |row: u32| (row + 1..).take_while(|&next| data.is_unsure(next));
+            let held_out =
+                held_out.into_iter().flat_map(|row| [row].into_iter().chain(unsure(row)));
+            let held_out = Vec::from_iter(held_out);
             if data.overlap > 0 {
                 learn.retain(|&row| !overlaps(data, row, &held_out));
             }

@@ -55,7 +55,10 @@ impl Schedule {
         numbered.sort_by_key(|(at, _)| at % 2);
         let (mut search, mut rest, mut held_out) = (Vec::new(), Vec::new(), 0);
         for (_, mut fold) in numbered {
-            fold.held_out = scored(data, &fold.held_out, options.seed);
+            // Events come from consecutive windows, so none of those can be left out.
+            if options.background.is_none() {
+                fold.held_out = scored(data, &fold.held_out, options.seed);
+            }
             let needed = search.len() < 2 || held_out < ENOUGH_HELD_OUT;
             held_out += fold.held_out.len();
             if needed { &mut search } else { &mut rest }.push(fold);
