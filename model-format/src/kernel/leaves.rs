@@ -79,6 +79,17 @@ impl Accumulator for Sum<'_> {
     fn add(self, leaves: impl Iterator<Item = usize>) {
         start(self.bias, self.scores);
         let values = self.values.as_chunks().0;
+        // A computer adds to a register several times as fast as to memory. A device saves the code.
+        #[cfg(not(target_os = "none"))]
+        if let [score] = self.scores {
+            let values =
+                leaves.filter_map(|leaf| values.get(leaf).copied().map(i32::from_le_bytes));
+            *score = match self.number {
+                Number::Integer => values.fold(*score, i32::wrapping_add),
+                Number::Float => values.fold(*score, |sum, value| Number::Float.add(sum, value)),
+            };
+            return;
+        }
         let mut first = 0;
         for leaf in leaves {
             let row = values.get(leaf * self.width..).unwrap_or_default();

@@ -116,7 +116,7 @@ pub(super) struct Walk<'a, K, const LINK: usize, const THRESHOLD: usize> {
     root: *const u8,
     sizes: slice::Iter<'a, u8>,
     pub(super) last_leaf: usize,
-    pub(super) keys: &'a [K],
+    keys: &'a [K],
 }
 
 /// Reads a little-endian field at any alignment.
@@ -195,7 +195,7 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
             // on a later node of the same tree.
             let link = unsafe {
                 node = node.add(jump * Self::NODE_BYTES);
-                self.link(node, self.keys)
+                self.link::<false>(node, self.keys)
             };
             jump = link.wrapping_sub(self.last_leaf);
             if link <= self.last_leaf {
@@ -204,13 +204,13 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
         }
     }
 
-    /// The link that a walk takes at `node`.
+    /// The link that a walk takes at `node`. Float keys may have been [`ordered`] already.
     ///
     /// # Safety
     ///
     /// `node` must point at a node of the forest, and `keys` must be as [`walk`] requires.
     #[inline(always)]
-    pub(super) unsafe fn link(&self, node: *const u8, keys: &[K]) -> usize {
+    pub(super) unsafe fn link<const ORDERED: bool>(&self, node: *const u8, keys: &[K]) -> usize {
         let missing_bit = if K::TYPE == InputType::F32 { 1 << (8 * LINK - 1) } else { 0 };
         // SAFETY: both fields lie inside the node, and the check has found its key index to be
         // below the number of keys.
@@ -226,6 +226,7 @@ impl<'a, K: Value, const LINK: usize, const THRESHOLD: usize> Walk<'a, K, LINK, 
         let side = match THRESHOLD {
             1 => is_below(threshold),
             2 => is_below((threshold as i16).into()),
+            _ if ORDERED => (key > threshold).into(),
             _ if is_nan(key) => (index & missing_bit == 0).into(),
             _ => (ordered(key) > threshold).into(),
         };

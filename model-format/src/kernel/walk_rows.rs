@@ -1,13 +1,17 @@
 //! The walk of many rows through one tree after another, for a computer with caches.
 //!
-//! One row's walk waits for each node to load and mispredicts every other branch. Here all rows take
-//! a step in turn without a branch, so their loads overlap, and a tree is read from memory only once.
+//! One row's walk waits for each node to load and mispredicts every other branch. Here several rows
+//! step in turn without a branch, so their loads overlap, and a tree is read from memory only once.
 
 use alloc::{vec, vec::Vec};
 
 use super::walk::Walk;
-use crate::input::{InputType, Value};
+use crate::input::{InputType, Value, is_nan};
+use crate::record::ordered;
 use crate::schema::{Forest, Width};
+
+/// The rows that walk together. The nodes of more would not stay in registers.
+const LANES: usize = 8;
 
 /// Gives the leaf of each of `rows` rows in the first tree, then in the second, and so on.
 ///
@@ -43,13 +47,6 @@ fn by_link<K: Value, const THRESHOLD: usize>(link: Width) -> Run<K> {
     }
 }
 
-/// A row on its way through a tree.
-#[derive(Clone, Copy)]
-struct Position {
-    node: *const u8,
-    row: usize,
-}
-
 /// # Safety
 ///
 /// As for [`walk_rows`], and the forest's fields must have these widths in bytes.
@@ -59,20 +56,27 @@ unsafe fn run<K: Value, const LINK: usize, const THRESHOLD: usize>(
     rows: usize,
     enough: usize,
 ) -> Vec<u32> {
+    let ordered = ordered_floats(keys);
+    let keys = ordered.as_deref().unwrap_or(keys);
     // SAFETY: the caller vouches for the forest and the widths.
     let mut walk = unsafe { Walk::<K, LINK, THRESHOLD>::new(forest, keys) };
-    let (mut leaves, width) = (vec![0; forest.trees() * rows], keys.len() / rows);
-    let (mut undecided, mut agreeing) = (Vec::from_iter(0..rows), vec![0; rows]);
-    let mut positions = Vec::with_capacity(rows);
-    for tree in 0..forest.trees() {
-        let (Some(node), found) = (walk.next_root(), &mut leaves[tree * rows..][..rows]) else {
-            break;
-        };
-        positions.extend(undecided.iter().map(|&row| Position { node, row }));
-        while !positions.is_empty() {
-            // SAFETY: each position starts at a root, and its row is one of those in `keys`.
-            let left = unsafe { step(&walk, width, &mut positions, found) };
-            positions.truncate(left);
+    let mut undecided = Vec::from_iter(keys.chunks_exact(keys.len() / rows).enumerate());
+    let (mut leaves, mut agreeing) = (vec![0; forest.trees() * rows], vec![0; rows]);
+    for (tree, nodes) in forest.tree_ranges().enumerate() {
+        let Some(root) = walk.next_root() else { break };
+        let bytes =
+            &forest.nodes[nodes.start * forest.node_bytes()..nodes.end * forest.node_bytes()];
+        prefetch(bytes, undecided.len());
+        for group in undecided.chunks(LANES) {
+            let keys = core::array::from_fn(|lane| group[lane.min(group.len() - 1)].1);
+            // SAFETY: it is a root, and the caller vouches for the keys of each row.
+            let found = unsafe {
+                match ordered {
+                    Some(_) => descend::<K, LINK, THRESHOLD, true>(&walk, root, keys),
+                    None => descend::<K, LINK, THRESHOLD, false>(&walk, root, keys),
+                }
+            };
+            group.iter().zip(found).for_each(|(&(row, _), leaf)| leaves[tree * rows + row] = leaf);
         }
         if enough <= forest.trees() {
             let pairs = leaves.iter().zip(&leaves[tree * rows..]);
@@ -81,40 +85,60 @@ unsafe fn run<K: Value, const LINK: usize, const THRESHOLD: usize>(
             }
         }
         if tree + 1 >= enough {
-            undecided.retain(|&row| (agreeing[row] as usize) < enough);
+            undecided.retain(|&(row, _)| (agreeing[row] as usize) < enough);
         }
     }
     leaves
 }
 
-/// Takes one step from each position, and notes its link in `found`. Those that have not reached a
-/// leaf move to the front; gives their number.
+/// Floats of which none is missing, with the bits that [`ordered`] gives them. That saves every
+/// node a third of its instructions.
+fn ordered_floats<K: Value>(keys: &[K]) -> Option<Vec<K>> {
+    let is_whole = || !keys.iter().fold(false, |any, key| any | is_nan(key.word()));
+    let order = |key: &K| K::from_f32(f32::from_bits(ordered(key.word()) as u32));
+    (K::TYPE == InputType::F32 && is_whole()).then(|| keys.iter().map(order).collect())
+}
+
+/// Reads a tree into the cache in order, which is faster if so many `rows` will visit much of it.
+fn prefetch(tree: &[u8], rows: usize) {
+    const CACHE_LINE: usize = 64;
+    if tree.len() <= 8 * CACHE_LINE * rows {
+        core::hint::black_box(tree.iter().step_by(CACHE_LINE).fold(0, |all, byte| all ^ byte));
+    }
+}
+
+/// The leaves of several rows in one tree.
 ///
 /// # Safety
 ///
-/// Each position must be at a node of the forest. Its row must have a place in `found`, and `width`
-/// of the walk's keys.
-#[inline(never)]
-unsafe fn step<K: Value, const LINK: usize, const THRESHOLD: usize>(
+/// `root` must be a root of the walk's forest, and the `keys` of each row as [`Walk::link`] requires.
+#[inline(always)]
+unsafe fn descend<K: Value, const LINK: usize, const THRESHOLD: usize, const ORDERED: bool>(
     walk: &Walk<'_, K, LINK, THRESHOLD>,
-    width: usize,
-    positions: &mut [Position],
-    found: &mut [u32],
-) -> usize {
-    let mut left = 0;
-    for at in 0..positions.len() {
-        let Position { node, row } = positions[at];
-        debug_assert!(row < found.len() && (row + 1) * width <= walk.keys.len(), "a stray row");
-        // SAFETY: the caller vouches for the node and the row. The checks have found that a jump
-        // lands on a node of the same tree, and `left` is at most `at`.
-        unsafe {
-            let link = walk.link(node, walk.keys.get_unchecked(row * width..(row + 1) * width));
-            let jump = link.saturating_sub(walk.last_leaf);
-            *found.get_unchecked_mut(row) = link as u32;
-            let node = node.add(jump * Walk::<K, LINK, THRESHOLD>::NODE_BYTES);
-            *positions.get_unchecked_mut(left) = Position { node, row };
-            left += usize::from(jump > 0);
+    root: *const u8,
+    keys: [&[K]; LANES],
+) -> [u32; LANES] {
+    let (mut nodes, mut links) = ([root; LANES], [0; LANES]);
+    loop {
+        let mut jumps = 0;
+        // A row that has reached its leaf stays at its last node, and finds that leaf again. So it
+        // is enough to look for the end after every second step.
+        for step in 0..2 {
+            for lane in 0..LANES {
+                // SAFETY: the node is a root, or was reached by a jump that the check has found to
+                // land on a later node of the same tree.
+                unsafe {
+                    let link = walk.link::<ORDERED>(nodes[lane], keys[lane]);
+                    let jump = link.saturating_sub(walk.last_leaf);
+                    nodes[lane] = nodes[lane].add(jump * Walk::<K, LINK, THRESHOLD>::NODE_BYTES);
+                    if step == 1 {
+                        (links[lane], jumps) = (link as u32, jumps | jump);
+                    }
+                }
+            }
+        }
+        if jumps == 0 {
+            return links;
         }
     }
-    left
 }
