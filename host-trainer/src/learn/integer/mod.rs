@@ -140,7 +140,7 @@ impl<'a> Path<'a> {
         let before = self.terms.len();
         if self.settings.terms == Terms::InPlace {
             self.take_row(fits)?;
-        } else {
+        } else if before > 0 || self.has_room(fits)? {
             if before == 0 {
                 self.polish()?;
             }
@@ -156,6 +156,16 @@ impl<'a> Path<'a> {
             self.latest = fits(&fit)?.then_some(fit);
         }
         Ok(self.latest.clone())
+    }
+
+    /// Whether a model of one key `fits`. With many classes, finding the best would take long.
+    fn has_room(&mut self, fits: Fits<'_>) -> Result<bool> {
+        let is_category = |key: &&Formula| key.key().is_some_and(|key| key.kind == KeyKind::Is);
+        let Some(&cheapest) = self.keys.iter().min_by_key(is_category) else { return Ok(false) };
+        self.terms.push(self.term(cheapest, &[]));
+        let outline = self.outline();
+        self.terms.clear();
+        fits(&outline)
     }
 
     fn take_row(&mut self, fits: Fits<'_>) -> Result<()> {

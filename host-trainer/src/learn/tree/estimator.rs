@@ -7,6 +7,7 @@ use arbusto_model::spec::Head;
 use super::grid::Grid;
 use super::options::{Kind, TreeOptions};
 use super::ranked::Ranked;
+use super::single::Unpruned;
 use super::size::{Shape, Size};
 use super::{ensemble, out_of_bag, single};
 use crate::error::Result;
@@ -33,7 +34,7 @@ impl Estimator for GivenTrees<'_> {
     fn smallest(&self, training: Training<'_>) -> Result<Fit> {
         let Self { kind, options, ref ranked, .. } = *self;
         if kind == Kind::Tree {
-            return Ok(single::fit(training, ranked, options, false));
+            return Ok(single::fit(training, ranked, options, false, &mut None));
         }
         let tests = self.out_of_bag && training.explain && kind.bootstraps();
         let members = ensemble::grow(training, ranked, kind, options, tests)?;
@@ -78,11 +79,12 @@ impl Estimator for SizedTrees<'_> {
     }
 
     fn smallest(&self, training: Training<'_>) -> Result<Fit> {
-        self.fit(training, Size::SMALLEST, 1)
+        self.fit(training, Size::SMALLEST, 1, &mut None)
     }
 
     fn fitter<'a>(&'a self, training: Training<'a>) -> Fitter<'a> {
-        Box::new(move |constraint| self.largest(training, constraint))
+        let mut unpruned = None;
+        Box::new(move |constraint| self.largest(training, constraint, &mut unpruned))
     }
 
     fn describe(&self, fit: &Fit) -> String {
@@ -96,13 +98,19 @@ impl Estimator for SizedTrees<'_> {
 
 impl SizedTrees<'_> {
     /// The largest model that is found to be within `constraint`.
-    fn largest(&self, training: Training<'_>, constraint: &Constraint<'_>) -> Result<Option<Fit>> {
+    fn largest(
+        &self,
+        training: Training<'_>,
+        constraint: &Constraint<'_>,
+        unpruned: &mut Unpruned,
+    ) -> Result<Option<Fit>> {
         let (mut size, overhead) = (Size::of(constraint)?, constraint.overhead()?);
         let (mut best, mut fits, mut too_many, mut resizes) = (None, 0, usize::MAX, 0);
         // The number of trees stays as first planned while their size is adjusted.
         let (planned, budget) = (size.splits, constraint.budget);
         while resizes <= RESIZES && fits < size.splits {
-            let fit = self.fit(training, Size { splits: planned, ..size }, size.splits)?;
+            let fit =
+                self.fit(training, Size { splits: planned, ..size }, size.splits, unpruned)?;
             let cost = constraint.encode(&fit)?.cost;
             // Each is the factor by which the model could grow before it reaches that limit.
             let headroom = |limit: Option<u64>, used: u64, fixed: u64| {
@@ -134,7 +142,13 @@ impl SizedTrees<'_> {
     }
 
     /// Trains as many trees as suit `size`, with at most about `splits` splits among them.
-    fn fit(&self, training: Training<'_>, size: Size, splits: usize) -> Result<Fit> {
+    fn fit(
+        &self,
+        training: Training<'_>,
+        size: Size,
+        splits: usize,
+        unpruned: &mut Unpruned,
+    ) -> Result<Fit> {
         let Self { kind, shape, ref grid, .. } = *self;
         let trees = if kind == Kind::Tree { Some(1) } else { self.options.trees };
         let options = TreeOptions { trees, prune: None, ..self.options.clone() };
@@ -147,7 +161,7 @@ impl SizedTrees<'_> {
             ..options
         };
         let mut fit = if kind == Kind::Tree {
-            single::fit(training, &grid.ranked, &options, self.cautious)
+            single::fit(training, &grid.ranked, &options, self.cautious, unpruned)
         } else {
             let members = ensemble::grow(training, &grid.ranked, kind, &options, false)?;
             ensemble::combine(members, training)

@@ -6,7 +6,7 @@ use arbusto_model::Probability;
 use arbusto_model::about::Rule;
 use arbusto_model::spec::Head;
 
-use super::grown::Grown;
+use super::grown::{Grown, Node};
 use super::mean::{mean_of, with_values};
 use super::options::{Kind, Prune, TreeOptions};
 use super::{Grower, Growth, Ranked, TreeTarget, prune};
@@ -21,13 +21,21 @@ const FEWEST_ROWS_TO_PRUNE: usize = 30;
 /// of them than this keeps its plain frequencies, or its file would not fit a board.
 const MOST_SMOOTHED_SHARES: usize = 4096;
 
-/// Trains a single tree. A `cautious` tree of classes allows for leaves of a few rows: ties go to the
+/// A larger table of shares than this would make the file of a cautious tree many times its flash,
+/// so such a tree keeps only the class of each leaf.
+const MOST_SHARES: usize = 1 << 18;
+
+/// The latest tree before it was pruned, and its rules. It serves any number of leaves.
+pub(super) type Unpruned = Option<(Growth, Grown)>;
+
+/// Trains a single tree, unless `unpruned` has it already. A `cautious` tree of classes allows for leaves of a few rows: ties go to the
 /// widest gap, and its shares are smoothed.
 pub(super) fn fit(
     training: Training<'_>,
     ranked: &Ranked,
     options: &TreeOptions,
     cautious: bool,
+    unpruned: &mut Unpruned,
 ) -> Fit {
     let Training { data, rows, seed, explain, progress, .. } = training;
     let cautious = cautious && data.task() == Task::Classify;
@@ -36,7 +44,9 @@ pub(super) fn fit(
         let rows = rows.iter().map(|&row| (row, training.weight(row)));
         Grower::new(ranked).grow(TreeTarget::of(&data.target), rows, &growth, seed)
     };
-    let (mut tree, mut pruning_curve) = (grow(rows), Vec::new());
+    unpruned.take_if(|(rules, _)| *rules != growth);
+    let mut tree = unpruned.get_or_insert_with(|| (growth.clone(), grow(rows))).1.clone();
+    let mut pruning_curve = Vec::new();
     if let Some(leaves) = options.leaves {
         let grown = tree.nodes.len().div_ceil(2);
         if explain && grown < leaves as usize {
@@ -54,11 +64,18 @@ pub(super) fn fit(
     }
 
     let (mut values, classes) = (values(&tree, &data.target), data.classes().len());
-    if cautious && tree.nodes.len().div_ceil(2) * classes <= MOST_SMOOTHED_SHARES {
+    let shares = tree.nodes.len().div_ceil(2) * classes;
+    if cautious && shares <= MOST_SMOOTHED_SHARES {
         smooth(&tree, &mut values);
     }
+    let is_pure = |(node, values): (&Node, &Values)| node.fork.is_some() || values.len() == 1;
+    let only_classes =
+        (cautious && shares > MOST_SHARES) || tree.nodes.iter().zip(&values).all(is_pure);
     let head = match data.task() {
         Task::Regress => mean_of(vec![with_values(&tree)]),
+        Task::Classify | Task::Anomaly if only_classes && classes > 2 => {
+            Head::Vote { trees: vec![tree.to_tree(|_, leaf| leaf.value as u32)] }
+        }
         Task::Classify | Task::Anomaly => frequencies(&tree, &values, classes),
     };
     let mut fit = Fit::new(head, Probability::Shares);
