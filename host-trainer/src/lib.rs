@@ -48,6 +48,7 @@ pub mod flash;
 pub mod import;
 pub mod inspect;
 pub mod learn;
+mod memory;
 mod model_file;
 #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the command checks its paths"))]
 mod output;

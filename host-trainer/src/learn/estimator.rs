@@ -34,6 +34,12 @@ pub(crate) trait Estimator: Sync {
     fn needs_sampling(&self) -> bool {
         false
     }
+
+    /// The values that it computes and keeps for each row while it trains a model like `fit`, if
+    /// they can be many more than the row's columns and scores.
+    fn derived_values(&self, _fit: &Fit) -> usize {
+        0
+    }
 }
 
 /// Trains the best model within a constraint, or gives `None` if no model fits. It may build on its

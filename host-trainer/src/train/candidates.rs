@@ -28,6 +28,21 @@ const ROWS_PER_FREE_WEIGHT: usize = 10;
 /// The noise on a network's inputs: little for many rows, and much for few rows or unseen subjects.
 const NOISES: [f32; 3] = [0.05, 0.2, 0.5];
 
+/// The penalty on a model with products. Two, a light and a heavy one, took half of a search's time
+/// and gained nothing over this one.
+const CURVED_L2: f64 = 1.5;
+
+/// With more classes, only lines and one tree are tried. A boosted leaf helps one class, and each
+/// product needs a weight for every class.
+const MANY_CLASSES: usize = 255;
+
+/// With more classes not even lines are, since they keep a score for each class and row.
+const MOST_LINEAR_CLASSES: usize = 2048;
+
+/// On a table with more values, `auto` has no exact thresholds. Two-byte ones are nearly as fine, and
+/// the boosted trees have those columns in memory anyway.
+const MOST_EXACT_VALUES: usize = 1 << 22;
+
 /// Some estimators.
 pub type Estimators<'a> = Vec<Box<dyn Estimator + 'a>>;
 
@@ -111,7 +126,8 @@ impl<'a> List<'a> {
         use Shape::{Deep, Shallow, Varied};
         let data = self.data;
         // Integer scores cannot stand for labels of every size.
-        let in_reach = boost::can_reach(&data.target);
+        let classes = data.classes().len();
+        let in_reach = boost::can_reach(&data.target) && classes <= MOST_LINEAR_CLASSES;
         if !matches!(scope, Scope::Smooth(_)) {
             self.trees(Kind::Tree);
         }
@@ -123,13 +139,17 @@ impl<'a> List<'a> {
         if in_reach && matches!(scope, Scope::SetPoints | Scope::Smooth(2..)) {
             self.integer(Terms::Hinged, COPY_L2, false, None);
         }
-        if in_reach && matches!(scope, Scope::All | Scope::SetPoints) {
-            self.boosted(&[(Deep, Byte), (Varied, Byte), (Shallow, Byte), (Varied, Word)]);
+        if in_reach && matches!(scope, Scope::All | Scope::SetPoints) && classes <= MANY_CLASSES {
+            // For classes, a few deep trees win only where there is no time for more.
+            if classes == 0 || self.options.budget.max_instructions.is_some() {
+                self.boosted(&[(Deep, Byte)]);
+            }
+            self.boosted(&[(Varied, Byte), (Shallow, Byte), (Varied, Word)]);
             // A rare class often lies beyond a few sharp limits, which one-byte thresholds miss.
-            if data.classes().len() == 2 {
+            if classes == 2 {
                 self.boosted(&[(Shallow, Word)]);
             }
-            [0.3, 5.0].into_iter().for_each(|l2| self.integer(Terms::Curved, l2, false, None));
+            self.integer(Terms::Curved, CURVED_L2, false, None);
             self.networks();
         }
         let terms = linear_terms(data);
@@ -174,11 +194,14 @@ impl<'a> List<'a> {
 
     fn networks(&mut self) {
         // On a wide table each would first have to rank all columns.
-        let is_wide = linear_terms(self.data) > network::MOST_INPUTS;
-        let noises = if is_wide { &NOISES[1..2] } else { &NOISES };
+        let noises = if self.is_wide() { &NOISES[1..2] } else { &NOISES };
         for &noise in noises.iter().filter(|_| self.data.classes().len() <= network::MOST_CLASSES) {
             self.estimators.push(Box::new(Network { noise }));
         }
+    }
+
+    fn is_wide(&self) -> bool {
+        linear_terms(self.data) > network::MOST_INPUTS
     }
 
     fn float(&mut self, options: LinearOptions) {
@@ -223,8 +246,15 @@ impl<'a> List<'a> {
         }
     }
 
-    /// The columns at a resolution, unless one-byte thresholds are already exact.
+    /// The columns at a resolution, unless one-byte thresholds are already exact or will do.
     fn grid(&mut self, resolution: Resolution) -> Option<Arc<Grid<'a>>> {
+        let is_large = self.data.rows() * self.data.columns.len() > MOST_EXACT_VALUES;
+        let resolution = match (self.options.model == Learner::Auto && is_large, resolution) {
+            // Among so many columns, finer thresholds mostly fit noise.
+            (true, Resolution::Exact | Resolution::Word) if self.is_wide() => return None,
+            (true, Resolution::Exact) => Resolution::Word,
+            _ => resolution,
+        };
         let mut values = self.data.columns.iter().flat_map(|column| &column.values);
         let is_redundant = resolution != Resolution::Byte
             && self.options.budget_in_force().is_set()

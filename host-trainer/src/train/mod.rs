@@ -53,12 +53,12 @@ pub use options::{ClassWeight, TrainOptions, Validate};
 use crate::cost::Cost;
 use crate::dataset::{Dataset, Task};
 use crate::error::{Error, Result};
-use crate::learn::Decision;
+use crate::learn::{Decision, Learner};
 use crate::model_file::ModelFile;
 use crate::progress::Progress;
-use crate::ranges;
 use crate::score::{self, Tally};
 use crate::window::{self, Timeline};
+use crate::{memory, ranges};
 use folds::Folding;
 use guard::Guarding;
 use held_out::Answer;
@@ -130,6 +130,7 @@ fn train_on_features(
 ) -> Result<Trained> {
     check_learnable(data)?;
     options.check_for(data)?;
+    check_memory(data, options.model)?;
     options.note_assumed_flash(progress);
     let all = Vec::from_iter((0..data.rows() as u32).filter(|&row| !data.is_unsure(row)));
     let outliers = Outliers::find(data, options.model)?;
@@ -226,6 +227,17 @@ fn decide(decision: Decision, answers: &mut [Answer]) {
     for answer in answers {
         answer.prediction = answer.log_odds.map_or(answer.prediction, |it| decision.answer(it));
     }
+}
+
+/// Refuses a table on which `learner` would run out of memory. The bytes for each cell and for each
+/// row are measured ones, beyond the table itself.
+fn check_memory(data: &Dataset, learner: Learner) -> Result<()> {
+    let [cell, row] = match learner {
+        Learner::Auto | Learner::Boosted => [14, 200],
+        _ => [8, 50],
+    };
+    let bytes = data.rows() * (cell * data.columns.len() + row);
+    memory::require(bytes as u64, "training", memory::FEWER_CELLS)
 }
 
 /// Refuses data that leaves nothing to learn.

@@ -16,6 +16,11 @@ use crate::signal::Signal;
 use crate::text::significant;
 use crate::{Dataset, Error, Progress, Result};
 
+/// Training skips windows if all together hold more samples than this, but never so many that a
+/// window's length has fewer than [`FEWEST_HOPS`] of them.
+const MOST_WINDOWED_SAMPLES: usize = 1 << 26;
+const FEWEST_HOPS: usize = 8;
+
 /// A row of features for each window of `samples`, or `None` if they are a table: `options` give no
 /// window, and they are no clips of sound.
 ///
@@ -40,9 +45,25 @@ pub fn prepare(
     counted.report(progress)?;
     dropped_by_class(samples, &short, &long).iter().for_each(|note| progress.note(note));
     check_classes(samples.classes().len(), &absent, progress)?;
-    let windows = windows(samples, plan, &long)?;
+    let hop = plan.hop * thinning(&plan, &long, progress);
+    let windows = windows(samples, Plan { hop, ..plan.clone() }, &long)?;
+    let windows = Dataset { window: Some(plan), ..windows };
     windows.check_classes()?;
     Ok(Some(windows))
+}
+
+/// Of how many windows in a row training takes one. Those between are nearly the same, and would
+/// only cost time.
+fn thinning(plan: &Plan, stretches: &[Range<usize>], progress: &dyn Progress) -> u16 {
+    let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
+    let windows: usize = stretches.iter().map(|it| it.len().saturating_sub(length) / hop).sum();
+    let step = (windows * length * plan.axes.len()).div_ceil(MOST_WINDOWED_SAMPLES);
+    let step = step.min(length / (FEWEST_HOPS * hop)).max(1);
+    if step > 1 {
+        progress
+            .note(&format!("The windows overlap so far that training takes one window in {step}."));
+    }
+    step as u16
 }
 
 /// The plan for windows of `length` samples, if the samples and the options allow one.

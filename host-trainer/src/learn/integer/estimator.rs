@@ -3,7 +3,7 @@
 use arbusto_model::spec::{Head, IntegerLinear};
 use arbusto_model::{Goal, Model};
 
-use super::{Path, Settings, Terms};
+use super::{Path, SHORTLIST, Settings, Terms};
 use crate::Evaluator;
 use crate::dataset::Task;
 use crate::error::{Error, Result};
@@ -56,6 +56,10 @@ impl Estimator for Integer<'_> {
 
     fn needs_sampling(&self) -> bool {
         true
+    }
+
+    fn derived_values(&self, fit: &Fit) -> usize {
+        if self.settings.terms == Terms::Curved { terms(fit) + SHORTLIST } else { 0 }
     }
 }
 

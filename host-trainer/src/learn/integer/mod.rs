@@ -205,6 +205,7 @@ impl<'a> Path<'a> {
         }
         let candidates: Vec<Term> =
             shortlist.iter().map(|&at| self.term(at, &self.places)).collect();
+        self.design.reserve_exact(candidates.len() * self.places.len());
         candidates.iter().for_each(|term| self.design.extend(term.standardised()));
         let (hessians, gradient) =
             (self.hessians(), self.objective.gradient(self.matrix(), &self.slopes));

@@ -14,9 +14,13 @@ use super::{Grower, Growth, Random, Ranked, TreeTarget};
 use crate::dataset::Task;
 use crate::error::{Error, Result};
 use crate::learn::{Fit, Training};
+use crate::memory;
 
 /// The most splits in all the trees of an ensemble: over a gigabyte as a model file.
 pub const MAX_SPLITS: usize = 100_000_000;
+
+/// The bytes that a split takes while the trees are being encoded.
+const SPLIT_MEMORY: u64 = 70;
 
 /// One tree of an ensemble.
 pub(super) struct Member {
@@ -145,14 +149,16 @@ fn in_bag(samples: &[WeightedRow], draws: &[u8]) -> Vec<WeightedRow> {
 
 /// Refuses an ensemble of `count` trees like its first one, if that would exhaust memory.
 fn check_size(first: &Member, count: usize) -> Result<()> {
+    const ADVICE: &str =
+        "use fewer --trees, or limit them with --max-depth, --leaves or --min-leaf";
     let splits = first.tree.splits.len();
-    if splits.saturating_mul(count) <= MAX_SPLITS {
-        return Ok(());
+    let what = format!("an ensemble of {count} trees of about {splits} splits each");
+    match splits.saturating_mul(count) {
+        all @ ..=MAX_SPLITS => memory::require(all as u64 * SPLIT_MEMORY, &what, ADVICE),
+        _ => Err(Error::Data(format!(
+            "{what} would pass the limit of {MAX_SPLITS} splits: {ADVICE}"
+        ))),
     }
-    Err(Error::Data(format!(
-        "{count} trees of about {splits} splits each would pass the limit of {MAX_SPLITS} splits: \
-         use fewer --trees, or limit them with --max-depth, --leaves or --min-leaf"
-    )))
 }
 
 /// The model that the trees make together.

@@ -117,21 +117,15 @@ impl<'a, M: Measure> Search<'a, M> {
             }
             let value = |rank: u32| f64::from(ranked.values[rank as usize]);
             let entries = self.scratch.sorter.sort(&ranked.missing_last, samples);
-            let (mut latest, mut noise) = (HashMap::new(), 0.0);
-            for entry in entries {
-                noise += latest
-                    .insert(entry.target, entry.rank)
-                    .map_or(0.0, |before| value(entry.rank) - value(before));
-            }
-            // Rounding hides noise that is finer than the column's step, which some values show.
-            let steps = ranked.values.array_windows().skip(ranked.values.len() / 2).take(32);
-            let step = steps.map(|[low, high]| high - low).reduce(f32::min);
-            let noise = noise + f64::from(step.unwrap_or(f32::MIN_POSITIVE));
-            let mut sweep = self.measure.start();
+            let (mut sweep, mut noise) = (self.measure.start(), None);
             for [entry, next] in entries.array_windows() {
                 self.measure.shift(&mut sweep, entry.target, entry.weight);
+                if self.measure.score(&sweep) < bar || entry.rank == next.rank {
+                    continue;
+                }
+                let noise = *noise.get_or_insert_with(|| spread(ranked, entries));
                 let gap = (value(next.rank) - value(entry.rank)) / noise;
-                if gap > widest && self.measure.score(&sweep) >= bar {
+                if gap > widest {
                     let view = ColumnOrder { column, missing_first: false, ..best.view };
                     (widest, chosen) =
                         (gap, RankSplit { view, rank: entry.rank, next: Some(next.rank), ..best });
@@ -216,6 +210,19 @@ impl<'a, M: Measure> Search<'a, M> {
         let inner = &values[1..values.len() - 1];
         Some(low + inner.partition_point(|&value| f64::from(value) <= drawn) as u32)
     }
+}
+
+/// The ranges of all classes in a column, added up, given the node's sorted `entries`.
+fn spread(column: &RankedColumn, entries: &[Entry]) -> f64 {
+    let (mut latest, mut spread) = (HashMap::new(), 0.0);
+    for entry in entries {
+        let value = f64::from(column.values[entry.rank as usize]);
+        spread += latest.insert(entry.target, value).map_or(0.0, |before| value - before);
+    }
+    // Rounding hides noise that is finer than the column's step, which some values show.
+    let steps = column.values.array_windows().skip(column.values.len() / 2).take(32);
+    let step = steps.map(|[low, high]| high - low).reduce(f32::min);
+    spread + f64::from(step.unwrap_or(f32::MIN_POSITIVE))
 }
 
 /// Moves sorted entries to the left one by one, and tries a split after each `allowed` one.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::cells::{Cells, Keep, SURPLUS, boxed, word};
+use crate::memory;
 use crate::table::cell::{self, Cell, Missing, Notation, spelling};
 use crate::table::convert::{Converter, Place, Value};
 use crate::table::fault::{Fault, Log};
@@ -78,6 +79,10 @@ impl Gathered {
                 break;
             }
             self.append(&parts);
+            // Columns double their memory as they grow, and are converted once they are whole.
+            let (bytes, advice) =
+                (self.origins.len() * (8 * slots.len() + 32), memory::FEWER_CELLS);
+            memory::require(bytes as u64, "reading the table", advice)?;
             if self.origins.len() > limits::ROWS {
                 return Err(Error::Data(format!(
                     "there are more rows than the limit of {}",

@@ -20,6 +20,13 @@ const CONTENDING: f64 = 0.75;
 const BRIER_TIE: f64 = 0.02;
 const LOSS_TIE: f64 = 0.25;
 
+/// Twice the instructions must lower the Brier score by this share of that standard error.
+const DOUBLED_TIME: f64 = 0.05;
+
+/// The runs of neighbouring rows into which each fold is cut, to see how far a gap between two
+/// models changes from one subject or recording to the next.
+const RUNS: usize = 4;
+
 /// A Brier score that is lower by less than this share of one mistake is not worth any flash.
 const NEGLIGIBLE_ROWS: f64 = 0.2;
 
@@ -80,7 +87,7 @@ impl<'a> Candidates<'a> {
         simpler.find(|simpler| self.is_as_good(simpler, best, left_out)).or(Some(best))
     }
 
-    /// The best of some candidates, and the cheapest of equals.
+    /// The best of some candidates, and the fastest of equals.
     fn best<'c>(
         &self,
         mut among: Vec<&'c Candidate<'a>>,
@@ -96,15 +103,18 @@ impl<'a> Candidates<'a> {
         };
         among.retain(|it| it.loss(left_out) <= least + band * error);
         if self.rule != Rule::Size {
-            let brier =
-                |it: &Candidate<'_>| it.outcomes_without(left_out).map(|it| it.brier).sum::<f64>();
+            let brier = |it: &Candidate<'_>| {
+                let doublings = (it.largest().cost.max_instructions as f64).log2();
+                let sum = it.outcomes_without(left_out).map(|it| it.brier).sum::<f64>();
+                sum + if self.rule == Rule::Brier { DOUBLED_TIME * error * doublings } else { 0.0 }
+            };
             let least = among.iter().map(|it| brier(it)).reduce(f64::min)?;
             among.retain(|it| brier(it) <= least + (BRIER_TIE * error).max(NEGLIGIBLE_ROWS));
         }
         // Of equals the last wins, whose larger size or degree all rows together may have a use for.
         let order = |&(at, it): &(usize, &Candidate<'_>)| {
             let cost = it.largest().cost;
-            (cost.flash_bytes, cost.max_instructions, Reverse(at))
+            (cost.max_instructions, cost.flash_bytes, Reverse(at))
         };
         among.into_iter().enumerate().min_by_key(order).map(|(_, candidate)| candidate)
     }
@@ -140,11 +150,13 @@ impl<'a> Candidates<'a> {
             }
             Task::Classify | Task::Anomaly => {
                 let within_chance = |measure: &dyn Fn(&Answer) -> f64| {
-                    let pairs = answers(simpler, left_out).zip(answers(best, left_out));
-                    let gaps = pairs.map(|(own, other)| measure(own) - measure(other));
-                    let (sum, squares) = gaps
-                        .fold((0.0, 0.0), |(sum, squares), gap| (sum + gap, squares + gap * gap));
-                    sum <= f64::sqrt(squares) + LUCKY_ROWS
+                    let folds =
+                        simpler.outcomes_without(left_out).zip(best.outcomes_without(left_out));
+                    let gaps = Vec::from_iter(folds.map(|(own, other)| {
+                        let pairs = own.answers.iter().zip(&other.answers);
+                        Vec::from_iter(pairs.map(|(own, other)| measure(own) - measure(other)))
+                    }));
+                    gaps.iter().flatten().sum::<f64>() <= standard_error(&gaps) + LUCKY_ROWS
                 };
                 // On a short table even a model that has learned nothing is within chance.
                 let has_learned = baseline - own >= 0.5 * (baseline - least);
@@ -199,10 +211,42 @@ impl<'a> Candidates<'a> {
     }
 }
 
+/// The standard error of the sum of `gaps`, which has one for each row of each fold.
+///
+/// The rows of one subject or recording are right or wrong together, and so are less evidence than
+/// their number suggests. They are neighbours, so the sums over runs of rows show how much less.
+fn standard_error(gaps: &[Vec<f64>]) -> f64 {
+    let rows = || gaps.iter().flatten();
+    let mean = rows().sum::<f64>() / rows().count() as f64;
+    let runs = gaps.iter().flat_map(|fold| fold.chunks(fold.len().div_ceil(RUNS).max(1)));
+    let squares =
+        Vec::from_iter(runs.map(|run| (run.iter().sum::<f64>() - mean * run.len() as f64).powi(2)));
+    let count = squares.len().max(2) as f64;
+    let of_runs = squares.iter().sum::<f64>() * count / (count - 1.0);
+    rows().map(|gap| gap * gap).sum::<f64>().max(of_runs).sqrt()
+}
+
 /// A candidate's answers on all folds but the one that is `left_out`.
 pub fn answers<'c>(
     candidate: &'c Candidate<'_>,
     left_out: Option<usize>,
 ) -> impl Iterator<Item = &'c Answer> {
     candidate.outcomes_without(left_out).flat_map(|outcome| &outcome.answers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::standard_error;
+
+    #[test]
+    fn a_gain_on_one_subject_is_less_sure_than_the_same_gain_on_all() {
+        let folds = |gains: fn(usize, usize) -> bool| {
+            Vec::from_iter(
+                (0..5).map(|fold| (0..100).map(|row| f64::from(gains(fold, row))).collect()),
+            )
+        };
+        // The root of 25 rows, and then of 20 / 19 times the squares of 23.75 and of 19 times 1.25.
+        assert_eq!(standard_error(&folds(|_, row| row % 20 == 0)), 5.0);
+        assert_eq!(standard_error(&folds(|fold, row| fold == 2 && row < 25)), 25.0);
+    }
 }

@@ -224,7 +224,8 @@ impl<'a> Search<'a> {
     /// Trains the winner on all rows, or on as many as time and memory allow.
     fn refit(&self, winner: &Candidate<'_>) -> Result<Option<Fit>> {
         let Training { rows, explain, progress, .. } = self.training;
-        let most = (FINAL_VALUES / self.values_in_a_row()).clamp(20_000, 400_000);
+        let values = self.values_in_a_row() + winner.largest().derived_values;
+        let most = (FINAL_VALUES / values).clamp(20_000, 400_000);
         let set = self
             .problem
             .training_set(rows, if winner.estimator.needs_sampling() { most } else { rows.len() });

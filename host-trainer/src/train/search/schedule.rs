@@ -10,6 +10,9 @@ use crate::train::sample::thin;
 /// The search stops adding folds, after the second, once they hold out this many rows.
 const ENOUGH_HELD_OUT: usize = 6000;
 
+/// Or once those rows have this many values, columns and classes together, since each takes time.
+const ENOUGH_VALUES: usize = 600_000;
+
 /// The most rows of a fold that are scored. They fix an accuracy to within half a point.
 const MOST_HELD_OUT: usize = 10_000;
 
@@ -54,12 +57,14 @@ impl Schedule {
         let mut numbered: Vec<_> = all.into_iter().rev().enumerate().collect();
         numbered.sort_by_key(|(at, _)| at % 2);
         let (mut search, mut rest, mut held_out) = (Vec::new(), Vec::new(), 0);
+        let values = data.columns.len() + data.classes().len();
+        let enough = ENOUGH_HELD_OUT.min(ENOUGH_VALUES / values);
         for (_, mut fold) in numbered {
             // Events come from consecutive windows, so none of those can be left out.
             if options.background.is_none() {
                 fold.held_out = scored(data, &fold.held_out, options.seed);
             }
-            let needed = search.len() < 2 || held_out < ENOUGH_HELD_OUT;
+            let needed = search.len() < 2 || held_out < enough;
             held_out += fold.held_out.len();
             if needed { &mut search } else { &mut rest }.push(fold);
         }

@@ -13,6 +13,8 @@ pub struct Outcome {
     pub description: String,
     pub complexity: Complexity,
     pub cost: Cost,
+    /// See [`Estimator::derived_values`].
+    pub derived_values: usize,
     /// The weighted sum of [`Validator::loss`] over the answers.
     pub loss: f64,
     /// The weighted sum of their Brier scores.
@@ -47,7 +49,8 @@ impl Validator<'_> {
         let loss = answers.iter().map(|answer| self.loss(answer)).sum::<f64>().min(f64::MAX / 8.0);
         let brier = answers.iter().map(|answer| self.brier(answer)).sum();
         let (description, complexity) = (estimator.describe(&fit), estimator.complexity(&fit));
-        Ok(Some(Outcome { description, complexity, cost: encoded.cost, loss, brier, answers }))
+        let (cost, derived_values) = (encoded.cost, estimator.derived_values(&fit));
+        Ok(Some(Outcome { description, complexity, cost, derived_values, loss, brier, answers }))
     }
 
     /// What the search minimises, for one answer.
