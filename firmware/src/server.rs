@@ -274,6 +274,7 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
             return Some(Reply::Sample { index, reading: None });
         };
 
+        let is_detector = session.model().anomaly_threshold().is_some();
         let outcome = session.sense(&mut self.clock, reading)?;
         // The bits of probabilities are in the same order as their values.
         let probabilities: &[u32] = cast_slice(outcome.probabilities);
@@ -283,7 +284,11 @@ impl<S: Serial, C: Clock, X: Sensor, P: OutputPin, const N: usize> Server<'_, S,
             Some(class) => probabilities.get(usize::from(class)),
             None => probabilities.iter().max(),
         };
-        let probability = probability.copied().unwrap_or(0);
+        let mut probability = probability.copied().unwrap_or(0);
+        if let (true, &[score, furthest]) = (is_detector, probabilities) {
+            let (is_anomaly, furthest) = (shown == Some(1), furthest as u16);
+            (answer, probability) = (PredictionBits::Detection { is_anomaly, furthest }, score);
+        }
         if session.model().events().is_some() {
             shown = session.current_event();
             if !matches!(answer, PredictionBits::Event(_)) {

@@ -163,6 +163,13 @@ pub enum PredictionBits {
     Event(u16),
     /// Live, a model of events gives this for every window that starts none.
     NoEvent,
+    /// Live, an anomaly detector gives this in place of its class.
+    Detection {
+        /// Whether the window is an anomaly.
+        is_anomaly: bool,
+        /// The feature that is furthest from normal.
+        furthest: u16,
+    },
 }
 
 /// The time, instructions and stack that one or more calls of the evaluator took.
@@ -183,7 +190,8 @@ pub struct Decision {
     pub index: u32,
     /// The prediction.
     pub answer: PredictionBits,
-    /// The bits of the class's probability or, without a class, of the highest one.
+    /// The bits of the class's probability or, without a class, of the highest one. With a
+    /// [`PredictionBits::Detection`] it is the score.
     pub probability: u32,
     /// The samples that were dropped since the stream began. Each gap starts a new window.
     pub dropped: u32,
@@ -254,6 +262,7 @@ impl From<PredictionBits> for Prediction {
         match answer {
             PredictionBits::Class(class) | PredictionBits::Event(class) => Self::Class(class),
             PredictionBits::Unknown | PredictionBits::NoEvent => Self::Unknown,
+            PredictionBits::Detection { is_anomaly, .. } => Self::Class(is_anomaly.into()),
             PredictionBits::Value(bits) => Self::Value(f32::from_bits(bits)),
         }
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use arbusto_model::Prediction;
 use arbusto_model::about::{About, ColumnInfo};
+use arbusto_model::{Anomaly, Prediction};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -81,6 +81,7 @@ impl Ending {
                 Some(
                     event @ (Event::Sample { dropped, .. }
                     | Event::Decision { dropped, .. }
+                    | Event::Detection { dropped, .. }
                     | Event::NoEvent { dropped }),
                 ) => {
                     if dropped > 0 {
@@ -115,9 +116,25 @@ fn foreign_axes(columns: &[ColumnInfo], board: &str) -> Option<String> {
     })
 }
 
+/// What a detector has found in the window that ends at `index`, as JSON and as a line.
+fn detection(
+    index: u32,
+    is_anomaly: bool,
+    Anomaly { score, furthest }: Anomaly,
+    features: &[ColumnInfo],
+) -> (serde_json::Value, String) {
+    let answer = if is_anomaly { "anomaly" } else { "normal" };
+    let name = features.get(usize::from(furthest)).map(|feature| feature.name.clone());
+    let name = name.unwrap_or_else(|| format!("feature {furthest}"));
+    let line = format!("{index:>8}  {answer:7}  {score:>10}  {}", printable(&name));
+    (json!({ "sample": index, "prediction": answer, "score": score, "furthest": name }), line)
+}
+
 pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut device = Device::open(&args.port)?;
-    let About { classes: labels, columns, .. } = device.about()?;
+    let About { classes: labels, columns, normal, .. } = device.about()?;
+    let detector = normal.map(|_| device.model_file()).transpose()?.flatten();
+    let features = detector.map_or(Vec::new(), |file| file.features());
     let caveat = foreign_axes(&columns, device.board());
     let stream = device.monitor()?;
     caveat.iter().for_each(|caveat| terminal.note(caveat));
@@ -125,13 +142,21 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let width = labels.iter().map(|label| label.chars().count()).fold(unknown.len(), usize::max);
     let (mut objects, mut lost, mut gaps_in_a_row) = (Vec::new(), 0, 0);
     args.ending.follow(stream, terminal, |event| {
-        let (Event::Decision { dropped, .. } | Event::NoEvent { dropped }) = event else {
+        let (Event::Decision { dropped, .. }
+        | Event::Detection { dropped, .. }
+        | Event::NoEvent { dropped }) = event
+        else {
             return Ok(());
         };
         lost += u64::from(dropped);
         gaps_in_a_row = if dropped > 0 { gaps_in_a_row + 1 } else { 0 };
         if gaps_in_a_row == 2 {
             terminal.note(TOO_SLOW);
+        }
+        if let Event::Detection { index, is_anomaly, found, .. } = event {
+            let (object, line) = detection(index, is_anomaly, found, &features);
+            objects.extend(args.json.then_some(object));
+            return if args.json { Ok(()) } else { terminal.print(line) };
         }
         let Event::Decision { index, prediction, probability, .. } = event else { return Ok(()) };
         let label = |class: u16| labels.get(usize::from(class)).cloned();

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use arbusto_model::Prediction;
 use arbusto_model::about::About;
+use arbusto_model::{Anomaly, Prediction};
 use arbusto_protocol::frame::UNASKED;
-use arbusto_protocol::message::{PredictionBits, Reading, Reply, Request};
+use arbusto_protocol::message::{Decision, PredictionBits, Reading, Reply, Request};
 
 use super::connection::{ATTEMPTS, Device, TIMEOUT};
-use crate::{Error, Result};
+use crate::{Error, ModelFile, Result};
 
 /// A sensor that fails for this long without a break is given up.
 const LONGEST_FAULT: Duration = Duration::from_secs(5);
@@ -36,6 +36,17 @@ pub enum Event {
     },
     /// A model of events has classified a window that starts none.
     NoEvent {
+        /// The samples that were lost since the previous window.
+        dropped: u32,
+    },
+    /// An anomaly detector has scored a window.
+    Detection {
+        /// The number of its last sample, from 0.
+        index: u32,
+        /// Whether the score is above the threshold.
+        is_anomaly: bool,
+        /// How far the window is from normal, and in which feature.
+        found: Anomaly,
         /// The samples that were lost since the previous window.
         dropped: u32,
     },
@@ -74,9 +85,19 @@ impl Device {
     /// Its model's labels and axes. They are missing if the slot had no room for them.
     pub fn about(&mut self) -> Result<About> {
         let Some(model) = self.model else { return Ok(About::default()) };
+        Ok(About::from_bytes(&self.read_slot(model.length)?).unwrap_or_default())
+    }
+
+    /// The whole file of its model, if the slot had room for that.
+    pub fn model_file(&mut self) -> Result<Option<ModelFile>> {
+        Ok(ModelFile::from_bytes(self.read_slot(0)?).ok())
+    }
+
+    /// The content of the active slot from `start` on.
+    fn read_slot(&mut self, start: u32) -> Result<Vec<u8>> {
         let mut section = Vec::new();
         while section.len() < self.limits.slot_bytes as usize {
-            let offset = model.length.saturating_add(section.len() as u32);
+            let offset = start.saturating_add(section.len() as u32);
             let chunk = self.ask(&Request::Read { offset }, TIMEOUT, |reply| match reply {
                 Reply::Content(bytes) => Some(bytes.to_vec()),
                 _ => None,
@@ -86,7 +107,7 @@ impl Device {
             }
             section.extend(chunk);
         }
-        Ok(About::from_bytes(&section).unwrap_or_default())
+        Ok(section)
     }
 }
 
@@ -129,14 +150,18 @@ impl<'a> SensorStream<'a> {
             Reply::Decision(decision) => self.advance(decision.index).map(|_| {
                 let before = std::mem::replace(&mut self.dropped, decision.dropped);
                 let dropped = decision.dropped.saturating_sub(before);
-                if decision.answer == PredictionBits::NoEvent {
-                    return Event::NoEvent { dropped };
-                }
-                Event::Decision {
-                    index: decision.index,
-                    prediction: decision.answer.into(),
-                    probability: f32::from_bits(decision.probability),
-                    dropped,
+                let Decision { index, answer, probability, .. } = decision;
+                match answer {
+                    PredictionBits::NoEvent => Event::NoEvent { dropped },
+                    PredictionBits::Detection { is_anomaly, furthest } => {
+                        let found = Anomaly { score: probability as i32, furthest };
+                        Event::Detection { index, is_anomaly, found, dropped }
+                    }
+                    _ => {
+                        let (prediction, probability) =
+                            (answer.into(), f32::from_bits(probability));
+                        Event::Decision { index, prediction, probability, dropped }
+                    }
                 }
             }),
             _ => None,

@@ -55,7 +55,8 @@ impl<'a> Guarding<'a> {
         let (budget, seed) = (options.budget_in_force(), options.seed);
         let mut classes = vec![Vec::new(); data.classes().len()];
         if let Target::Classes { labels, .. } = &data.target {
-            (0..).zip(labels).for_each(|(row, &class)| classes[usize::from(class)].push(row));
+            let rows = (0..).zip(labels).filter(|&(row, _)| !data.is_unsure(row));
+            rows.for_each(|(row, &class)| classes[usize::from(class)].push(row));
         }
         classes.retain(|rows| !rows.is_empty());
         Some(Self { data, ranked: centres::by_classes(data, &classes), classes, budget, seed })
@@ -148,7 +149,8 @@ impl<'a> Guarding<'a> {
 
     /// Each class with its share of the centres or, if they are too few for that, all as one.
     fn parts(&self, size: &Size, folds: &[Fold]) -> Result<Vec<Part>> {
-        let all = [Vec::from_iter(0..self.data.rows() as u32)];
+        let mut all = [self.classes.concat()];
+        all[0].sort_unstable();
         let classes = if size.centres < self.classes.len() { &all } else { &self.classes[..] };
         let part = |(at, rows): (usize, &Vec<u32>)| {
             let share = (size.centres + at) / classes.len();

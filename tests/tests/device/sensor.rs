@@ -68,6 +68,28 @@ fn recorded_poses_are_learned_and_then_recognised_live() {
 }
 
 #[test]
+fn a_detector_scores_a_new_pose_live_as_the_host_does_and_names_the_axis() {
+    let (folder, mut bench) = (Folder::new(), Bench::start(blank("mps2-an385").arguments(SENSOR)));
+    let noise = |at: usize, prime: usize| (at * at + at) % prime;
+    let line = |at| format!("{},{},{}", 328 + noise(at, 5), 107 + noise(at, 7), 489 + noise(at, 3));
+    folder.write("north.csv", csv("x,y,z", 400, line));
+    train(&folder, "m.arb", "north.csv --task anomaly --window 8 --sample-rate 100 --input i16");
+    let run = folder.json(&format!("run m.arb north.csv --port {} --push", bench.port));
+    assert_eq!((&run["rows"], &run["mismatches"]), (&99.into(), &0.into()));
+
+    point(&mut bench, [30_000, 40_000, 50_000]);
+    folder.write("turned.csv", csv("x,y,z", 8, |_| "330,440,490".to_owned()));
+    let live = folder.json(&format!("monitor --port {} --count 1", bench.port));
+    let [answer, score, furthest] =
+        ["prediction", "score", "furthest"].map(|key| &live["predictions"][0][key]);
+    let furthest = furthest.as_str().unwrap();
+    let host = folder.ok("predict m.arb turned.csv --proba");
+    assert_eq!(host, format!("prediction,score,furthest\nanomaly,{score},{furthest}\n"));
+    assert!(answer == "anomaly" && furthest.starts_with("y_"), "{live}");
+    assert!(shows(&mut bench, 0x4002_f004, 1));
+}
+
+#[test]
 fn a_model_that_the_sensor_cannot_feed_says_why() {
     let folder = Folder::new();
     folder.write(
