@@ -2,10 +2,12 @@
 //!
 //! A layer first lists its inputs that are not 0, which after a rectifier are fewer than half, and
 //! then goes through that list once for every eight units. A word holds two sums, each plus 2^15,
-//! so one multiplication serves both weights of a byte. Carries between the two cancel, because the
+//! so one multiplication serves two weights. Carries between the two cancel, because the
 //! loader has proved that each finished sum fits its half.
 //!
 //! With debug assertions, as in every test, each unchecked access is checked after all.
+
+use core::mem::take;
 
 use super::keys::step;
 use super::raw::{as_u16, store};
@@ -37,15 +39,14 @@ pub(crate) unsafe fn evaluate<T: Value>(
     // is a scale for each term if there are any.
     unsafe {
         let (sums, list) = work.split_at_mut_unchecked(layers.sum_words());
+        let (sums, scales) = (as_u16(sums), layers.scales.as_chunks().0);
         for at in 0..terms.len() {
-            let scales = layers.scales.as_chunks().0;
             let scale = if scales.is_empty() { None } else { Some(scales.get_unchecked(at)) };
-            let input = first_input(*terms.get_unchecked(at), scale, layers.missing);
-            *as_u16(sums).get_unchecked_mut(at) = input.to_le();
+            *sums.get_unchecked_mut(at) = first_input(*terms.get_unchecked(at), scale, layers.missing);
         }
         all_layers(layers.table, terms.len(), sums, list.as_chunks_mut().0);
         for at in 0..scores.len() {
-            let sum = i32::from(u16::from_le(*as_u16(sums).get_unchecked(at)));
+            let sum = i32::from(*sums.get_unchecked(at));
             store(scores.get_unchecked_mut(at), sum + (layers.base - MIDDLE));
         }
     }
@@ -73,24 +74,30 @@ fn first_input<T: Value>(term: T, scale: Option<&[u8; Scale::BYTES]>, missing: u
 ///
 /// As for [`evaluate`], whose `work` is `sums` and `list`.
 #[inline]
-unsafe fn all_layers(mut table: &[u8], mut inputs: usize, sums: &mut [i32], list: &mut [Entry]) {
-    // SAFETY: the table is whole layers and then three zeros, so four bytes can be read from any
-    // place in a row. The sums have room for whole groups, and the list for every row and its end.
+unsafe fn all_layers(mut table: &[u8], mut inputs: usize, sums: &mut [u16], list: &mut [Entry]) {
+    // SAFETY: the table is at least one whole layer and then three zeros, so four bytes can be read
+    // from any place in a row. The sums are aligned to a word and have room for whole groups, and
+    // the list has room for every row and its end.
     unsafe {
-        while *table.get_unchecked(0) != 0 {
+        loop {
             let (header, rows) = table.split_first_chunk().unwrap_unchecked();
-            let header = LayerHeader::read(header);
-            let total = list_rows(header, as_u16(sums).get_unchecked(..inputs), list);
+            let (header, mut at) = (LayerHeader::read(header), 0);
+            let total = list_rows(header, sums.get_unchecked(..inputs), list);
             // Each weight is stored plus 8.
             let start = (MIDDLE - 8 * total).wrapping_mul(0x1_0001);
-            let mut at = 0;
-            while at < header.row_bytes() {
-                let group = sums.get_unchecked_mut(at..at + 4).try_into().unwrap_unchecked();
+            loop {
+                let group = sums.get_unchecked_mut(2 * at..).first_chunk_mut().unwrap_unchecked();
                 add_rows(group, rows.get_unchecked(at..), list, start);
-                at += 4;
+                at += Layers::GROUP / 2;
+                if at >= header.row_bytes() {
+                    break;
+                }
             }
             table = rows.get_unchecked((BIAS_ROWS + inputs) * header.row_bytes()..);
             inputs = header.units.into();
+            if *table.get_unchecked(0) == 0 {
+                break;
+            }
         }
     }
 }
@@ -101,26 +108,22 @@ unsafe fn all_layers(mut table: &[u8], mut inputs: usize, sums: &mut [i32], list
 ///
 /// `list` must have room for the rows of the bias and of `inputs`, and for one more entry.
 #[inline(always)]
-unsafe fn list_rows(header: LayerHeader, inputs: &[u16], list: &mut [Entry]) -> i32 {
+unsafe fn list_rows(header: LayerHeader, inputs: &[u16], mut list: &mut [Entry]) -> i32 {
     let (row_bytes, constant) = (header.row_bytes() as i32, i32::from(header.constant));
     let mut push = {
-        let mut rest = list;
         #[inline(always)]
         move |entry| {
             // SAFETY: it is called at most once for each row, and once more.
-            let (first, later) =
-                unsafe { core::mem::take(&mut rest).split_first_mut().unwrap_unchecked() };
-            (*first, rest) = (entry, later);
+            let (first, later) = unsafe { take(&mut list).split_first_mut().unwrap_unchecked() };
+            (*first, list) = (entry, later);
         }
     };
     push([0, constant]);
     push([row_bytes, 16 * constant]);
     let (mut gap, mut total) = (0, 17 * constant);
     for &input in inputs {
-        let activation = (i32::from(u16::from_le(input)) - MIDDLE) >> (header.shift % 32);
         gap += row_bytes;
-        if activation > 0 {
-            let activation = activation.min(header.top.into());
+        if let Some(activation) = header.activation(i32::from(input) - MIDDLE) {
             push([gap, activation]);
             (gap, total) = (0, total + activation);
         }
@@ -129,47 +132,47 @@ unsafe fn list_rows(header: LayerHeader, inputs: &[u16], list: &mut [Entry]) -> 
     total
 }
 
-/// Sets eight sums to `start` plus the products of the listed `rows`, four bytes of each.
+/// Sets eight sums to a half of `start` plus the products of the listed `rows`, four bytes of each.
 ///
 /// # Safety
 ///
-/// `list` must have its end, and before that name only places in `rows` that have four bytes.
+/// `list` must have a row and then its end, and name only places in `rows` that have four bytes.
 #[cfg(not(all(target_arch = "arm", target_os = "none", not(target_has_atomic = "32"))))]
 #[inline(always)]
-unsafe fn add_rows(group: &mut [i32; 4], mut rows: &[u8], mut list: &[Entry], start: i32) {
-    let [mut a, mut b, mut c, mut d] = [start; 4];
-    loop {
-        // SAFETY: the caller vouches for both.
-        let (&[w, x, y, z], activation) = unsafe {
-            let (&[gap, activation], later) = list.split_first().unwrap_unchecked();
-            if activation == 0 {
+unsafe fn add_rows(group: &mut [u16; 8], mut rows: &[u8], mut list: &[Entry], start: i32) {
+    // With the mask in a register, a Cortex-M3 shifts and masks in one instruction.
+    let (mask, [mut a, mut b, mut c, mut d]) = (super::opaque(0x000f_000f) as i32, [start; 4]);
+    // SAFETY: the caller vouches for the list and the rows.
+    unsafe {
+        loop {
+            let [gap, activation] = *list.get_unchecked(0);
+            (rows, list) = (rows.get_unchecked(gap as usize..), list.get_unchecked(1..));
+            let weights = i32::from_le_bytes(*rows.first_chunk().unwrap_unchecked());
+            a = a.wrapping_add((weights & mask) * activation);
+            b = b.wrapping_add((weights >> 4 & mask) * activation);
+            c = c.wrapping_add((weights >> 8 & mask) * activation);
+            d = d.wrapping_add((weights >> 12 & mask) * activation);
+            if list.get_unchecked(0)[1] == 0 {
                 break;
             }
-            (rows, list) = (rows.get_unchecked(gap as usize..), later);
-            (rows.first_chunk().unwrap_unchecked(), activation)
-        };
-        let add = {
-            #[inline(always)]
-            |sums: i32, byte: u8| {
-                let weights = (i32::from(byte) | i32::from(byte) << 12) & 0x000f_000f;
-                sums.wrapping_add(weights.wrapping_mul(activation))
-            }
-        };
-        (a, b, c, d) = (add(a, w), add(b, x), add(c, y), add(d, z));
+        }
     }
-    *group = [a.to_le(), b.to_le(), c.to_le(), d.to_le()];
+    [group[0], group[1], group[2], group[3]] = [a as u16, b as u16, c as u16, d as u16];
+    [a, b, c, d] = [a >> 16, b >> 16, c >> 16, d >> 16];
+    [group[4], group[5], group[6], group[7]] = [a as u16, b as u16, c as u16, d as u16];
 }
 
-/// The same for a Cortex-M0, on which compilers keep the sums on the stack.
+/// The same for a Cortex-M0, which cannot load a word that is not aligned, and on which compilers
+/// keep the sums on the stack. Here the two weights of a byte share a multiplication.
 ///
 /// # Safety
 ///
-/// As for the portable function.
+/// As for the portable function, and `group` must be aligned to a word.
 #[cfg(all(target_arch = "arm", target_os = "none", not(target_has_atomic = "32")))]
 #[inline(always)]
-unsafe fn add_rows(group: &mut [i32; 4], rows: &[u8], list: &[Entry], start: i32) {
+unsafe fn add_rows(group: &mut [u16; 8], rows: &[u8], list: &[Entry], start: i32) {
     #[unsafe(naked)]
-    unsafe extern "C" fn add(group: *mut i32, rows: *const u8, list: *const Entry, start: i32) {
+    unsafe extern "C" fn add(group: *mut u16, rows: *const u8, list: *const Entry, start: i32) {
         core::arch::naked_asm!(
             "push {{r0, r4-r7, lr}}; movs r6, r3; movs r7, r3; mov r12, r3; mov lr, r3",
             "movs r4, #1; lsls r4, #12; adds r4, #1",
@@ -185,6 +188,5 @@ unsafe fn add_rows(group: &mut [i32; 4], rows: &[u8], list: &[Entry], start: i32
         )
     }
     // SAFETY: it makes the accesses of the portable function, and keeps the calling convention.
-    // The first entry of the list is never its end.
     unsafe { add(group.as_mut_ptr(), rows.as_ptr(), list.as_ptr(), start) }
 }

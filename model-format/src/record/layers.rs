@@ -68,10 +68,11 @@ impl LayerHeader {
         (self.units as usize).div_ceil(2)
     }
 
-    /// What a weight multiplies if the layer is given `input`.
+    /// What a weight multiplies if the layer is given `input`, unless that is 0.
     #[inline(always)]
-    pub fn activation(&self, input: i32) -> i32 {
-        input.wrapping_shr(self.shift.into()).min(self.top.into()).max(0)
+    pub fn activation(&self, input: i32) -> Option<i32> {
+        let shifted = input.wrapping_shr(self.shift.into());
+        if shifted > 0 { Some(shifted.min(self.top.into())) } else { None }
     }
 }
 

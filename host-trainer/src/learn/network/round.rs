@@ -129,7 +129,7 @@ fn raise_top(layer: &mut Layer, most: u8) {
 /// The layer's sums for one row of inputs.
 fn sums(layer: &Layer, inputs: &[i32]) -> Vec<i32> {
     let (header, constant) = (layer.header, i32::from(layer.header.constant));
-    let factors = inputs.iter().map(|&input| header.activation(input));
+    let factors = inputs.iter().map(|&input| header.activation(input).unwrap_or(0));
     let mut sums = vec![0; header.units.into()];
     let rows = layer.weights.chunks(sums.len());
     for (factor, row) in [constant, 16 * constant].into_iter().chain(factors).zip(rows) {

@@ -8,9 +8,9 @@
 typedef struct { uint32_t gap, activation; } {{ own }}entry_t;
 
 /* Sets eight sums to `start` plus the products of the listed rows. A word holds two sums, so one
- * multiplication serves both weights of a byte. */
+ * multiplication serves two weights. */
 #if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__) && !defined(__ARMEB__)
-/* On a Cortex-M0, compilers would keep the sums on the stack. */
+/* A Cortex-M0 cannot load a word that is not aligned, and compilers keep its sums on the stack. */
 #define ARBUSTO_$$_IN_REGISTER __attribute__((unused))
 static __attribute__((naked, noinline, unused)) void {{ own }}add_rows(
         ARBUSTO_$$_IN_REGISTER uint16_t *sums, ARBUSTO_$$_IN_REGISTER const uint8_t *row,
@@ -31,16 +31,19 @@ static __attribute__((naked, noinline, unused)) void {{ own }}add_rows(
 #else
 ARBUSTO_$$_INLINE void {{ own }}add_rows(uint16_t *sums, const uint8_t *row,
         const {{ own }}entry_t *entry, uint32_t start) {
-    uint32_t a = start, b = start, c = start, d = start;
+    uint32_t a = start, b = start, c = start, d = start, mask = 0x000f000fu;
+    $_keep(mask);
     do {
+        uint32_t weights;
         row += entry->gap;
+        weights = $_u8(row) | $_u8(row + 1) << 8 | $_u8(row + 2) << 16 | $_u8(row + 3) << 24;
 {% for sums in "abcd" %}
-        {{ sums }} += (($_u8(row + {{ loop.index0 }}) | $_u8(row + {{ loop.index0 }}) << 12) & 0x000f000fu) * entry->activation;
+        {{ sums }} += (weights >> {{ 4 * loop.index0 }} & mask) * entry->activation;
 {% endfor %}
     } while ((++entry)->activation != 0);
 {% for sums in "abcd" %}
-    sums[{{ 2 * loop.index0 }}] = (uint16_t){{ sums }};
-    sums[{{ 2 * loop.index0 + 1 }}] = (uint16_t)({{ sums }} >> 16);
+    sums[{{ loop.index0 }}] = (uint16_t){{ sums }};
+    sums[{{ loop.index0 + 4 }}] = (uint16_t)({{ sums }} >> 16);
 {% endfor %}
 }
 #endif
@@ -68,18 +71,21 @@ ARBUSTO_$$_INLINE void {{ own }}score(const $_feature_t *x, int32_t *scores) {
         const uint32_t row_bytes = ($_u8(layer) + 1) >> 1, constant = $_u8(layer + 3);
         uint32_t gap = 0, total = 17 * constant, at;
         {{ own }}entry_t *entry = list + 2;
+        const uint16_t *input;
         list[0].gap = 4;
         list[0].activation = constant;
         list[1].gap = row_bytes;
         list[1].activation = 16 * constant;
-        for (i = 0; i < inputs; i++) {
-            int32_t activation = ((int32_t)sums.of[i] - 32768) >> $_u8(layer + 1);
+        for (input = sums.of; input != sums.of + inputs; input++) {
+            uint32_t activation = *input;
             gap += row_bytes;
-            if (activation <= 0) continue;
-            if (activation > (int32_t)$_u8(layer + 2)) activation = (int32_t)$_u8(layer + 2);
+            if (activation >> 15 == 0) continue;
+            activation = (activation & 0x7fff) >> $_u8(layer + 1);
+            if (activation == 0) continue;
+            if (activation > $_u8(layer + 2)) activation = $_u8(layer + 2);
             entry->gap = gap;
-            entry++->activation = (uint32_t)activation;
-            total += (uint32_t)activation;
+            entry++->activation = activation;
+            total += activation;
             gap = 0;
         }
         entry->activation = 0;
