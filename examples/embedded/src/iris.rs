@@ -83,14 +83,14 @@ pub fn scores(x: &[Feature; COLUMNS]) -> [Score; SCORES] {
 
 #[inline(always)]
 fn answer(x: &[Feature; COLUMNS]) -> Prediction {
-    kernel::with_zeros(#[inline(always)] |scratch: &mut [i32; MODEL.parts().scorer.scratch_words()]| {
+    kernel::with_scratch(#[inline(always)] |scratch: &mut [i32; MODEL.parts().scorer.scratch_words()]| {
         MODEL.predict(x, scratch).unwrap_or(Prediction::Unknown)
     })
 }
 
 #[inline(always)]
 fn with_scores(x: &[Feature; COLUMNS], then: impl FnOnce(Scores<'_>)) {
-    kernel::with_zeros(#[inline(always)] |scratch: &mut [i32; MODEL.scratch_words()]| {
+    kernel::with_scratch(#[inline(always)] |scratch: &mut [i32; MODEL.scratch_words()]| {
         if let Ok(scores) = MODEL.scores(x, scratch) {
             then(scores);
         }

@@ -2,7 +2,7 @@
 
 use super::keys::saturate;
 use super::number::word;
-use super::pairs;
+use super::{pairs, rows};
 use crate::input::Value;
 use crate::record::{Product, read_float_product};
 
@@ -65,6 +65,26 @@ pub(crate) fn integer<K: Value, const BYTES: usize>(
             };
             sum.wrapping_add(i32::from(weight).wrapping_mul(term.word()))
         })
+    });
+}
+
+/// Scores from `i8` weights, three at a time. There must be at least three, and a term.
+#[inline(always)]
+pub(crate) fn in_threes<K: Value>(weights: &[u8], bias: &[u8], terms: &[K], scores: &mut [i32]) {
+    let mut left = scores.len();
+    loop {
+        // The pass that ends at the first score may repeat one or two of the pass before.
+        left = left.saturating_sub(3);
+        let sums = scores.get_mut(left..).and_then(<[_]>::first_chunk_mut);
+        if let (Some(sums), Some(weights)) = (sums, weights.get(left * terms.len()..)) {
+            rows::three(weights, terms, sums);
+        }
+        if left == 0 {
+            break;
+        }
+    }
+    pairs::fill(scores, bias.as_chunks().0, |score, &bias| {
+        *score = score.wrapping_add(i32::from_le_bytes(bias));
     });
 }
 

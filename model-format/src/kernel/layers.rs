@@ -42,7 +42,8 @@ pub(crate) unsafe fn evaluate<T: Value>(
         let (sums, scales) = (as_u16(sums), layers.scales.as_chunks().0);
         for at in 0..terms.len() {
             let scale = if scales.is_empty() { None } else { Some(scales.get_unchecked(at)) };
-            *sums.get_unchecked_mut(at) = first_input(*terms.get_unchecked(at), scale, layers.missing);
+            *sums.get_unchecked_mut(at) =
+                first_input(*terms.get_unchecked(at), scale, layers.missing);
         }
         all_layers(layers.table, terms.len(), sums, list.as_chunks_mut().0);
         for at in 0..scores.len() {

@@ -21,10 +21,12 @@ mod pairs;
 #[allow(unsafe_code)]
 pub(crate) mod raw;
 #[allow(unsafe_code)]
+mod rows;
+#[allow(unsafe_code)]
 pub(crate) mod walk;
 #[cfg(feature = "alloc")]
 #[allow(unsafe_code)]
 pub(crate) mod walk_rows;
 
 pub(crate) use raw::opaque;
-pub use raw::{read, read_word, with_zeros};
+pub use raw::{read, read_word, with_scratch};

@@ -47,16 +47,20 @@ pub(super) fn store(place: &mut i32, word: i32) {
     unsafe { ptr::write_volatile(place, word) }
 }
 
-/// Lends `N` zeros on the stack. Unlike an array's, they link neither `memset` nor `memcpy`.
+/// Lends `N` words of scratch memory on the stack, whose values mean nothing. A Cortex-M spends no
+/// instruction on them.
 #[inline(always)]
-pub fn with_zeros<T: Copy + Default, const N: usize, R>(then: impl FnOnce(&mut [T; N]) -> R) -> R {
-    let mut array = MaybeUninit::<[T; N]>::uninit();
-    // SAFETY: each place lies in the array, and all have been written before it is lent.
+pub fn with_scratch<const N: usize, R>(then: impl FnOnce(&mut [i32; N]) -> R) -> R {
+    let mut words = MaybeUninit::<[i32; N]>::uninit();
+    let first = words.as_mut_ptr().cast::<i32>();
+    // SAFETY: to the compiler the assembly may have written any values to all of the words, and a
+    // chip's RAM keeps whichever it has. Elsewhere each is written, without a call of `memset`.
     then(unsafe {
-        for at in (0..N).rev() {
-            array.as_mut_ptr().cast::<T>().add(at).write_volatile(T::default());
-        }
-        array.assume_init_mut()
+        #[cfg(all(target_arch = "arm", target_os = "none"))]
+        core::arch::asm!("/* {0} */", in(reg) first, options(nostack, preserves_flags));
+        #[cfg(not(all(target_arch = "arm", target_os = "none")))]
+        (0..N).for_each(|at| first.add(at).write_volatile(0));
+        words.assume_init_mut()
     })
 }
 

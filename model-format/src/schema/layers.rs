@@ -32,7 +32,7 @@ impl Layers<'_> {
 
     /// The words of scratch memory: the sums, and a list of the rows of a layer with its end.
     #[inline(always)]
-    pub const fn scratch_words(&self) -> usize {
+    pub(crate) const fn scratch_words(&self) -> usize {
         self.sum_words() + 2 * (BIAS_ROWS + self.widest as usize + 1)
     }
 }

@@ -59,13 +59,12 @@ impl Ends {
             let is_worth = self.weights(hidden) <= weights || matches!(hidden, [..=AMPLE_UNITS]);
             Ok(is_worth && fits(self.outline(hidden))?)
         };
-        // The first of two layers has whole groups, which take no more time than parts of one.
-        let least = self.outputs.max(AMPLE_UNITS);
-        let firsts = (least.next_multiple_of(Layers::GROUP)..=most).step_by(Layers::GROUP);
-        let second = |first: usize| least.max(first * 3 / 4);
-        if let Some(first) = largest(firsts, |first| allows(&[first, second(first)]))? {
-            let found = largest(second(first)..=first, |second| allows(&[first, second]))?;
-            return Ok(found.map(|second| vec![first, second]));
+        // Two layers grow in turn by whole groups, which take no more time than parts of one.
+        let both = |groups: usize| [groups.div_ceil(2), groups / 2].map(|it| it * Layers::GROUP);
+        let least = self.outputs.max(AMPLE_UNITS).div_ceil(Layers::GROUP);
+        let groups = 2 * least..=2 * (most / Layers::GROUP);
+        if let Some(groups) = largest(groups, |groups| allows(&both(groups)))? {
+            return Ok(Some(both(groups).to_vec()));
         }
         Ok(largest(LEAST_UNITS..=most, |units| allows(&[units]))?.map(|units| vec![units]))
     }

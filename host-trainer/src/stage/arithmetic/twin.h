@@ -24,6 +24,14 @@
 #define $_keep(value) (void)value
 #endif
 
+/* A Cortex-M0 has so few registers that compilers keep the sums of an inner loop on the stack. Such
+ * loops are in assembly for it. */
+#if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__) && !defined(__ARMEB__)
+#define ARBUSTO_$$_M0
+#define ARBUSTO_$$_ASSEMBLY static __attribute__((naked, noinline, unused))
+#define ARBUSTO_$$_REGISTER __attribute__((unused))
+#endif
+
 static inline uint32_t $_u32(const uint8_t *at) { return $_u16(at) | $_u16(at + 2) << 16; }
 
 ARBUSTO_$$_INLINE uint32_t $_bits(float value) {

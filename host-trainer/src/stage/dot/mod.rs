@@ -12,6 +12,8 @@ use super::kernel::{Usage, kernels};
 // An item is a weight, a product or a score.
 kernels! {
     BYTE_WEIGHTS: flash 72, stack 0, once 191, each 11;
+    /// Byte weights of three scores at a time. An item is a term in one such pass.
+    THREE_SCORES: flash 130, stack 24, once 191, each 14;
     SHORT_WEIGHTS: flash 84, stack 0, once 197, each 16;
     FLOAT_WEIGHTS: flash 458, stack 48, once 256, each 60;
     INTEGER_PRODUCTS: flash 72, stack 12, once 153, each 33;
@@ -28,6 +30,13 @@ pub struct Dot<'a> {
     pub weights: &'a [u8],
     pub bias: &'a [u8],
     pub outputs: usize,
+}
+
+impl Dot<'_> {
+    /// Whether the scores are computed three at a time.
+    fn is_in_threes(&self) -> bool {
+        self.weight == Weight::I8 && self.outputs >= 3 && !self.weights.is_empty()
+    }
 }
 
 impl Stage for Dot<'_> {
@@ -47,7 +56,10 @@ impl Stage for Dot<'_> {
                 (FLOAT_WEIGHTS, FLOAT_PRODUCTS)
             }
         };
-        usage.add(weight_kernel, weights);
+        match self.is_in_threes() {
+            true => usage.add(THREE_SCORES, self.outputs.div_ceil(3) * (self.keys + products)),
+            false => usage.add(weight_kernel, weights),
+        }
         usage.add_if(products > 0, product_kernel, products);
         usage.add_if(self.outputs > 1, SEVERAL_SCORES, self.outputs);
     }
@@ -58,6 +70,7 @@ impl Stage for Dot<'_> {
             rust: "EncodedHead::Dot { products: {{ own ~ 'PRODUCTS' if products else '&[]' }}, \
                    weight: Weight::{{ weight }}, weights: {{ own }}WEIGHTS, bias: {{ own }}BIAS }",
             constants: context! {
+                in_threes => self.is_in_threes(),
                 keys => self.keys,
                 products => self.product_count,
                 weight => format!("{:?}", self.weight),

@@ -12,13 +12,11 @@ use crate::codegen::Code;
 
 kernels! {
     /// An item is one row's weights for a group of units.
-    ROWS: flash 300, stack 40, once 200, each 25;
+    ROWS: flash 345, stack 40, once 200, each 25;
     /// An item is a group of units.
     GROUPS: flash 0, stack 0, once 0, each 60;
     /// An item is an input of any layer.
     ACTIVATIONS: flash 0, stack 0, once 0, each 24;
-    /// An item is a word of scratch memory, which a Rust export clears.
-    LAYER_MEMORY: flash 0, stack 0, once 0, each 4;
     /// An item is a score.
     LAYER_SCORES: flash 0, stack 0, once 0, each 20;
     // For the others, an item is a term.
@@ -51,7 +49,6 @@ impl Stage for LayerStage<'_> {
             usage.add(GROUPS, groups);
             usage.add(ACTIVATIONS, layer.inputs);
         }
-        usage.add(LAYER_MEMORY, self.layers.scratch_words());
         usage.add(LAYER_SCORES, scores);
         let kernel = match (self.term_type, self.layers.scales.is_empty()) {
             (InputType::U8 | InputType::I16, true) => PLAIN_INTEGERS,

@@ -9,12 +9,11 @@ typedef struct { uint32_t gap, activation; } {{ own }}entry_t;
 
 /* Sets eight sums to `start` plus the products of the listed rows. A word holds two sums, so one
  * multiplication serves two weights. */
-#if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__) && !defined(__ARMEB__)
-/* A Cortex-M0 cannot load a word that is not aligned, and compilers keep its sums on the stack. */
-#define ARBUSTO_$$_IN_REGISTER __attribute__((unused))
-static __attribute__((naked, noinline, unused)) void {{ own }}add_rows(
-        ARBUSTO_$$_IN_REGISTER uint16_t *sums, ARBUSTO_$$_IN_REGISTER const uint8_t *row,
-        ARBUSTO_$$_IN_REGISTER const {{ own }}entry_t *entry, ARBUSTO_$$_IN_REGISTER uint32_t start) {
+#ifdef ARBUSTO_$$_M0
+/* This core cannot load a word that is not aligned, so it pairs the two weights of a byte. */
+ARBUSTO_$$_ASSEMBLY void {{ own }}add_rows(
+        ARBUSTO_$$_REGISTER uint16_t *sums, ARBUSTO_$$_REGISTER const uint8_t *row,
+        ARBUSTO_$$_REGISTER const {{ own }}entry_t *entry, ARBUSTO_$$_REGISTER uint32_t start) {
     __asm__(".syntax unified\n"
         "push {r0, r4-r7, lr}; movs r6, r3; movs r7, r3; mov r12, r3; mov lr, r3\n"
         "movs r4, #1; lsls r4, #12; adds r4, #1\n"
