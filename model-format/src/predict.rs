@@ -375,9 +375,6 @@ impl<T: Value> Terms<'_, T> {
 #[inline(always)]
 fn integer_dot<K: Value>(of: Weight, weights: &[u8], bias: &[u8], terms: &[K], out: &mut [i32]) {
     match of {
-        Weight::I8 if out.len() >= 3 && !terms.is_empty() => {
-            dot::in_threes(weights, bias, terms, out)
-        }
         Weight::I8 => dot::integer::<K, 1>(weights, bias, terms, out),
         // The checks refuse float weights on integer terms.
         Weight::I16 | Weight::F32 => dot::integer::<K, 2>(weights, bias, terms, out),

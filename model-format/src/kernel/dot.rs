@@ -50,13 +50,18 @@ fn each_row<const BYTES: usize>(
 }
 
 /// Scores from weights of `BYTES` bytes: `i8` or `i16`.
-#[inline]
+#[inline(always)]
 pub(crate) fn integer<K: Value, const BYTES: usize>(
     weights: &[u8],
     bias: &[u8],
     terms: &[K],
     scores: &mut [i32],
 ) {
+    if BYTES == 1 && rows::in_threes(weights, terms, scores) {
+        return pairs::fill(scores, bias.as_chunks().0, |score, &bias| {
+            *score = score.wrapping_add(i32::from_le_bytes(bias));
+        });
+    }
     each_row::<BYTES>(weights, terms.len(), bias, scores, |bias, row| {
         pairs::fold(row, terms, i32::from_le_bytes(bias), |sum, weight, term| {
             let weight = match *weight.as_slice() {
@@ -65,26 +70,6 @@ pub(crate) fn integer<K: Value, const BYTES: usize>(
             };
             sum.wrapping_add(i32::from(weight).wrapping_mul(term.word()))
         })
-    });
-}
-
-/// Scores from `i8` weights, three at a time. There must be at least three, and a term.
-#[inline(always)]
-pub(crate) fn in_threes<K: Value>(weights: &[u8], bias: &[u8], terms: &[K], scores: &mut [i32]) {
-    let mut left = scores.len();
-    loop {
-        // The pass that ends at the first score may repeat one or two of the pass before.
-        left = left.saturating_sub(3);
-        let sums = scores.get_mut(left..).and_then(<[_]>::first_chunk_mut);
-        if let (Some(sums), Some(weights)) = (sums, weights.get(left * terms.len()..)) {
-            rows::three(weights, terms, sums);
-        }
-        if left == 0 {
-            break;
-        }
-    }
-    pairs::fill(scores, bias.as_chunks().0, |score, &bias| {
-        *score = score.wrapping_add(i32::from_le_bytes(bias));
     });
 }
 

@@ -1,24 +1,37 @@
-//! The dot products of three rows of one-byte weights with the same terms, each of which is loaded
-//! only once.
+//! The dot products of rows of one-byte weights with the same terms. Three rows are taken at a time,
+//! so that each load of a term serves three weights.
 
 use crate::input::Value;
 
-/// Sets `sums` to the dot products of `terms` with the three rows at the start of `weights`. It does
-/// nothing if there are no terms or too few weights. The terms must be integers.
+/// Sets each of `sums` to the dot product of the integer `terms` with its row of `weights`. It does
+/// nothing, and says so, unless there are three sums or more, a term, and a row for each sum.
 #[inline(always)]
-pub(super) fn three<K: Value>(weights: &[u8], terms: &[K], sums: &mut [i32; 3]) {
-    if !terms.is_empty() && weights.len() >= 3 * terms.len() {
-        // SAFETY: this has just been checked.
-        unsafe { unchecked(sums, weights.as_ptr().cast(), terms.as_ptr(), terms.len()) }
+pub(super) fn in_threes<K: Value>(weights: &[u8], terms: &[K], sums: &mut [i32]) -> bool {
+    let (mut left, count) = (sums.len(), terms.len());
+    // A checked model has fewer than 2^16 of each, so their product cannot overflow.
+    if left < 3 || count == 0 || (left | count) >> 16 != 0 || weights.len() < left * count {
+        return false;
     }
+    while left != 0 {
+        // The pass that starts at the first sum may repeat one or two of the pass before.
+        left = left.saturating_sub(3);
+        // SAFETY: there are three sums and three rows from `left` on.
+        unsafe {
+            let (sums, weights) = (sums.as_mut_ptr().add(left), weights.as_ptr().add(left * count));
+            three_rows(&mut *sums.cast(), weights.cast(), terms.as_ptr(), count);
+        }
+    }
+    true
 }
 
+/// Sets `sums` to the dot products of `terms` with three rows of `weights`.
+///
 /// # Safety
 ///
 /// There must be `count` terms, at least one, and three times as many weights.
 #[cfg(not(all(target_arch = "arm", target_os = "none", not(target_has_atomic = "32"))))]
 #[inline(always)]
-unsafe fn unchecked<K: Value>(
+unsafe fn three_rows<K: Value>(
     sums: &mut [i32; 3],
     weights: *const i8,
     terms: *const K,
@@ -50,7 +63,7 @@ unsafe fn unchecked<K: Value>(
 /// As for the portable function.
 #[cfg(all(target_arch = "arm", target_os = "none", not(target_has_atomic = "32")))]
 #[unsafe(naked)]
-unsafe extern "C" fn unchecked<K: Value>(
+unsafe extern "C" fn three_rows<K: Value>(
     sums: &mut [i32; 3],
     weights: *const i8,
     terms: *const K,
