@@ -34,7 +34,9 @@ fn tables(folder: &Folder, header: &str, rows: usize, line: impl Fn(usize) -> St
 #[test]
 fn every_learner_stays_within_each_limit_and_still_learns() {
     let folder = Folder::new();
-    for learner in ["auto", "logistic", "tree", "bagging", "forest", "extra-trees", "boosted"] {
+    for learner in
+        ["auto", "logistic", "tree", "bagging", "forest", "extra-trees", "boosted", "network"]
+    {
         let limits = "--flash 1000 --ram 500 --max-instructions 2000";
         let cost = train(&folder, &format!("{CANCER} --model {learner} {limits}"));
         assert!(cost.flash_bytes <= 1000 && cost.ram_bytes <= 500, "{learner}: {cost:?}");
@@ -47,7 +49,7 @@ fn every_learner_stays_within_each_limit_and_still_learns() {
 #[test]
 fn an_impossible_budget_is_refused_with_the_smallest_that_works() {
     let folder = Folder::new();
-    for learner in ["auto", "logistic", "forest", "boosted"] {
+    for learner in ["auto", "logistic", "forest", "boosted", "network"] {
         for flag in ["--flash", "--ram", "--max-instructions"] {
             let arguments = format!("data/iris_two_class.csv --model {learner}");
             let least = least_budget(&folder, &arguments, flag);
