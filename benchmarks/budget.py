@@ -1,7 +1,8 @@
 """Accuracy for the flash, and cycles at equal accuracy, against scikit-learn with emlearn.
 
-The peer's figures are those of tests/reference/emlearn.json. `--model auto` sees only the training
-file, and every model's export is linked to check that it is within its budget.
+The peer's figures are those of tests/reference/emlearn.json, and those of an ideal 8-bit network are in
+int8_network.json beside it. `--model auto` sees only the training file, and every model's export is
+linked to check that it is within its budget.
 """
 
 from __future__ import annotations
@@ -24,6 +25,11 @@ CORES = ("m0", "m4")
 INSTRUCTION_LIMITS = (300, 450, 700, 1000, 1500, 2500, 4000, 8000, 16000)
 # Accuracies count as equal within this much.
 MARGIN = 0.005
+# The targets for speed: a data set, and the options of its model.
+TIMED = (("letter", ("--flash", 2048)), ("digits", ("--max-instructions", 8000)))
+
+# The accuracy on each data set, for each size.
+Scores = dict[int, list[float]]
 
 
 @dataclass(frozen=True)
@@ -70,26 +76,59 @@ def kib(size: int) -> str:
     return f"{size / 1024:g} KiB"
 
 
-def compare_accuracy(
-    tasks: Sequence[Task], sizes: Sequence[int], seeds: int
-) -> tuple[dict[int, float], dict[int, float]]:
-    """Prints the accuracy on each set. Gives our mean and the peer's, for each size."""
-    table = [
-        [mean(task.accuracy(size, seed) for seed in range(seeds)) for size in sizes]
-        + [task.peer[str(size)]["accuracy"] for size in PEER_SIZES]
-        for task in tasks
-    ]
-    means = [mean(column) for column in zip(*table, strict=True)]
-    names = [task.data.name for task in tasks] + ["mean"]
+def compare_accuracy(tasks: Sequence[Task], sizes: Sequence[int], seeds: int) -> dict[str, Scores]:
+    """Prints and gives the accuracy of Arbusto and of both peers."""
+    network, names = harness.reference("int8_network"), [task.data.name for task in tasks]
+    scores = {
+        "Arbusto": {
+            size: [mean(task.accuracy(size, seed) for seed in range(seeds)) for task in tasks]
+            for size in sizes
+        },
+        # It was not run on shuttle, which every model solves, and is given full marks there.
+        "ideal 8-bit network": {
+            size: [1.0 if name == "shuttle" else network[name][str(size)] for name in names]
+            for size in sizes
+            if str(size) in network["letter"]
+        },
+        "scikit-learn and emlearn": {
+            size: [task.peer[str(size)]["accuracy"] for task in tasks] for size in PEER_SIZES
+        },
+    }
     harness.print_table(
-        ["set", *map(kib, sizes), *(f"peer, {kib(size)}" for size in PEER_SIZES)],
+        ["flash", "model", *names, "mean"],
         (
-            [name, *(f"{score:.3f}" for score in row)]
-            for name, row in zip(names, [*table, means], strict=True)
+            [kib(size), model, *(f"{score:.3f}" for score in [*row[size], mean(row[size])])]
+            for size in sorted({*sizes, *PEER_SIZES})
+            for model, row in scores.items()
+            if size in row
         ),
     )
-    ours, theirs = means[: len(sizes)], means[len(sizes) :]
-    return dict(zip(sizes, ours, strict=True)), dict(zip(PEER_SIZES, theirs, strict=True))
+    return scores
+
+
+def time_models(tasks: Sequence[Task], seeds: int) -> None:
+    """Prints the accuracy of the models of `TIMED`, and their mean instructions on a Cortex-M0."""
+
+    def figures(task: Task, options: Sequence[object], seed: int) -> list[float]:
+        accuracy = task.train(*options, "--seed", seed)
+        if accuracy is None:
+            raise RuntimeError(f"{task.data.name}: no model fits {options}")
+        rows = peers.Samples.read(task.data, task.peer["input"]).rows()
+        exports = (
+            peers.measure_export(task.arbusto, task.model, language, "size", "m0", rows)
+            for language in ("c", "rust")
+        )
+        run = task.arbusto.json("run", task.model, task.data.test, "--board", "microbit")
+        return [accuracy, *(export.instructions for export in exports), run["instructions_mean"]]
+
+    table = []
+    for name, options in TIMED:
+        for task in (task for task in tasks if task.data.name == name):
+            runs = [figures(task, options, seed) for seed in range(seeds)]
+            accuracy, *counts = map(mean, zip(*runs, strict=True))
+            words = " ".join(map(str, options))
+            table.append([name, f"`{words}`", f"{accuracy:.3f}", *map(round, counts)])
+    harness.print_table(["set", "options", "accuracy", "C", "Rust", "firmware"], table)
 
 
 def compare_cycles(tasks: Sequence[Task]) -> None:
@@ -115,17 +154,20 @@ def compare_cycles(tasks: Sequence[Task]) -> None:
         print(f"{core}: the peer takes {geometric_mean(ratios[core]):.1f} times the cycles")
 
 
-def plot(ours: Mapping[int, float], theirs: Mapping[int, float], sets: int, path: Path) -> None:
+def plot(scores: Mapping[str, Scores], sets: int, path: Path) -> None:
     """Draws mean accuracy against flash."""
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "arbusto"})
     figure, axes = plt.subplots(figsize=(6.4, 3.4), layout="constrained")
-    lines = [("Arbusto", ours, "#2a7d46"), ("scikit-learn and emlearn", theirs, "#777777")]
-    for label, points, colour in lines:
+    # Each line has a colour, and its numbers stand this many points above it.
+    styles = [("#2a7d46", 7), ("#b5651d", -14), ("#777777", -14)]
+    for (label, by_size), (colour, rise) in zip(scores.items(), styles, strict=True):
+        points = {size: mean(row) for size, row in by_size.items()}
         axes.plot(list(points), list(points.values()), "o-", color=colour, label=label)
+        where: dict[str, Any] = {"xytext": (0, rise), "textcoords": "offset points"}
         for point in points.items():
-            where: dict[str, Any] = {"xytext": (0, 7), "textcoords": "offset points", "ha": "right"}
-            axes.annotate(f"{point[1]:.3f}", point, color=colour, **where)
-    sizes = sorted({*ours, *theirs})
+            align = "right" if rise > 0 else "left"
+            axes.annotate(f"{point[1]:.3f}", point, color=colour, ha=align, **where)
+    sizes = sorted({size for by_size in scores.values() for size in by_size})
     axes.set_xscale("log", base=2)
     axes.set_xticks(sizes, [kib(size) for size in sizes])
     axes.set(xlabel="flash, code included", ylabel=f"mean test accuracy, {sets} data sets")
@@ -139,7 +181,7 @@ def plot(ours: Mapping[int, float], theirs: Mapping[int, float], sets: int, path
 def main() -> None:
     """Runs the parts that were asked for."""
     parser = harness.parser(__doc__)
-    parts = ["accuracy", "cycles"]
+    parts = ["accuracy", "instructions", "cycles"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sizes", nargs="+", type=int, default=[1024, 2048, 4096, 8192, 32768])
     parser.add_argument("--seeds", type=int, default=3)
@@ -150,9 +192,11 @@ def main() -> None:
         sets = harness.data_sets(arguments, reference)
         tasks = [Task(arbusto, data, reference[data.name], Path(folder, "m.arb")) for data in sets]
         if "accuracy" in arguments.parts:
-            ours, theirs = compare_accuracy(tasks, arguments.sizes, arguments.seeds)
+            scores = compare_accuracy(tasks, arguments.sizes, arguments.seeds)
             if arguments.plot:
-                plot(ours, theirs, len(tasks), arguments.plot)
+                plot(scores, len(tasks), arguments.plot)
+        if "instructions" in arguments.parts:
+            time_models(tasks, arguments.seeds)
         if "cycles" in arguments.parts:
             compare_cycles(tasks)
 

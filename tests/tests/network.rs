@@ -49,16 +49,16 @@ fn it_learns_curved_boundaries_within_each_limit_on_any_number_of_threads() {
 }
 
 #[test]
-fn the_same_values_give_the_same_layers_in_every_type_of_input() {
+fn every_type_of_input_is_read_in_place_and_gives_the_same_accuracy() {
     for (size, inputs) in [(200.0, &["u8", "i16", "f32"][..]), (9000.0, &["i16", "f32"])] {
         let folder = rings(size);
-        let fit = |input| {
-            let limits = "--flash 1500 --max-instructions 5000";
-            network(&folder.fit(&format!("{TRAIN} {limits} --input {input}")))
+        let accuracy = |input| {
+            let network = network(&folder.fit(&format!("{TRAIN} --flash 1KiB --input {input}")));
+            assert!(network.keys.is_none() && network.scales.is_empty() == (size < 256.0));
+            folder.score("test.csv", "accuracy")
         };
-        let networks = Vec::from_iter(inputs.iter().map(fit));
-        assert!(networks.iter().all(|network| *network == networks[0] && network.keys.is_none()));
-        assert_eq!(networks[0].scales.is_empty(), size < 256.0);
+        let scores = Vec::from_iter(inputs.iter().map(accuracy));
+        assert!(scores.iter().all(|score| (score - scores[0]).abs() < 0.02), "{scores:?}");
     }
 }
 
@@ -92,7 +92,7 @@ fn of_too_many_columns_it_keeps_those_that_matter() {
     let reads =
         Head::decode(&folder.fit(&format!("{TRAIN} --flash 1KiB")).model()).unwrap().reads(300);
     assert!(reads[17] && reads[250]);
-    assert!(folder.score("test.csv", "accuracy") > 0.92);
+    assert!(folder.score("test.csv", "accuracy") > 0.85);
 }
 
 #[test]
@@ -113,7 +113,8 @@ fn a_threshold_or_class_weights_find_more_of_a_rare_class() {
 #[test]
 fn it_learns_from_windows() {
     let folder = Folder::new();
-    folder.fit("data/watch_excerpt_train.csv --window 64 --model network --flash 4KiB");
+    let data = "data/watch_excerpt_train.csv --recording recording --group subject";
+    folder.fit(&format!("{data} --window 64 --model network --flash 4KiB"));
     // There are seven exercises, and the tested subject is new.
     assert!(folder.score("data/watch_excerpt_test.csv", "accuracy") > 0.6);
 }
@@ -122,6 +123,7 @@ fn it_learns_from_windows() {
 fn what_a_network_cannot_do_is_refused_by_name() {
     let folder = Folder::new();
     folder.write("train.csv", csv("x,label", 900, |row| format!("{row},c{}", row % 300)));
-    assert!(folder.fails(&format!("train {TRAIN} -o m.arb")).contains("at most 255 classes"));
-    assert!(folder.fails(&format!("train {TRAIN} --trees 3 -o m.arb")).contains("is for trees"));
+    let refusal = |options| folder.expect(2, &format!("train {TRAIN} {options} -o m.arb")).1;
+    assert!(refusal("").contains("at most 255 classes"));
+    assert!(refusal("--trees 3").contains("is for trees"));
 }

@@ -50,7 +50,7 @@ fn each_row<const BYTES: usize>(
 }
 
 /// Scores from weights of `BYTES` bytes: `i8` or `i16`.
-#[inline(always)]
+#[inline]
 pub(crate) fn integer<K: Value, const BYTES: usize>(
     weights: &[u8],
     bias: &[u8],

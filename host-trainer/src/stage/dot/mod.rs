@@ -11,14 +11,14 @@ use super::kernel::{Usage, kernels};
 
 // An item is a weight, a product or a score.
 kernels! {
-    BYTE_WEIGHTS: flash 72, stack 0, once 191, each 11;
+    BYTE_WEIGHTS: flash 70, stack 24, once 219, each 12;
     /// Byte weights of three scores at a time. An item is a term in one such pass.
-    THREE_SCORES: flash 130, stack 24, once 191, each 14;
-    SHORT_WEIGHTS: flash 84, stack 0, once 197, each 16;
+    THREE_SCORES: flash 80, stack 24, once 182, each 14;
+    SHORT_WEIGHTS: flash 66, stack 24, once 186, each 16;
     FLOAT_WEIGHTS: flash 458, stack 48, once 256, each 60;
     INTEGER_PRODUCTS: flash 72, stack 12, once 153, each 33;
     FLOAT_PRODUCTS: flash 0, stack 0, once 0, each 23;
-    SEVERAL_SCORES: flash 8, stack 0, once 0, each 53;
+    SEVERAL_SCORES: flash 36, stack 0, once 21, each 51;
 }
 
 /// See `EncodedHead::Dot`.

@@ -12,18 +12,18 @@ use crate::codegen::Code;
 
 kernels! {
     /// An item is one row's weights for a group of units.
-    ROWS: flash 345, stack 40, once 200, each 25;
+    ROWS: flash 0, stack 0, once 0, each 25;
     /// An item is a group of units.
-    GROUPS: flash 0, stack 0, once 0, each 60;
+    GROUPS: flash 0, stack 0, once 0, each 55;
     /// An item is an input of any layer.
-    ACTIVATIONS: flash 0, stack 0, once 0, each 24;
+    ACTIVATIONS: flash 362, stack 0, once 188, each 25;
     /// An item is a score.
-    LAYER_SCORES: flash 0, stack 0, once 0, each 20;
+    LAYER_SCORES: flash 0, stack 0, once 0, each 21;
     // For the others, an item is a term.
-    PLAIN_INTEGERS: flash 0, stack 0, once 0, each 8;
-    PLAIN_FLOATS: flash 100, stack 0, once 0, each 50;
-    SCALED_INTEGER_TERMS: flash 50, stack 0, once 0, each 30;
-    SCALED_FLOAT_TERMS: flash 120, stack 0, once 0, each 60;
+    PLAIN_INTEGERS: flash 0, stack 0, once 44, each 13;
+    PLAIN_FLOATS: flash 80, stack 0, once 46, each 60;
+    SCALED_INTEGER_TERMS: flash 58, stack 0, once 0, each 41;
+    SCALED_FLOAT_TERMS: flash 116, stack 0, once 100, each 69;
 }
 
 /// See `EncodedHead::Layers`.
