@@ -5,7 +5,7 @@
 
 use arbusto_model::event::{EventRule, EventState};
 use arbusto_model::schema::{EncodedHead, EncodedOutput, Keys};
-use arbusto_model::window::Collector;
+use arbusto_model::window::{Collector, FeatureKind};
 use arbusto_model::{InputType, Model, Prediction, Value};
 use bytemuck::cast_slice_mut;
 
@@ -106,6 +106,9 @@ fn predict_as<T: Value, const KIND: u8>(
 /// The call for the samples of `model`. It is `Model::push` without a copy of the evaluator for
 /// each type of sample.
 pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut SampleCall<'_, '_, T>) {
+    if model.window().is_some_and(|window| window.has(FeatureKind::Spectrum)) {
+        return push_spectral;
+    }
     match model.window().filter(|_| T::TYPE == InputType::I16) {
         Some(window) if window.takes_counts() => push_counts,
         Some(window) if window.scales.is_empty() => push_unscaled,
@@ -122,9 +125,26 @@ extern "C" fn push_unscaled<T: Value>(call: &mut SampleCall<'_, '_, T>) {
 
 #[inline(never)]
 extern "C" fn push<T: Value>(call: &mut SampleCall<'_, '_, T>) {
-    if call.collector.store(call.values) {
+    if call.collector.store_in_rings(call.values) {
         predict_window(call);
     }
+}
+
+#[inline(never)]
+extern "C" fn push_spectral<T: Value>(call: &mut SampleCall<'_, '_, T>) {
+    store_in_frames(call.collector, call.values);
+    push(call);
+}
+
+/// This and [`compute`] are apart, so that their stack is not added to that of the model.
+#[inline(never)]
+fn store_in_frames<T: Value>(collector: &mut Collector<'_, '_>, sample: &[T]) {
+    collector.store_in_frames(sample);
+}
+
+#[inline(never)]
+fn compute(collector: &mut Collector<'_, '_>) {
+    collector.compute();
 }
 
 #[inline(never)]
@@ -139,7 +159,7 @@ extern "C" fn push_counts<T: Value>(call: &mut SampleCall<'_, '_, T>) {
 fn predict_window<T>(
     SampleCall { collector, model, scratch, result, .. }: &mut SampleCall<'_, '_, T>,
 ) {
-    collector.compute();
+    compute(collector);
     let mut row = RowCall { model, values: collector.row(), scratch, result: None };
     predictor(model)(&mut row);
     *result = row.result;

@@ -1,6 +1,7 @@
 //! What a model costs on a chip, worked out from its tables alone.
 
 use arbusto_model::Model;
+use arbusto_model::window::Window;
 
 use crate::stage::{self, Stage, answer, arithmetic};
 #[doc(hidden)]
@@ -25,12 +26,21 @@ impl Cost {
     /// Works the bounds out, in time proportional to the model's size.
     pub fn of(model: &Model<'_>) -> Self {
         let [prediction, probabilities] = usage(model);
-        let flash = |usage: &Usage| usage.table_bytes + usage.sum(|kernel, _| kernel.flash);
+        let probability_flash_bytes = Self::of_usage(&probabilities).flash_bytes;
+        Self { probability_flash_bytes, ..Self::of_usage(&prediction) }
+    }
+
+    /// What a window adds to the model behind it.
+    pub(crate) fn of_window(window: Window<'_>) -> Self {
+        Self::of_usage(&usage_of(&[Box::new(window)]))
+    }
+
+    fn of_usage(usage: &Usage) -> Self {
         Self {
-            flash_bytes: flash(&prediction),
-            probability_flash_bytes: flash(&probabilities),
-            ram_bytes: prediction.memory_bytes + prediction.sum(|kernel, _| kernel.stack),
-            max_instructions: prediction.sum(|kernel, items| kernel.once + kernel.each * items),
+            flash_bytes: usage.table_bytes + usage.sum(|kernel, _| kernel.flash),
+            probability_flash_bytes: 0,
+            ram_bytes: usage.memory_bytes + usage.sum(|kernel, _| kernel.stack),
+            max_instructions: usage.sum(|kernel, items| kernel.once + kernel.each * items),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A window's features against their definitions, worked out plainly in floating point.
 
 use arbusto_model::spec::{Head, IntegerLinear, Output, Spec};
-use arbusto_model::window::{Axis, Feature, FeatureKind, MAX_LENGTH, Plan, Statistic, restart};
+use arbusto_model::window::{Axis, Extra, Feature, FeatureKind, Framing, MAX_KEPT, Plan, Shape, SpectrumPlan, Statistic, Summary, restart};
 use arbusto_model::{CallError, Goal, InputType, LoadErrorKind, Model, Value};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -65,6 +65,7 @@ fn definition(feature: Feature, channels: &[Vec<f64>]) -> (f64, f64) {
             let (a, b) = (&channels[a], &channels[b]);
             (covariance(a, b) / (deviation(a) + 1.0) / (deviation(b) + 1.0), 2e-4)
         }
+        other => panic!("{other:?} is no standard feature"),
     }
 }
 
@@ -118,7 +119,7 @@ fn the_longest_window_of_saturated_samples_is_exact() {
     for pair in
         [[low, high, high, high, low, high], [low; 6], [high; 6], [low, low, 0, high, high, 0]]
     {
-        for length in [128, MAX_LENGTH] {
+        for length in [128, MAX_KEPT] {
             assert_follows_definitions(
                 &plan(3, length, 5),
                 &pair.repeat(usize::from(length) / 2 + 4),
@@ -188,7 +189,11 @@ fn a_wrong_sample_or_a_short_state_is_refused() {
 
 #[test]
 fn a_damaged_window_is_refused_or_runs_on_any_state_without_a_panic() {
-    let plan = plan(4, 9, 2);
+    let mut plan = plan(4, 19, 2);
+    let framing = Framing { decimation: 1, bits: 4, step: 1, frames: 3 };
+    plan.spectrum = Some(SpectrumPlan { framing, widths: vec![1, 3] });
+    plan.extras = Summary::ALL.map(|summary| Extra::Spectral(1, summary)).into();
+    plan.extras.push(Extra::Shape(Shape { axes: [0, 3], offsets: [0, 7, 2, 5], threshold: 9, shift: 1 }));
     let bytes = encoded(&plan, &Vec::from_iter(plan.features()));
     let (sound, mut rng) =
         (*Model::load(&bytes).unwrap().parts(), Xoshiro256PlusPlus::seed_from_u64(2));
@@ -205,6 +210,8 @@ fn a_damaged_window_is_refused_or_runs_on_any_state_without_a_panic() {
             continue;
         };
         let mut state: Vec<i16> = (0..model.state_len()).map(|_| rng.random()).collect();
+        // The second place counts the samples towards the next window.
+        state[1] = 9;
         for _ in 0..12 {
             let answer = model.push(&rng.random::<[i16; 4]>(), &mut state, &mut [0; 4]).unwrap();
             answers += usize::from(answer.is_some());

@@ -95,7 +95,7 @@ pub(super) fn check_slot(board: &str, file: &ModelFile, room: u32) -> Result<()>
 pub(super) fn check_ram(board: &str, file: &ModelFile, room: u32) -> Result<()> {
     let layout = Layout::of(&file.model());
     // `--ram` cannot shrink the caller's row and probabilities, or a window's one ring.
-    let ring = file.model().window().map_or(0, |window| 2 * window.stride());
+    let ring = file.model().window().map_or(0, |it| 2 * it.stride() * it.rings().min(1));
     let (row, needed) = (4 * (layout.sample + layout.probabilities), layout.bytes());
     if (row + ring) as u64 > room.into() {
         let advice = if row < ring {

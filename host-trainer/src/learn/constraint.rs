@@ -1,6 +1,6 @@
 //! Measures models against a budget, always on their encoded bytes.
 
-use arbusto_model::spec::{Head, Link, Spec, Split, Test, Tree};
+use arbusto_model::spec::{Head, Spec, Tree};
 use arbusto_model::{Goal, Model, Probability};
 
 use super::{Budget, Decision, Fit};
@@ -56,17 +56,13 @@ impl Constraint<'_> {
 
     /// What a model costs before it has learned anything, with all the features that it may use.
     pub fn overhead(&self) -> Result<Cost> {
-        let head = self.cost_of_trees(vec![Tree::leaf(0)], false)?;
-        Ok(head.combine(self.features, u64::saturating_add))
-    }
-
-    /// What it costs to collect a window and compute `features` of it.
-    pub fn window_cost(&self, features: &[u16]) -> Result<Cost> {
-        let test = Test::AtMost { threshold: 0.0, missing_left: false };
-        let split = |column| Split { column, test, left: Link::Leaf(0), right: Link::Leaf(1) };
-        let stump = |&column: &u16| Tree { root: Link::Split(0), splits: vec![split(column)] };
-        let cost = |windowed| self.cost_of_trees(features.iter().map(stump).collect(), windowed);
-        Ok(cost(true)?.combine(cost(false)?, u64::saturating_sub))
+        let trees = vec![Tree::leaf(0)];
+        let head = match self.data.task() {
+            Task::Regress => Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 },
+            Task::Classify | Task::Anomaly => Head::Vote { trees },
+        };
+        let spec = Spec { window: None, ..self.spec(&Fit::new(head, Probability::Shares)) };
+        Ok(self.encoded(&spec, Goal::Flash)?.cost.combine(self.features, u64::saturating_add))
     }
 
     fn encoded(&self, spec: &Spec, goal: Goal) -> Result<Encoded> {
@@ -78,15 +74,5 @@ impl Constraint<'_> {
 
     fn spec(&self, fit: &Fit) -> Spec {
         Fit::new(fit.head.clone(), fit.probability).into_spec(self.data, self.decision).0
-    }
-
-    fn cost_of_trees(&self, trees: Vec<Tree>, windowed: bool) -> Result<Cost> {
-        let head = match self.data.task() {
-            Task::Regress => Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 },
-            Task::Classify | Task::Anomaly => Head::Vote { trees },
-        };
-        let mut spec = self.spec(&Fit::new(head, Probability::Shares));
-        spec.window.take_if(|_| !windowed);
-        Ok(self.encoded(&spec, Goal::Flash)?.cost)
     }
 }

@@ -79,10 +79,17 @@ pub fn given<'a>(data: &Dataset, options: &'a TrainOptions) -> Option<Box<dyn Es
 }
 
 /// The estimators that a search tries for the learner that `options` name.
-pub fn searched<'a>(data: &'a Dataset, options: &'a TrainOptions, scope: Scope) -> Estimators<'a> {
+///
+/// They learn from the columns of `own`, and their list depends on `data` alone. So folds that have
+/// each selected their own features have the same list.
+pub fn searched<'a>(
+    [data, own]: [&'a Dataset; 2],
+    options: &'a TrainOptions,
+    scope: Scope,
+) -> Estimators<'a> {
     use Resolution::{Byte, Exact, Word};
     use Shape::{Deep, Shallow, Varied};
-    let mut list = List { data, options, grids: Vec::new(), estimators: Vec::new() };
+    let mut list = List { data, own, options, grids: Vec::new(), estimators: Vec::new() };
     match options.model {
         Learner::Auto => list.auto(scope),
         Learner::Boosted if !options.budget.is_set() => {
@@ -115,6 +122,7 @@ pub fn linear_terms(data: &Dataset) -> usize {
 /// Estimators, and the rounded columns that those of trees share.
 struct List<'a> {
     data: &'a Dataset,
+    own: &'a Dataset,
     options: &'a TrainOptions,
     grids: Vec<Arc<Grid<'a>>>,
     estimators: Estimators<'a>,
@@ -261,7 +269,7 @@ impl<'a> List<'a> {
             && self.data.input != InputType::F32
             && values.all(|value| !(*value < 0.0 || *value > 255.0));
         if !is_redundant && self.grids.iter().all(|grid| grid.resolution != resolution) {
-            self.grids.push(Arc::new(Grid::new(self.data, resolution)));
+            self.grids.push(Arc::new(Grid::new(self.own, resolution)));
         }
         self.grids.iter().find(|grid| grid.resolution == resolution).cloned()
     }

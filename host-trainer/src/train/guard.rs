@@ -59,7 +59,13 @@ impl<'a> Guarding<'a> {
             rows.for_each(|(row, &class)| classes[usize::from(class)].push(row));
         }
         classes.retain(|rows| !rows.is_empty());
-        Some(Self { data, ranked: centres::by_classes(data, &classes), classes, budget, seed })
+        let mut ranked = centres::by_classes(data, &classes);
+        // A window's features that were not selected are 0 here, and would not be on the chip.
+        let is_filled = |&at: &usize| data.columns[at].values.iter().any(|&value| value != 0.0);
+        if data.window.is_some() && ranked.iter().any(is_filled) {
+            ranked.retain(is_filled);
+        }
+        Some(Self { data, ranked, classes, budget, seed })
     }
 
     /// What a search should leave of the budget: for a good guard, and for the least one.

@@ -38,6 +38,7 @@ mod polynomial;
 mod problem;
 mod sample;
 mod search;
+mod select;
 mod task;
 mod threshold;
 mod trainer;
@@ -65,6 +66,7 @@ use held_out::Answer;
 use outliers::Outliers;
 use problem::Problem;
 use search::Found;
+use select::Selector;
 use threshold::FalseAlarms;
 use trainer::Trainer;
 
@@ -144,14 +146,14 @@ fn train_on_features(
         true => Folding::new(data, rows, options.validate.unwrap_or_default(), options.seed)?,
         false => Folding::plain(),
     };
-    let guarding = Guarding::new(data, options);
+    let selector = Selector::new(data, rows, &folding, options)?;
     let learn = |guard: Cost| {
-        let problem = Problem { data, options, folding: &folding, outliers: &outliers, guard };
+        let problem = Problem { data, options, folding: &folding, outliers: &outliers, guard, selector: selector.as_ref() };
         let trainer = Trainer::new(problem);
         trainer.learn(rows, true, progress).map(|found| (problem, trainer, found))
     };
-    let [good, least] = guarding.as_ref().map(Guarding::reserves).transpose()?.unwrap_or_default();
-    let (problem, trainer, Found { mut fit, learner, held_out, own_held_out }) = match learn(good) {
+    let [good, least] = Guarding::new(data, options).map(|it| it.reserves()).transpose()?.unwrap_or_default();
+    let (problem, trainer, Found { mut fit, learner, held_out, own_held_out, selected }) = match learn(good) {
         Err(Error::Budget(_)) if good != least => learn(least),
         other => other,
     }?;
@@ -159,6 +161,7 @@ fn train_on_features(
     if learned.len() < all.len() {
         outliers.report(data, progress);
     }
+    let data = selected.as_ref().unwrap_or(data);
 
     let mut answers = match held_out {
         Some(answers) => answers,
@@ -172,7 +175,7 @@ fn train_on_features(
         let alarms = FalseAlarms { data, positive, rate, stretches: folding.stretches() };
         alarms.check_evidence(&answers, progress);
         // The final model differs from the folds' models, so it must keep the rate on its own rows too.
-        let provisional = trainer.encode(fit.clone(), decision)?;
+        let provisional = trainer.encode(data, fit.clone(), decision)?;
         let checked = sample::thin(rows, MOST_CHECKED_ROWS, options.seed);
         let fitted = held_out::answers(Model::load(&provisional)?, data, &checked)?;
         decision.threshold =
@@ -183,8 +186,8 @@ fn train_on_features(
         );
     }
     let ranges = ranges::of_training(data, learned, &fit.head.reads(data.columns.len() as u16));
-    let mut device = trainer.encode(fit, decision)?;
-    if let Some(guarding) = guarding {
+    let mut device = trainer.encode(data, fit, decision)?;
+    if let Some(guarding) = Guarding::new(data, options) {
         let folds = folding.folds(data, rows);
         device = guarding.attach(&Model::load(&device)?, &folds, &mut answers, progress)?;
         let cost = Cost::of(&Model::load(&device)?);

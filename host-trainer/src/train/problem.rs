@@ -6,6 +6,7 @@ use super::folds::Folding;
 use super::options::TrainOptions;
 use super::outliers::Outliers;
 use super::sample;
+use super::select::Selector;
 use crate::cost::Cost;
 use crate::dataset::Dataset;
 use crate::learn::{Decision, Training};
@@ -23,6 +24,8 @@ pub struct Problem<'a> {
     pub outliers: &'a Outliers,
     /// What is reserved of the budget for a guard.
     pub guard: Cost,
+    /// The candidates for its features, if the rows are windows.
+    pub selector: Option<&'a Selector<'a>>,
 }
 
 /// The rows that one model learns from, and their weights.

@@ -9,7 +9,7 @@ use super::held_out::{Answer, answers};
 use super::problem::Problem;
 use super::search::{Found, search};
 use crate::cost::Cost;
-use crate::dataset::Task;
+use crate::dataset::{Dataset, Task};
 use crate::error::{Error, Result};
 use crate::learn::{Constraint, Decision, Estimator, Fit, Training};
 use crate::progress::{Progress, Silent};
@@ -36,12 +36,20 @@ impl<'a> Trainer<'a> {
 
     /// Trains on `rows`. A model that will be `kept` is explained, and must be within the budget.
     pub fn learn(&self, rows: &[u32], kept: bool, progress: &dyn Progress) -> Result<Found> {
-        let Problem { data, options, .. } = self.problem;
+        let Problem { data, options, selector, .. } = self.problem;
         let set = self.problem.training_set(rows, usize::MAX);
         let training = Training { explain: kept, progress, ..self.problem.training(&set) };
         if let Some(given) = &self.given {
-            let fit = given.smallest(training)?;
-            if !options.budget.is_set() || self.constraint(self.problem.decision()).allows(&fit)? {
+            let decision = self.problem.decision();
+            let selector = selector.filter(|_| options.linear.terms.is_none());
+            let selected = selector.map(|it| it.select(rows, self.constraint(data, decision)));
+            let selected = selected.transpose()?.map(|selection| selection.data);
+            let (data, own) = match &selected {
+                Some(data) => (data, candidates::given(data, options)),
+                None => (data, None),
+            };
+            let fit = own.as_ref().unwrap_or(given).smallest(Training { data, ..training })?;
+            if !options.budget.is_set() || self.constraint(data, decision).allows(&fit)? {
                 let answer = |(&row, &own): (&u32, &Option<f32>)| {
                     let prediction = match data.task() {
                         Task::Regress => Prediction::Value(own?),
@@ -52,7 +60,7 @@ impl<'a> Trainer<'a> {
                 let out_of_bag = options
                     .is_out_of_bag()
                     .then(|| rows.iter().zip(&fit.out_of_bag).filter_map(answer).collect());
-                return Ok(Found { held_out: out_of_bag, ..Found::new(fit, given.learner()) });
+                return Ok(Found { held_out: out_of_bag, selected, ..Found::new(fit, given.learner()) });
             }
             if options.linear.terms.is_some() {
                 progress
@@ -62,12 +70,12 @@ impl<'a> Trainer<'a> {
         search(self.problem, training)
     }
 
-    /// The device's bytes for `fit`.
-    pub fn encode(&self, fit: Fit, decision: Decision) -> Result<Vec<u8>> {
+    /// The device's bytes for a `fit` to the columns of `data`.
+    pub fn encode(&self, data: &Dataset, fit: Fit, decision: Decision) -> Result<Vec<u8>> {
         if self.given.is_some() && !self.problem.options.budget.is_set() {
-            return Ok(fit.into_spec(self.problem.data, decision).0.encode(Goal::Balanced)?);
+            return Ok(fit.into_spec(data, decision).0.encode(Goal::Balanced)?);
         }
-        Ok(self.constraint(decision).encode(&fit)?.bytes)
+        Ok(self.constraint(data, decision).encode(&fit)?.bytes)
     }
 
     /// Checks the budget one last time, on the model that is saved.
@@ -88,8 +96,9 @@ impl<'a> Trainer<'a> {
         }
         progress.start("validating", folds.len() as u64);
         let answer = |fold: &Fold| {
-            let fit = self.learn(&fold.learn, false, &Silent)?.fit;
-            let device = self.encode(fit, self.problem.decision())?;
+            let Found { fit, selected, .. } = self.learn(&fold.learn, false, &Silent)?;
+            let data = selected.as_ref().unwrap_or(data);
+            let device = self.encode(data, fit, self.problem.decision())?;
             progress.advance(1);
             answers(Model::load(&device)?, data, &fold.held_out)
         };
@@ -101,9 +110,9 @@ impl<'a> Trainer<'a> {
         Ok(answers?.concat())
     }
 
-    fn constraint(&self, decision: Decision) -> Constraint<'a> {
-        let Problem { data, options, .. } = self.problem;
-        Constraint { data, budget: options.budget_in_force(), decision, features: Cost::default() }
+    fn constraint<'d>(&self, data: &'d Dataset, decision: Decision) -> Constraint<'d> {
+        let budget = self.problem.options.budget_in_force();
+        Constraint { data, budget, decision, features: Cost::default() }
     }
 
     /// Whether a model takes little memory. A linear one's grows with the square of its terms.

@@ -11,10 +11,15 @@ use crate::{Error, Result};
 /// The most feature values that are computed: 4 GiB of them.
 const MAX_VALUES: usize = 1 << 30;
 
-/// Every feature of `plan`, for each window of `signal`.
-pub(crate) fn columns(signal: &Signal, plan: &Plan) -> Result<Vec<Column>> {
-    let (names, windows) = (feature_columns(plan, &signal.axes), &signal.windows);
-    let (tables, width, count) = (plan.tables(|_| true)?, names.len(), windows.len());
+/// The features of `plan` for some `windows` of `signal`. The places that are not `wanted` are 0.
+pub(crate) fn columns(
+    signal: &Signal,
+    windows: &[(usize, usize)],
+    plan: &Plan,
+    wanted: impl Fn(usize) -> bool + Sync,
+) -> Result<Vec<Column>> {
+    let names = feature_columns(plan, &signal.axes);
+    let (tables, width, count) = (plan.tables(&wanted)?, names.len(), windows.len());
     if count.saturating_mul(width) > MAX_VALUES {
         return Err(Error::Data(format!(
             "{count} windows of {width} features need over 4 GiB: use a longer --hop"
@@ -25,9 +30,10 @@ pub(crate) fn columns(signal: &Signal, plan: &Plan) -> Result<Vec<Column>> {
     let rows = rows.collect::<Result<Vec<_>>>()?;
     let column = |(place, info): (usize, _)| {
         let mut values = Vec::with_capacity(count);
-        for rows in &rows {
+        for rows in rows.iter().filter(|_| wanted(place)) {
             values.extend(rows.chunks_exact(width).map(|row| f32::from(row[place])));
         }
+        values.resize(count, 0.0);
         Column { info, values }
     };
     Ok(names.into_par_iter().enumerate().map(column).collect())

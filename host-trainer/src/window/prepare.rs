@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arbusto_model::InputType;
-use arbusto_model::window::Plan;
+use arbusto_model::window::{Axis, MAX_KEPT, Plan};
 
 use super::options::RATES;
 use super::replaced::Replaced;
 use super::stretches::{Stretches, dropped_by_class, stretches};
-use super::{WindowOptions, axes, columns, length};
+use super::{WindowOptions, axes, columns, length, spectra};
 use crate::dataset::{Column, Groups, SampleRate, Target};
 use crate::signal::Signal;
 use crate::text::significant;
@@ -113,7 +113,7 @@ pub(super) fn windows(
         ids: pick(&groups.ids, &last_samples),
     });
     let signal = signal(samples, &plan, stretches);
-    let columns = columns(&signal, &plan)?;
+    let columns = columns(&signal, &signal.windows, &plan, |_| true)?;
     Ok(Dataset {
         input: InputType::I16,
         label: samples.label.clone(),
@@ -187,16 +187,22 @@ fn check_axes(samples: &Dataset) -> Result<()> {
 
 fn plan(samples: &Dataset, length: u16, options: &WindowOptions, hertz: Option<f64>) -> Plan {
     let triples = axes::triples(&samples.columns);
-    let scales = axes::scales(samples.input, &samples.columns, &triples);
+    let scales = match samples.input {
+        // Sound has 16 bits however faint the clips are, so that a louder microphone has room.
+        InputType::F32 if samples.timing.are_clips => vec![Axis::UNCHANGED; samples.columns.len()],
+        input => axes::scales(input, &samples.columns, &triples),
+    };
     let hop = options.hop.map_or(length / 2, |hop| hop as u16);
     let plan = Plan::new(samples.input, scales, length, hop);
-    Plan {
+    let plan = Plan {
         missing: samples.reserved_values(),
         triples,
         millihertz: hertz.map_or(0, |hertz| (hertz * 1000.0).round() as u32),
         bands: options.bands.map_or(plan.bands, |bands| bands as u8),
         ..plan
-    }
+    };
+    // So long a window has no standard features.
+    if length > MAX_KEPT { spectra::with_energies(plan) } else { plan }
 }
 
 fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {

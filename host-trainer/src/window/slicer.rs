@@ -45,7 +45,7 @@ impl<'a> Slicer<'a> {
             )
         });
         let (stretches, axes) = (Stretches::new(window.length), Plan::of(window).axes);
-        let kept = window.kept.iter().map(|&at| usize::from(at));
+        let kept = (0..window.axes).filter(|&at| window.reads(at)).map(usize::from);
         let replaced = kept.map(|at| (at, Replaced::new(&columns[at].name, axes[at]))).collect();
         let (class, stretch, begun, next, examples) = Default::default();
         Self { stream, class, stretch, begun, stretches, replaced, next, examples, events }

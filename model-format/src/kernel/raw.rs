@@ -32,6 +32,13 @@ pub(super) fn as_u16(words: &mut [i32]) -> &mut [u16] {
     unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), 2 * words.len()) }
 }
 
+/// A window's state as twice as many bytes.
+#[inline(always)]
+pub(crate) fn as_bytes(places: &mut [i16]) -> &mut [u8] {
+    // SAFETY: the same bytes with a looser alignment, and every pattern is a `u8` and an `i16`.
+    unsafe { slice::from_raw_parts_mut(places.as_mut_ptr().cast(), 2 * places.len()) }
+}
+
 /// Scratch memory as `f32`.
 #[inline(always)]
 pub(crate) fn as_f32(words: &mut [i32]) -> &mut [f32] {

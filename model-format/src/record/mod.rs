@@ -2,6 +2,7 @@
 
 mod centre;
 pub mod layers;
+pub(crate) mod spectrum;
 pub(crate) mod window;
 
 #[cfg(feature = "alloc")]

@@ -75,6 +75,21 @@ pub enum FeatureKind {
     Correlation = 3,
     /// Gives the band of blocks of `2^parameter` samples.
     Band = 4,
+    /// Gives a shape's count, maximum and minimum. Its [`Taps`] follow the record, and the extremes
+    /// are shifted right by `parameter`.
+    Shape = 5,
+    /// Keeps frames. It can only be the first record, and is read by
+    /// [`Spectrum::read`](crate::window::Spectrum::read).
+    Spectrum = 6,
+    /// This and the next three give the [`Summary`](crate::window::Summary) of the same name. `ring`
+    /// is a place among the spectrum's axes.
+    Energy = 7,
+    /// See [`FeatureKind::Energy`].
+    Profile = 8,
+    /// See [`FeatureKind::Energy`].
+    Parts = 9,
+    /// See [`FeatureKind::Energy`].
+    Dynamics = 10,
 }
 
 impl FeatureKind {
@@ -82,6 +97,14 @@ impl FeatureKind {
     #[inline(always)]
     pub const fn bit(self) -> u32 {
         1 << self as u8
+    }
+
+    /// The first byte of its record. From 7 on, a kind takes the bits of the parameter.
+    pub const fn code(self, parameter: u8) -> u8 {
+        match self as u8 {
+            kind @ ..7 => parameter << 3 | kind,
+            kind => (kind - 7) << 3 | 7,
+        }
     }
 }
 
@@ -111,7 +134,15 @@ impl FeatureRecord {
             2 => FeatureKind::Spread,
             3 => FeatureKind::Correlation,
             4 => FeatureKind::Band,
-            _ => return None,
+            5 => FeatureKind::Shape,
+            6 => FeatureKind::Spectrum,
+            _ => match code >> 3 {
+                0 => FeatureKind::Energy,
+                1 => FeatureKind::Profile,
+                2 => FeatureKind::Parts,
+                3 => FeatureKind::Dynamics,
+                _ => return None,
+            },
         };
         Some(Self { kind, parameter: code >> 3, ring, place: u16::from_le_bytes([p0, p1]) })
     }
@@ -119,6 +150,48 @@ impl FeatureRecord {
     /// Writes a record.
     pub const fn write(&self) -> [u8; Self::BYTES] {
         let [p0, p1] = self.place.to_le_bytes();
-        [self.parameter << 3 | self.kind as u8, self.ring, p0, p1]
+        [self.kind.code(self.parameter), self.ring, p0, p1]
+    }
+}
+
+/// What follows the record of a shape. With `a` for the record's ring and `b` for the `other`, the
+/// shape at position `t` is `a[t + offsets[0]] - a[t + offsets[1]] + b[t + offsets[2]] - b[t + offsets[3]]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Taps {
+    /// Where the four samples lie.
+    pub offsets: [u16; 4],
+    /// The second ring, which may be the first.
+    pub other: u8,
+    /// The positions at which the shape is greater are counted. It has 24 bits.
+    pub threshold: i32,
+}
+
+impl Taps {
+    /// Its bytes.
+    pub const BYTES: usize = 12;
+    /// The places that a shape fills.
+    pub const PLACES: usize = 3;
+
+    /// Reads it.
+    #[inline(always)]
+    pub const fn read(&[a0, a1, b0, b1, c0, c1, d0, d1, other, t0, t1, t2]: &[u8; Self::BYTES]) -> Self {
+        let (a, b) = (u16::from_le_bytes([a0, a1]), u16::from_le_bytes([b0, b1]));
+        let (c, d) = (u16::from_le_bytes([c0, c1]), u16::from_le_bytes([d0, d1]));
+        Self { offsets: [a, b, c, d], other, threshold: i32::from_le_bytes([0, t0, t1, t2]) >> 8 }
+    }
+
+    /// Writes it.
+    pub fn write(&self) -> [u8; Self::BYTES] {
+        let [[a0, a1], [b0, b1], [c0, c1], [d0, d1]] = self.offsets.map(u16::to_le_bytes);
+        let [t0, t1, t2, _] = self.threshold.to_le_bytes();
+        [a0, a1, b0, b1, c0, c1, d0, d1, self.other, t0, t1, t2]
+    }
+
+    /// The greatest offset.
+    #[inline(always)]
+    pub const fn reach(&self) -> usize {
+        let [a, b, c, d] = self.offsets;
+        let (first, second) = (if a > b { a } else { b }, if c > d { c } else { d });
+        (if first > second { first } else { second }) as usize
     }
 }

@@ -3,10 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::input::InputType;
-use crate::record::window::{Axis, FeatureKind, FeatureRecord};
+use crate::record::spectrum::Spectrum;
+use crate::record::window::{Axis, FeatureKind, FeatureRecord, Taps};
 
-/// The longest window and the longest hop, in samples. Counts then fit the row's `i16`.
-pub const MAX_LENGTH: u16 = i16::MAX as u16;
+/// The longest window and the longest hop, in samples.
+pub const MAX_LENGTH: u16 = u16::MAX;
+/// The longest window whose samples can be kept, so that counts fit the row's `i16`. A longer one
+/// has no standard places, and only the features of a spectrum.
+pub const MAX_KEPT: u16 = i16::MAX as u16;
 /// An axis is correlated with this many axes after it, so that up to six axes have every pair and
 /// the number of features stays in proportion to the number of axes.
 pub const PARTNERS: usize = 5;
@@ -51,7 +55,7 @@ pub const fn max_bands(length: u16) -> u8 {
     if length < 4 { 0 } else { length.ilog2() as u8 - 1 }
 }
 
-impl Window<'_> {
+impl<'a> Window<'a> {
     /// Whether any record has this kind.
     #[inline(always)]
     pub const fn has(&self, kind: FeatureKind) -> bool {
@@ -64,10 +68,35 @@ impl Window<'_> {
         self.kept.len() + self.has(FeatureKind::Magnitude) as usize
     }
 
-    /// The records, in order.
+    /// Its spectrum, if it has one, and the records after that.
     #[inline(always)]
-    pub fn feature_records(&self) -> impl Iterator<Item = FeatureRecord> {
-        self.records.as_chunks().0.iter().filter_map(FeatureRecord::read)
+    pub const fn spectrum(&self) -> (Option<Spectrum<'a>>, &'a [u8]) {
+        if self.has(FeatureKind::Spectrum)
+            && let Some((spectrum, rest)) = Spectrum::read(self.records)
+        {
+            return (Some(spectrum), rest);
+        }
+        (None, self.records)
+    }
+
+    /// The records that are computed for a complete window, in order.
+    pub fn feature_records(&self) -> impl Iterator<Item = FeatureRecord> + use<'a> {
+        self.records_and_taps().map(|(record, _)| record)
+    }
+
+    /// The same, with the taps of each shape.
+    pub fn records_and_taps(&self) -> impl Iterator<Item = (FeatureRecord, Option<Taps>)> + use<'a> {
+        let mut table = self.spectrum().1;
+        core::iter::from_fn(move || {
+            let record = FeatureRecord::read(take(&mut table)?)?;
+            let taps = (record.kind == FeatureKind::Shape).then(|| take(&mut table).map(Taps::read));
+            Some((record, taps.flatten()))
+        })
+    }
+
+    /// Whether the values of an axis are used, in a ring or in the spectrum.
+    pub fn reads(&self, axis: u8) -> bool {
+        self.kept.contains(&axis) || self.spectrum().0.is_some_and(|it| it.axes.contains(&axis))
     }
 
     /// How the values of an axis become `i16`, unless they are taken as they are.
@@ -75,4 +104,12 @@ impl Window<'_> {
     pub fn scale(&self, axis: u8) -> Option<Axis> {
         self.scales.get(usize::from(axis) * Axis::BYTES..)?.first_chunk().map(Axis::read)
     }
+}
+
+/// Takes the first bytes off a table.
+#[inline(always)]
+pub(crate) const fn take<'a, const N: usize>(table: &mut &'a [u8]) -> Option<&'a [u8; N]> {
+    let Some((first, rest)) = table.split_first_chunk() else { return None };
+    *table = rest;
+    Some(first)
 }

@@ -16,6 +16,12 @@ pub const ROOTS: [u16; 65] = {
     roots
 };
 
+/// Adds 32,768 to a value, or takes it away again.
+#[inline(always)]
+pub(super) fn lift(value: i32) -> i16 {
+    value as i16 ^ i16::MIN
+}
+
 /// The quotient, which must fit 16 bits, and above it the remainder. The divisor is at most 2¹⁵.
 #[inline(always)]
 pub(super) fn divide(dividend: u32, divisor: u32) -> u32 {

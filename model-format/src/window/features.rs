@@ -6,14 +6,17 @@
 //! Most features ignore the order of samples, or only ask which are neighbours. Their passes run
 //! straight through a ring as if it were a circle, and then subtract the pair of the newest
 //! sample and the oldest, which are not neighbours. No sum can overflow for up to
-//! [`MAX_LENGTH`](super::MAX_LENGTH) samples.
+//! [`MAX_KEPT`](super::MAX_KEPT) samples.
 
 use super::arithmetic::{
-    WideSum, approximate_root, divide, logarithm, long_division, opaque_u32, root,
+    WideSum, approximate_root, divide, lift, logarithm, long_division, opaque_u32, root,
 };
-use crate::record::window::FeatureKind::{Band, Correlation, Level, Magnitude, Spread};
-use crate::record::window::{FeatureRecord, Statistic};
-use crate::schema::window::{CORRELATION_BITS, Window};
+use super::shape::shape;
+use crate::record::window::FeatureKind::{
+    Band, Correlation, Dynamics, Energy, Level, Magnitude, Parts, Profile, Shape, Spectrum, Spread,
+};
+use crate::record::window::{FeatureRecord, Statistic, Taps};
+use crate::schema::window::{CORRELATION_BITS, Window, take};
 
 /// The places in front of a ring's samples, for what one kind of feature leaves for the next: the
 /// lifted mean, how far the sum exceeds that mean's multiple, and the deviation.
@@ -22,12 +25,6 @@ pub(super) const SUMMARY: usize = 3;
 /// A channel's places in the row, up to its bands.
 type Statistics = [i16; Statistic::ALL.len()];
 
-/// Adds 32,768 to a value, or takes it away again.
-#[inline(always)]
-pub(super) fn lift(value: i32) -> i16 {
-    value as i16 ^ i16::MIN
-}
-
 #[inline(always)]
 fn unsigned(lifted: i16) -> u32 {
     (lifted as u16).into()
@@ -35,12 +32,28 @@ fn unsigned(lifted: i16) -> u32 {
 
 impl Window<'_> {
     /// Computes every record. Each ring starts with its `newer` latest samples, and the older
-    /// follow.
+    /// follow. `frames` is the spectrum's state.
     #[inline]
-    pub(super) fn compute(&self, rings: &mut [i16], newer: usize, row: &mut [i16]) -> Option<()> {
-        let stride = self.stride();
-        for record in self.records.as_chunks().0 {
+    pub(super) fn compute(
+        &self,
+        (rings, newer): (&mut [i16], usize),
+        frames: &mut [i16],
+        row: &mut [i16],
+    ) -> Option<()> {
+        let (stride, (spectrum, mut table)) = (self.stride(), self.spectrum());
+        while let Some(record) = take(&mut table) {
             let FeatureRecord { kind, parameter, ring, place } = FeatureRecord::read(record)?;
+            if let (Some(spectrum), Energy | Profile | Parts | Dynamics) = (spectrum, kind) {
+                let (frames, out) = (spectrum.frames(frames, ring)?, row.get_mut(place.into()..)?);
+                match kind {
+                    Energy if self.has(Energy) => frames.energy(out),
+                    Profile if self.has(Profile) => frames.profiles(1, out),
+                    Parts if self.has(Parts) => frames.parts(out),
+                    Dynamics if self.has(Dynamics) => frames.dynamics(out),
+                    _ => None,
+                };
+                continue;
+            }
             let (_, later) = rings.split_at_mut_checked(usize::from(ring) * stride)?;
             let own = later.get_mut(..stride)?;
             // For a constant window, the guards leave out the code of the kinds that it lacks.
@@ -65,7 +78,14 @@ impl Window<'_> {
                     let (newer, older) = own.get(SUMMARY..)?.split_at_checked(newer)?;
                     *row.get_mut(usize::from(place))? = band(&[older, newer], parameter.into());
                 }
-                Magnitude | Level | Spread | Correlation | Band => {}
+                Shape if self.has(Shape) => {
+                    let taps = take(&mut table)?;
+                    let axis = |ring: u8| rings.get(usize::from(ring) * stride..)?.get(SUMMARY..stride);
+                    let axes = [axis(ring)?, axis(Taps::read(taps).other)?];
+                    shape(axes, newer, taps, parameter, row.get_mut(place.into()..)?.first_chunk_mut()?);
+                }
+                Magnitude | Level | Spread | Correlation | Band | Shape => {}
+                Spectrum | Energy | Profile | Parts | Dynamics => {}
             }
         }
         Some(())

@@ -1,12 +1,14 @@
 //! From raw samples to a row of features, one sample at a time and all in integers.
 //!
 //! ```text
-//! sample ─▶ i16 ─▶ a ring for each axis ─(at each hop)─▶ row of i16 features
+//! sample ─▶ i16 ─┬▶ a ring of samples for each axis ─┬(at each hop)─▶ row of i16 features
+//!                └▶ FFT ─▶ a ring of frames ─────────┘
 //! ```
 //!
-//! A *channel* is an axis or the magnitude of three axes. The row has a place for every feature
-//! that training could choose from: for each channel its [`Statistic`]s and then its bands, and
-//! after all channels, for each axis, its correlation with each of the next [`PARTNERS`] axes.
+//! A *channel* is an axis or the magnitude of three axes. The row starts with the standard
+//! places: for each channel its [`Statistic`]s and then its bands, and after all channels, for each
+//! axis, its correlation with each of the next [`PARTNERS`] axes. The shapes and the summaries of a
+//! [`Spectrum`] that training has selected follow.
 //! A window lists the [`FeatureRecord`]s that fill the places which the model reads, and the axes
 //! that these need. Nothing else is computed or kept.
 //!
@@ -47,18 +49,26 @@
 
 mod arithmetic;
 mod features;
+mod frame;
+#[cfg(feature = "alloc")]
+mod meaning;
 #[cfg(feature = "alloc")]
 mod plan;
+mod shape;
+mod spectrum;
 mod stream;
+mod summary;
 #[cfg(feature = "alloc")]
 mod tables;
 
 pub use arithmetic::ROOTS;
+pub use frame::COSINES;
 #[cfg(feature = "alloc")]
-pub use plan::{Feature, Plan};
+pub use plan::{Extra, Feature, Plan, Shape, ShapeStatistic, SpectrumPlan};
 pub use stream::{Collector, restart};
 #[cfg(feature = "alloc")]
 pub use tables::Tables;
 
-pub use crate::record::window::{Axis, FeatureKind, FeatureRecord, Statistic};
-pub use crate::schema::window::{MAX_LENGTH, PARTNERS, Window, max_bands};
+pub use crate::record::spectrum::{Framing, Spectrum, Summary};
+pub use crate::record::window::{Axis, FeatureKind, FeatureRecord, Statistic, Taps};
+pub use crate::schema::window::{MAX_KEPT, MAX_LENGTH, PARTNERS, Window, max_bands};

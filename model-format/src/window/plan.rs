@@ -1,11 +1,12 @@
 //! A window as training describes it, and the meaning of each place in its row.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::vec::Vec;
 
 use crate::input::InputType;
 use crate::record::read_missing;
-use crate::record::window::{Axis, Statistic};
-use crate::schema::window::{CORRELATION_BITS, LOG_BITS, PARTNERS, Window, max_bands};
+use crate::record::spectrum::{Framing, Summary};
+use crate::record::window::{Axis, Statistic, Taps};
+use crate::schema::window::{MAX_KEPT, PARTNERS, Window, max_bands};
 
 /// How samples become rows, before it is known which features a model reads.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,71 @@ pub struct Plan {
     pub millihertz: u32,
     /// The bands of each channel.
     pub bands: u8,
+    /// The frames that [`Extra::Spectral`] sums up.
+    pub spectrum: Option<SpectrumPlan>,
+    /// What fills the places after the standard ones.
+    pub extras: Vec<Extra>,
+}
+
+/// The frames and bands of a spectrum, before it is known which axes need them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SpectrumPlan {
+    /// Where the frames lie.
+    pub framing: Framing,
+    /// The bins in each band, from bin 1 upwards.
+    pub widths: Vec<u8>,
+}
+
+impl SpectrumPlan {
+    /// The lowest and the highest frequency of a band, as shares of the sample rate.
+    pub fn edges(&self, band: usize) -> [f64; 2] {
+        let size = self.framing.size() as f64;
+        [band, band + 1].map(|bands| {
+            let bins: f64 = self.widths.iter().take(bands).map(|&width| f64::from(width)).sum();
+            ((bins + 0.5) / size).min(0.5) / f64::from(self.framing.decimation)
+        })
+    }
+}
+
+/// Some features after the standard ones, which one record computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Extra {
+    /// The [`ShapeStatistic`]s of a shape.
+    Shape(Shape),
+    /// A summary of the spectrum of an axis.
+    Spectral(u8, Summary),
+    /// One place whose record was left out, since the model does not read it.
+    Unused,
+}
+
+/// With `a` and `b` for its axes, the value at position `t` of a window is
+/// `a[t + offsets[0]] - a[t + offsets[1]] + b[t + offsets[2]] - b[t + offsets[3]]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Shape {
+    /// Its axes, which may be the same.
+    pub axes: [u8; 2],
+    /// Where its samples lie.
+    pub offsets: [u16; 4],
+    /// What [`ShapeStatistic::Count`] compares with, in steps.
+    pub threshold: i32,
+    /// The extremes are shifted right by this much before they are saturated to `i16`.
+    pub shift: u8,
+}
+
+/// The features of a shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ShapeStatistic {
+    /// The positions at which it exceeds its threshold.
+    Count,
+    /// Its greatest value.
+    Maximum,
+    /// Its least value.
+    Minimum,
+}
+
+impl ShapeStatistic {
+    /// All of them, in the order of their places.
+    pub const ALL: [Self; Taps::PLACES] = [Self::Count, Self::Maximum, Self::Minimum];
 }
 
 /// One place in the row. Channels count the axes and then the magnitudes.
@@ -37,13 +103,19 @@ pub enum Feature {
     Band(usize, u8),
     /// The correlation of an axis with a later one.
     Correlation(usize, usize),
+    /// A statistic of a shape.
+    Shape(Shape, ShapeStatistic),
+    /// An axis, a summary of its spectrum, and a place in that summary.
+    Spectral(usize, Summary, usize),
+    /// A place that nothing fills.
+    Unused,
 }
 
 impl Plan {
     /// A plan with every band, and no magnitudes, reserved values or rate.
     pub fn new(input: InputType, axes: Vec<Axis>, length: u16, hop: u16) -> Self {
         let (missing, triples, bands) = (Vec::new(), Vec::new(), max_bands(length));
-        Self { input, axes, missing, triples, length, hop, millihertz: 0, bands }
+        Self { input, axes, missing, triples, length, hop, millihertz: 0, bands, spectrum: None, extras: Vec::new() }
     }
 
     /// The plan that a checked window was written from.
@@ -53,13 +125,48 @@ impl Plan {
         axes.resize(window.axes.into(), Axis::UNCHANGED);
         let missing = read_missing(input, window.missing);
         let triples = window.triples.as_chunks().0.to_vec();
-        Self { input, axes, missing, triples, length, hop, millihertz, bands }
+        let found = window.spectrum().0;
+        let spectrum = found.map(|it| SpectrumPlan { framing: it.framing, widths: it.widths.into() });
+        let plain = Self::new(input, axes, length, hop);
+        let mut plan = Self { missing, triples, millihertz, bands, spectrum, ..plain };
+        let mut free = plan.standard_features().count();
+        let kept = |ring: u8| window.kept[usize::from(ring)];
+        for (record, taps) in window.records_and_taps() {
+            let extra = match (taps, Summary::of(record.kind).zip(found)) {
+                (Some(Taps { offsets, other, threshold }), _) => {
+                    let axes = [kept(record.ring), kept(other)];
+                    Extra::Shape(Shape { axes, offsets, threshold, shift: record.parameter })
+                }
+                (_, Some((summary, found))) => {
+                    Extra::Spectral(found.axes[usize::from(record.ring)], summary)
+                }
+                (None, None) => continue,
+            };
+            plan.extras.extend((free..record.place.into()).map(|_| Extra::Unused).chain([extra]));
+            free = usize::from(record.place) + plan.places(extra);
+        }
+        plan.extras.extend((free..window.features.into()).map(|_| Extra::Unused));
+        plan
     }
 
     /// What each place in the row holds.
     pub fn features(&self) -> impl Iterator<Item = Feature> + use<> {
-        let (axes, bands) = (self.axes.len(), self.bands);
-        let channels = (0..axes + self.triples.len()).flat_map(move |channel| {
+        let further = self.extras.iter().flat_map(|&extra| {
+            (0..self.places(extra)).map(move |at| match extra {
+                Extra::Shape(shape) => Feature::Shape(shape, ShapeStatistic::ALL[at]),
+                Extra::Spectral(axis, summary) => Feature::Spectral(axis.into(), summary, at),
+                Extra::Unused => Feature::Unused,
+            })
+        });
+        self.standard_features().chain(Vec::from_iter(further))
+    }
+
+    /// The features with which every row starts.
+    pub fn standard_features(&self) -> impl Iterator<Item = Feature> + use<> {
+        let (axes, magnitudes) =
+            if self.length > MAX_KEPT { (0, 0) } else { (self.axes.len(), self.triples.len()) };
+        let bands = self.bands;
+        let channels = (0..axes + magnitudes).flat_map(move |channel| {
             let statistics = Statistic::ALL.map(|kind| Feature::Statistic(channel, kind));
             statistics.into_iter().chain((0..bands).map(move |n| Feature::Band(channel, n)))
         });
@@ -68,64 +175,21 @@ impl Plan {
         }))
     }
 
-    /// The name of each feature, such as `ax_std`, from the names of the axes.
-    pub fn names(&self, axes: &[&str]) -> Vec<String> {
-        let axis = |at: usize| axes.get(at).copied().unwrap_or_default();
-        let channel = |at: usize| match self.triple(at) {
-            Some(triple) => magnitude_name(triple.map(|at| axis(at.into()))),
-            None => axis(at).into(),
-        };
-        let name = |feature| match feature {
-            Feature::Statistic(at, kind) => {
-                let names = ["mean", "std", "min", "max", "absdiff", "crossings"];
-                format!("{}_{}", channel(at), names[kind as usize])
-            }
-            Feature::Band(at, octave) => format!("{}_band{}", channel(at), 1u32 << octave),
-            Feature::Correlation(first, second) => format!("{}_{}_corr", axis(first), axis(second)),
-        };
-        self.features().map(name).collect()
+    /// The places that `extra` takes in the row.
+    pub fn places(&self, extra: Extra) -> usize {
+        match extra {
+            Extra::Shape(_) => Taps::PLACES,
+            Extra::Spectral(_, summary) => summary.places(self.bands_in_spectrum()),
+            Extra::Unused => 1,
+        }
     }
 
-    /// The factor and the constant that turn a feature into the user's units: the samples' own, a
-    /// count, a correlation from -1 to 1, or for a band the base-2 logarithm of a mean square.
-    pub fn unit(&self, feature: Feature) -> (f64, f64) {
-        let scale = |channel: usize| match self.triple(channel) {
-            Some([x, ..]) => (i32::from(self.axes[usize::from(x)].shift), 32768),
-            None => (self.axes[channel].shift.into(), self.axes[channel].offset),
-        };
-        match feature {
-            Feature::Statistic(channel, kind) => {
-                let (shift, offset) = scale(channel);
-                let step = libm::ldexp(1.0, shift);
-                match kind {
-                    Statistic::Crossings => (1.0, 0.0),
-                    Statistic::Deviation => (step, 0.0),
-                    Statistic::Difference => (step, 32768.0 * step),
-                    Statistic::Mean | Statistic::Minimum | Statistic::Maximum => {
-                        (step, f64::from(offset) * step)
-                    }
-                }
-            }
-            Feature::Band(channel, octave) => {
-                let differences = f64::from(self.length >> octave) - 1.0;
-                let constant = f64::from(2 * scale(channel).0) - libm::log2(differences);
-                (1.0 / f64::from(1 << LOG_BITS), constant)
-            }
-            Feature::Correlation(..) => (1.0 / f64::from(1 << CORRELATION_BITS), 0.0),
-        }
+    pub(super) fn bands_in_spectrum(&self) -> usize {
+        self.spectrum.as_ref().map_or(0, |spectrum| spectrum.widths.len())
     }
 
     /// The axes of a channel that is a magnitude.
     pub(super) fn triple(&self, channel: usize) -> Option<[u8; 3]> {
         self.triples.get(channel.checked_sub(self.axes.len())?).copied()
     }
-}
-
-/// Writes what the names share once: `acc_x`, `acc_y` and `acc_z` give `acc_xyz`.
-fn magnitude_name([x, y, z]: [&str; 3]) -> String {
-    let mut name = String::new();
-    for ((x, y), z) in x.chars().zip(y.chars()).zip(z.chars()) {
-        name.extend([x, y, z].into_iter().take(if x == y { 1 } else { 3 }));
-    }
-    name
 }

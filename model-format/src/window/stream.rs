@@ -1,17 +1,20 @@
 //! Takes samples one at a time, in memory that the caller owns.
 //!
-//! The state is a header, the row and the rings. Whatever it holds, no call panics or leaves it.
+//! The state is a header, the row, the rings and the spectrum's frames. Whatever it holds, no call
+//! panics or leaves it.
 
-use super::features::{SUMMARY, lift};
+use super::arithmetic::lift;
+use super::features::SUMMARY;
 use crate::error::CallError;
 use crate::input::{InputType, Value};
 use crate::kernel::keys::{present, step};
 use crate::kernel::opaque;
+use crate::record::spectrum::Spectrum;
 use crate::record::window::Axis;
 use crate::schema::window::Window;
 
 /// How far into the rings the newest sample ends (0 before the first), and the samples gathered
-/// towards the next window (negative while a long hop skips some).
+/// towards the next window (modulo 2¹⁶, as a long hop first skips some).
 const HEADER: usize = 2;
 
 /// Starts a new recording: the next prediction comes after a whole window of new samples.
@@ -30,13 +33,19 @@ pub struct Collector<'w, 's> {
     header: &'s mut [i16; HEADER],
     row: &'s mut [i16],
     rings: &'s mut [i16],
+    spectrum: Option<Spectrum<'w>>,
+    frames: &'s mut [i16],
 }
 
 impl Window<'_> {
     /// The length of the state.
     #[inline(always)]
     pub const fn state_len(&self) -> usize {
-        HEADER + self.features as usize + self.rings() * self.stride()
+        let frames = match self.spectrum().0 {
+            Some(spectrum) => spectrum.state_len(),
+            None => 0,
+        };
+        HEADER + self.features as usize + self.rings() * self.stride() + frames
     }
 
     /// Takes a sample. If it completes a window, gives the row for
@@ -87,8 +96,9 @@ impl<'w, 's> Collector<'w, 's> {
     pub fn new(window: &'w Window<'w>, state: &'s mut [i16]) -> Result<Self, CallError> {
         let split = |state: &'s mut [i16]| {
             let (header, rest) = state.get_mut(..window.state_len())?.split_first_chunk_mut()?;
-            let (row, rings) = rest.split_at_mut_checked(window.features.into())?;
-            Some(Self { window, header, row, rings })
+            let (row, rest) = rest.split_at_mut_checked(window.features.into())?;
+            let (rings, frames) = rest.split_at_mut_checked(window.rings() * window.stride())?;
+            Some(Self { window, header, row, rings, spectrum: window.spectrum().0, frames })
         };
         split(state).ok_or(CallError::State)
     }
@@ -102,6 +112,21 @@ impl<'w, 's> Collector<'w, 's> {
     /// Keeps a sample of the window's type and length, and says whether it completes a window.
     #[inline(always)]
     pub fn store<T: Value>(&mut self, sample: &[T]) -> bool {
+        self.store_in_frames(sample);
+        self.store_in_rings(sample)
+    }
+
+    /// The first half of [`Collector::store`], which does nothing without a spectrum.
+    #[inline(always)]
+    pub fn store_in_frames<T: Value>(&mut self, sample: &[T]) {
+        if let Some(spectrum) = &self.spectrum {
+            spectrum.store(self.window, sample, self.frames, self.header[0] == 0);
+        }
+    }
+
+    /// The second half of [`Collector::store`].
+    #[inline(always)]
+    pub fn store_in_rings<T: Value>(&mut self, sample: &[T]) -> bool {
         match sample.first_chunk() {
             // The loop over the axes would double the cost of the usual case.
             Some(counts) if T::TYPE == InputType::I16 && self.window.takes_counts() => {
@@ -117,7 +142,7 @@ impl<'w, 's> Collector<'w, 's> {
         }
     }
 
-    /// [`Collector::store`] for a window without scales.
+    /// [`Collector::store_in_rings`] for a window without scales.
     #[inline(always)]
     pub fn store_unscaled<T: Value>(&mut self, sample: &[T]) -> bool {
         let mut place = SUMMARY + self.advance().0;
@@ -132,7 +157,7 @@ impl<'w, 's> Collector<'w, 's> {
         self.is_complete()
     }
 
-    /// [`Collector::store`] for a window that [takes counts](Window::takes_counts).
+    /// [`Collector::store_in_rings`] for a window that [takes counts](Window::takes_counts).
     #[inline(always)]
     pub fn store_counts<T: Value>(&mut self, [x, y, z]: &[T; 3]) -> bool {
         let (at, stride) = (SUMMARY + self.advance().0, self.window.stride());
@@ -151,7 +176,7 @@ impl<'w, 's> Collector<'w, 's> {
     pub fn compute(&mut self) {
         let [filled, gathered] = self.header;
         *gathered = self.window.length.wrapping_sub(self.window.hop) as i16;
-        self.window.compute(self.rings, usize::from(*filled as u16), self.row);
+        self.window.compute((self.rings, usize::from(*filled as u16)), self.frames, self.row);
     }
 
     /// The row that was computed last.
@@ -172,7 +197,7 @@ impl<'w, 's> Collector<'w, 's> {
 
     #[inline(always)]
     fn is_complete(&self) -> bool {
-        self.header[1] >= self.window.length as i16
+        self.header[1] == self.window.length as i16
     }
 }
 

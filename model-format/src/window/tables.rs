@@ -3,10 +3,11 @@
 
 use alloc::{collections::BTreeSet, vec::Vec};
 
-use super::plan::{Feature, Plan};
+use super::plan::{Extra, Feature, Plan, Shape, SpectrumPlan};
 use crate::error::SpecError;
 use crate::input::InputType;
-use crate::record::window::{Axis, FeatureKind, FeatureRecord, Statistic};
+use crate::record::spectrum::Spectrum;
+use crate::record::window::{Axis, FeatureKind, FeatureRecord, Statistic, Taps};
 use crate::record::write_missing;
 use crate::schema::window::{Window, max_bands};
 
@@ -45,7 +46,11 @@ impl Plan {
         if self.triples.as_flattened().iter().any(|&axis| axis >= axes) {
             return Err(SpecError::Invalid("a magnitude names an axis that does not exist"));
         }
-        let (kept, records) = self.records(reads);
+        let (extras, features) = self.read_extras(&reads);
+        let features = u16::try_from(features)
+            .map_err(|_| SpecError::Invalid("its window has over 65,535 features"))?;
+        let (kept, standard) = self.standard_records(&reads, &extras);
+        let (kinds, records) = self.write_records(&kept, &standard, &extras)?;
         let unchanged = input == InputType::I16
             && self.missing.is_empty()
             && self.axes.iter().all(|axis| (axis.shift, axis.offset) == (0, 0));
@@ -63,24 +68,88 @@ impl Plan {
                 triples: &[],
                 kept: &[],
                 records: &[],
-                kinds: records.iter().fold(0, |kinds, record| kinds | record.kind.bit()),
-                features: self.features().count() as u16,
+                kinds,
+                features,
             },
             scales: scaled.iter().flat_map(Axis::write).collect(),
             missing: write_missing(input, &self.missing)?,
             triples: self.triples.concat(),
             kept,
-            records: records.iter().flat_map(FeatureRecord::write).collect(),
+            records,
         })
     }
 
-    /// The axis of each ring, ascending, and the fewest records that fill the places that are read.
-    fn records(&self, reads: impl Fn(usize) -> bool) -> (Vec<u8>, Vec<FeatureRecord>) {
-        let features = || self.features().enumerate();
+    /// Each extra of which a place is read, with its first place, and the length of the row.
+    fn read_extras(&self, reads: impl Fn(usize) -> bool) -> (Vec<(u16, Extra)>, usize) {
+        let (mut read, mut end) = (Vec::new(), self.standard_features().count());
+        for &extra in &self.extras {
+            let start = end;
+            end += self.places(extra);
+            read.extend((start..end).any(&reads).then_some((start as u16, extra)));
+        }
+        (read, end)
+    }
+
+    /// The set of kinds, and the table of the spectrum, the `standard` records and the `extras`.
+    fn write_records(
+        &self,
+        kept: &[u8],
+        standard: &[FeatureRecord],
+        extras: &[(u16, Extra)],
+    ) -> Result<(u32, Vec<u8>), SpecError> {
+        let spectral = extras.iter().filter_map(|(_, extra)| match *extra {
+            Extra::Spectral(axis, _) => Some(axis),
+            Extra::Shape(_) | Extra::Unused => None,
+        });
+        let axes = Vec::from_iter(BTreeSet::from_iter(spectral));
+        let (mut kinds, mut table) = match (&self.spectrum, axes.is_empty()) {
+            (_, true) => (0, Vec::new()),
+            (Some(SpectrumPlan { framing, widths }), _) => {
+                let spectrum = Spectrum { framing: *framing, axes: &axes, widths };
+                (FeatureKind::Spectrum.bit(), spectrum.write())
+            }
+            (None, _) => return Err(SpecError::Invalid("a spectral feature has no spectrum")),
+        };
+        let mut add = |record: FeatureRecord, further: &[u8]| {
+            kinds |= record.kind.bit();
+            table.extend(record.write().iter().chain(further));
+        };
+        standard.iter().for_each(|&record| add(record, &[]));
+        let among = |axes: &[u8], axis: u8| axes.partition_point(|&other| other < axis) as u8;
+        for &(place, extra) in extras {
+            match extra {
+                Extra::Shape(Shape { axes, offsets, threshold, shift }) => {
+                    let [ring, other] = axes.map(|axis| among(kept, axis));
+                    let record = FeatureRecord { kind: FeatureKind::Shape, parameter: shift, ring, place };
+                    add(record, &Taps { offsets, other, threshold }.write());
+                }
+                Extra::Spectral(axis, summary) => {
+                    let ring = among(&axes, axis);
+                    add(FeatureRecord { kind: summary.kind(), parameter: 0, ring, place }, &[]);
+                }
+                Extra::Unused => {}
+            }
+        }
+        Ok((kinds, table))
+    }
+
+    /// The axis of each ring, ascending, and the fewest records that fill the standard places that
+    /// are read. The rings also serve the shapes among `extras`.
+    fn standard_records(
+        &self,
+        reads: impl Fn(usize) -> bool,
+        extras: &[(u16, Extra)],
+    ) -> (Vec<u8>, Vec<FeatureRecord>) {
+        let features = || self.standard_features().enumerate();
         let read = features().filter(|&(place, _)| reads(place)).map(|(_, feature)| feature);
         let needed: BTreeSet<_> = read.flat_map(Feature::needs).collect();
         let axes = |channel| self.triple(channel).unwrap_or([channel as u8; 3]);
-        let kept: BTreeSet<_> = needed.iter().flat_map(|feature| axes(feature.channel())).collect();
+        let mut kept: BTreeSet<_> = needed.iter().flat_map(|feature| axes(feature.channel())).collect();
+        for (_, extra) in extras {
+            if let Extra::Shape(shape) = extra {
+                kept.extend(shape.axes);
+            }
+        }
         let kept: Vec<_> = kept.into_iter().collect();
         // A channel that is no axis comes after them all, and so does the ring of magnitudes.
         let ring = |channel: usize| kept.partition_point(|&axis| usize::from(axis) < channel) as u8;
@@ -106,6 +175,7 @@ impl Plan {
                 Feature::Correlation(first, other) => {
                     (FeatureKind::Correlation, ring(other) - ring(first), place)
                 }
+                Feature::Shape(..) | Feature::Spectral(..) | Feature::Unused => continue,
             };
             records.push(FeatureRecord {
                 kind,
@@ -119,10 +189,13 @@ impl Plan {
 }
 
 impl Feature {
+    /// The channel of a standard feature.
     fn channel(self) -> usize {
-        let (Self::Statistic(channel, _) | Self::Band(channel, _) | Self::Correlation(channel, _)) =
-            self;
-        channel
+        match self {
+            Self::Statistic(channel, _) | Self::Band(channel, _) => channel,
+            Self::Correlation(channel, _) => channel,
+            Self::Shape(..) | Self::Spectral(..) | Self::Unused => 0,
+        }
     }
 
     /// The features whose records fill this one's place. The mean stands for
@@ -135,7 +208,7 @@ impl Feature {
                 [mean(channel), deviation(channel)].into()
             }
             Self::Statistic(channel, _) => [mean(channel)].into(),
-            Self::Band(..) => [self].into(),
+            Self::Band(..) | Self::Shape(..) | Self::Spectral(..) | Self::Unused => [self].into(),
             Self::Correlation(first, second) => {
                 [mean(first), deviation(first), mean(second), deviation(second), self].into()
             }

@@ -37,6 +37,8 @@ fn cases() -> Vec<Case> {
         windows::events,
         windows::sizes,
         windows::records,
+        windows::shapes,
+        windows::spectra,
     ];
     groups.iter().flat_map(|group| group()).collect()
 }

@@ -63,19 +63,18 @@ pub fn sizes() -> Vec<Case> {
         (changed(WINDOWED, |it| it.columns = 25), "expected 25 features for the row, found 24"),
         (
             with(Window { length: 1, bands: 0, features: 21, ..WINDOW }),
-            "expected a length from 2 to 32767, found 1",
+            "expected a length from 2 on, found 1",
         ),
         (
             with(Window { length: 32768, ..WINDOW }),
-            "expected a length from 2 to 32767, found 32768",
+            "expected to keep at most 32767 samples, found 32768",
         ),
-        (with(Window { hop: 0, ..WINDOW }), "expected a hop from 1 to 32767, found 0"),
-        (with(Window { hop: 32768, ..WINDOW }), "expected a hop from 1 to 32767, found 32768"),
+        (with(Window { hop: 0, ..WINDOW }), "expected a hop from 1 on, found 0"),
         (with(Window { length: 3, ..WINDOW }), "expected at most 0 bands, found 1"),
-        (with(Window { features: 25, ..WINDOW }), "expected 24 places in the row, found 25"),
+        (with(Window { features: 23, ..WINDOW }), "expected at least 24 places in the row, found 23"),
         (
             with(Window { axes: 0, kept: &[], records: &[], kinds: 0, ..WINDOW }),
-            "expected 0 places in the row, found 24",
+            "expected at least 1 axis, found 0",
         ),
         (
             with(Window { triples: &[0, 1, 2, 0, 1, 2], features: 38, ..WINDOW }),
@@ -111,8 +110,7 @@ pub fn sizes() -> Vec<Case> {
 pub fn records() -> Vec<Case> {
     let only = |records: &[u8]| with(Window { records, kinds: 1 << (records[0] & 7), ..WINDOW });
     vec![
-        (only(&[5, 0, 0, 0]), "expected a known kind of feature, found the code 5"),
-        (only(&[15, 0, 0, 0]), "expected a known kind of feature, found the code 15"),
+        (only(&[39, 0, 0, 0]), "expected a known kind of feature, found the code 39"),
         (only(&[1, 0, 0, 0, 1, 0]), "expected 0 bytes after the last feature, found 2"),
         (with(Window { kinds: 0, ..WINDOW }), "expected the set of kinds 2, found 0"),
         (only(&[4 + 8, 0, 6, 0]), "expected a band below 1, found 1"),
@@ -127,5 +125,46 @@ pub fn records() -> Vec<Case> {
         (only(&[2, 0, 19, 0]), "expected a feature to end by place 24, found 25"),
         (only(&[3 + 8, 0, 24, 0]), "expected a feature to end by place 24, found 25"),
         (only(&[4, 0, 24, 0]), "expected a feature to end by place 24, found 25"),
+    ]
+}
+
+pub fn shapes() -> Vec<Case> {
+    let only = |records: &[u8]| with(Window { records, kinds: 1 << 5, features: 27, ..WINDOW });
+    let shape = [5, 0, 24, 0, 0, 0, 1, 0, 2, 0, 3, 0, 1, 0, 0, 0];
+    only(&shape).unwrap();
+    let set = |at: usize, byte: u8| only(&[&shape[..at], &[byte], &shape[at + 1..]].concat());
+    vec![
+        (only(&shape[..12]), "expected 12 bytes of taps after a shape"),
+        (set(1, 2), "expected a shape's rings below 2, found 2"),
+        (set(12, 2), "expected a shape's rings below 2, found 2"),
+        (set(6, 4), "expected a shape's offsets below 4, found 4"),
+        (set(2, 23), "expected the next further place from 24 on, found 23"),
+        (only(&shape.repeat(2)), "expected the next further place from 27 on, found 24"),
+        (set(2, 25), "expected further places to end by 27, found 28"),
+    ]
+}
+
+pub fn spectra() -> Vec<Case> {
+    let window = Window { length: 20, kinds: 1 << 6 | 1 << 7, features: 26, ..WINDOW };
+    // Two frames of 16 points, 4 apart, of axis 2 in two bands; and their energy.
+    let records = [6 + 8 * 4, 1, 4, 0, 2, 0, 1, 2, 2, 3, 5, 7, 0, 24, 0];
+    let only = |records: &[u8]| with(Window { records, ..window });
+    only(&records).unwrap();
+    let set = |at: usize, byte: u8| only(&[&records[..at], &[byte], &records[at + 1..]].concat());
+    vec![
+        (set(0, 8 * 4), "expected the spectrum's kind 6 first, found 0"),
+        (set(0, 6 + 8 * 9), "expected frames of 2^4 to 2^8 points, found 9"),
+        (set(1, 0), "expected at least 1 axis in the spectrum, found 0"),
+        (set(2, 0), "expected a step from 1 to 32767, found 0"),
+        (set(2, 5), "expected frames within 20 samples, found 21"),
+        (set(4, 0), "expected 1 to 512 frames, found 0"),
+        (set(6, 0), "expected at least 1 sample in a point, found 0"),
+        (set(7, 0), "expected 1 to 64 bands in the spectrum, found 0"),
+        (set(8, 3), "expected the spectrum's axes below 3, found 3"),
+        (set(9, 0), "expected at least 1 bin in a band, found 0"),
+        (set(9, 4), "expected at most 8 bins, found 9"),
+        (set(11, 6), "expected one whole spectrum, as the first record, found the kind 6"),
+        (set(12, 1), "expected an axis of the spectrum below 1, found 1"),
+        (only(&records[11..]), "expected one whole spectrum, as the first record, found the kind 7"),
     ]
 }

@@ -173,7 +173,7 @@ fn version_1_files_export_with_the_evaluators_answers() {
         let file = ModelFile::open(path).unwrap();
         let rows = match file.model().window() {
             Some(window) => {
-                let values = crate::windows::SAMPLES * usize::from(window.axes);
+                let values = crate::windows::samples(window) * usize::from(window.axes);
                 vec![(0..values).map(|at| (at * at % 97) as f32).collect()]
             }
             None => wild_rows(&file, 12),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::answers::{Case, wild_rows};
 use crate::meter::{self, Measured};
 use crate::toolchain::Core;
-use crate::{centres, fit, windows};
+use crate::{centres, fit, signals, windows};
 
 /// Checks each model on every core, in every build and on every emulated board. Returns its
 /// bounds and the most that it took.
@@ -65,6 +65,11 @@ fn the_bounds_of_detectors_and_guards_hold() {
 #[test]
 fn the_bounds_of_models_of_events_hold() {
     check(&crate::events::cases()[1..3]);
+}
+
+#[test]
+fn the_bounds_of_shapes_and_spectra_hold() {
+    signals::cases(2, model_count(4)).chunks(8).for_each(|cases| drop(check(cases)));
 }
 
 #[test]

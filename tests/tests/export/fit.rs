@@ -15,10 +15,10 @@ use rayon::prelude::*;
 use crate::answers::Case;
 use crate::meter::{self, Measured};
 use crate::toolchain::{Batch, Core, DriverRows, succeed};
-use crate::{centres, simplex, windows};
+use crate::{centres, signals, simplex, windows};
 
-/// The models that are compiled in one go.
-const BATCH: usize = 16;
+/// The models that are compiled in one go. The recordings of eight fit the flash of a Cortex-M0.
+const BATCH: usize = 8;
 /// The factor on each count of instructions, for the models and rows that were not measured.
 const SPARE_INSTRUCTIONS: f64 = 1.03;
 /// Without this limit, instructions that are paid once could stand in for those of each item, which
@@ -98,8 +98,13 @@ fn last_push(model: Model<'_>) -> Option<Vec<(&'static Kernel, u64)>> {
     // The items of the kernels that store samples are those that grow with the hop.
     parts.window = Some(Window { hop: MAX_LENGTH, ..window });
     let ([own, _], [longer, _]) = (cost::usage(&model), cost::usage(&Model::new(parts).unwrap()));
-    let once = |((kernel, items), (_, more))| {
-        (kernel, if items == more { items } else { more / u64::from(MAX_LENGTH) })
+    // That push computes at most one frame of each axis, and the kernels of frames say so by name.
+    let frames = own.kernels.iter().find(|it| it.0.name == "FRAME").map_or(1, |it| it.1);
+    let axes = window.spectrum().0.map_or(0, |it| it.axes.len() as u64);
+    let once = |((kernel, items), (_, more)): ((&'static Kernel, u64), (_, u64))| match items == more {
+        true => (kernel, items),
+        false if kernel.name.starts_with("FRAME") => (kernel, items / frames * axes),
+        false => (kernel, more / u64::from(MAX_LENGTH)),
     };
     Some(own.kernels.into_iter().zip(longer.kernels).map(once).collect())
 }
@@ -231,6 +236,19 @@ fn samples() -> [Vec<Case>; 5] {
     [integers, floats, windows::cases(1, 96), centres, covering(cases(), 1, 4)]
 }
 
+/// The measured models with shapes or a spectrum.
+fn signals() -> Vec<Case> {
+    signals::cases(3, 96)
+}
+
+//DEBUG
+#[test] #[ignore] fn measure_signals() { //DEBUG
+    let (cases, mut figures) = (signals(), Figures::new()); //DEBUG
+    for case in &cases { for (k, _) in cost::usage(&case.file.model())[0].kernels.clone() { //DEBUG
+        if !["SHAPE", "SPECTRUM", "FRAME", "WEIGHTS", "MEANS", "PROFILES", "PARTS", "DYNAMICS"].iter().any(|it| k.name.starts_with(it)) { //DEBUG
+            figures.extend([((k, Figure::Flash), k.flash), ((k, Figure::Stack), k.stack), ((k, Figure::Once), k.once), ((k, Figure::Each), k.each)]); } } } //DEBUG
+    fit(&mut figures, &cases, [144, 40], &Routines::new()); rewrite(&figures); } //DEBUG
+
 /// Each fit keeps the figures of those before it, so a model pays nothing for what it lacks.
 #[test]
 #[ignore = "takes minutes and rewrites source files; scripts/measure-kernels runs it"]
@@ -242,6 +260,7 @@ fn measure_kernels() {
         fit(&mut figures, &cases, spare, &routines);
     }
     fit(&mut figures, &centres, [48, 16], &routines);
+    fit(&mut figures, &signals(), [144, 40], &routines);
     fit_probabilities(&mut figures, &probabilities, 512);
     rewrite(&figures);
 }
@@ -249,7 +268,8 @@ fn measure_kernels() {
 #[test]
 fn the_script_measures_every_kernel_that_a_stage_declares() {
     let samples = samples();
-    let usages = samples.iter().flatten().flat_map(|case| cost::usage(&case.file.model()));
+    let signals = signals();
+    let usages = samples.iter().flatten().chain(&signals).flat_map(|case| cost::usage(&case.file.model()));
     let kernels = usages.flat_map(|usage| usage.kernels).map(|entry| entry.0);
     let measured = BTreeSet::from_iter(kernels.map(|it| format!("{} {}", it.file, it.name)));
     let mut search = std::process::Command::new("grep");

@@ -12,6 +12,7 @@ mod programs;
 #[allow(dead_code)]
 #[path = "../../../model-format/tests/properties/random.rs"]
 mod random;
+mod signals;
 mod simplex;
 mod toolchain;
 mod windows;

@@ -165,7 +165,7 @@ impl Batch {
             folder.write(&format!("m{n}.{extension}"), source);
             match (file.model().window(), file.model().events()) {
                 (_, Some(_)) => crate::windows::event_caller(n, language),
-                (Some(_), None) => crate::windows::caller(n, language, classes),
+                (Some(window), None) => crate::windows::caller(n, language, classes, window),
                 (None, None) => caller,
             }
         };

@@ -5,7 +5,7 @@ use arbusto::{Evaluator, ModelFile};
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::event::{EventRule, EventState};
 use arbusto_model::spec::{Head, IntegerLinear, Link, Output, Spec, Split, Test, Tree};
-use arbusto_model::window::{Axis, Feature, Plan, Statistic};
+use arbusto_model::window::{Axis, Feature, Plan, Statistic, Window};
 use arbusto_model::{Goal, InputType, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
 
@@ -14,11 +14,15 @@ use crate::answers::{C_BUILDS, Case, RUST_BUILDS, check};
 /// The samples in each recording. For such a model a row of a [`Case`] is a whole recording.
 pub const SAMPLES: usize = 330;
 
-/// A random window in front of a head that reads some kinds of its features.
-fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
+/// The same, but more for a long window.
+pub fn samples(window: &Window<'_>) -> usize {
+    if window.length <= 301 { SAMPLES } else { usize::from(window.length) + 140 }
+}
+
+/// A window of `count` axes, with a random type of sample and hop.
+pub fn plan(rng: &mut Xoshiro256PlusPlus, count: usize, length: u16) -> Plan {
     let input =
         *[InputType::U8, InputType::I16, InputType::I16, InputType::F32].choose(rng).unwrap();
-    let count = *[1, 3, 3, 7].choose(rng).unwrap();
     let axis = |_| match input {
         InputType::U8 => Axis { shift: -7, offset: 0, first: rng.random() },
         InputType::I16 => Axis { first: rng.random(), ..Axis::UNCHANGED },
@@ -27,14 +31,17 @@ fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
         }
     };
     let axes = (0..count).map(axis).collect();
-    let mut plan = Plan::new(
-        input,
-        axes,
-        *[2, 7, 50, 128, 301, 301].choose(rng).unwrap(),
-        rng.random_range(1..140),
-    );
+    let mut plan = Plan::new(input, axes, length, rng.random_range(1..140));
     plan.triples = [[2, 0, 1], [3, 4, 6]][..count / 3].to_vec();
     plan.missing = [2.0, 100.0][..*[0, 0, 1, 2].choose(rng).unwrap()].to_vec();
+    plan
+}
+
+/// A random window in front of a head that reads some kinds of its features.
+fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
+    let count = *[1, 3, 3, 7].choose(rng).unwrap();
+    let length = *[2, 7, 50, 128, 301, 301].choose(rng).unwrap();
+    let plan = plan(rng, count, length);
     // Half of the models read one kind of feature, which shows what that kind costs.
     let (one, some): (usize, [bool; 4]) = (rng.random_range(0..8), rng.random());
     let kinds = if one < 4 { std::array::from_fn(|kind| kind == one) } else { some };
@@ -47,9 +54,16 @@ fn model(rng: &mut Xoshiro256PlusPlus) -> ModelFile {
         Feature::Statistic(..) => kinds[1],
         Feature::Band(..) => kinds[2],
         Feature::Correlation(..) => kinds[3],
+        Feature::Shape(..) | Feature::Spectral(..) | Feature::Unused => false,
     };
     let reads: Vec<_> = plan.features().map(|at| reads(at) && rng.random_bool(share)).collect();
-    let (head, classes) = if rng.random_bool(0.7) { (vote(&reads), 2) } else { (sum(&reads), 0) };
+    reading(rng, plan, &reads)
+}
+
+/// A model of either task that `reads` some places of a window.
+pub fn reading(rng: &mut Xoshiro256PlusPlus, plan: Plan, reads: &[bool]) -> ModelFile {
+    let count = plan.axes.len();
+    let (head, classes) = if rng.random_bool(0.7) { (vote(reads), 2) } else { (sum(reads), 0) };
     let (probability, cut, min_confidence) = (Probability::Shares, 0.0, 0.0);
     let output = Output::Class { classes, probability, cut, min_confidence };
     let spec = Spec {
@@ -90,8 +104,7 @@ fn sum(reads: &[bool]) -> Head {
     })
 }
 
-/// Random models, each with recordings of random values and of those that take longest: zeros for a
-/// magnitude, a line for a maximum or minimum, and a swing at every sample for the crossings.
+/// Random models, each with its [`recordings`].
 pub fn cases(seed: u64, count: usize) -> Vec<Case> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let case = |n: usize| {
@@ -101,22 +114,29 @@ pub fn cases(seed: u64, count: usize) -> Vec<Case> {
             file =
                 ModelFile::new(rule.add_to(&file.model()).unwrap(), file.about().clone()).unwrap();
         }
+        Case { rows: recordings(&mut rng, &file), file }
+    };
+    (0..count).map(case).collect()
+}
+
+/// Three recordings of random values, and those that take longest: zeros for a magnitude, a line
+/// for a maximum and one for a minimum, and a swing at every sample for the crossings.
+pub fn recordings(rng: &mut Xoshiro256PlusPlus, file: &ModelFile) -> Vec<Vec<f32>> {
         let (input, axes) = (file.model().sample_type(), file.model().sample_len());
+let values = axes * samples(file.model().window().unwrap());
         let mut value = |kind: usize| match (input, kind) {
             (InputType::U8, _) => f32::from(rng.random::<u8>() >> (3 * kind)),
-            (InputType::I16, 0) => *[-32768.0, 32767.0].choose(&mut rng).unwrap(),
+            (InputType::I16, 0) => *[-32768.0, 32767.0].choose(rng).unwrap(),
             (InputType::F32, 0) => f32::from_bits(rng.random()),
             (InputType::F32, 1) => rng.random_range(-900.0..900.0),
             (_, 1) => f32::from(rng.random::<i16>()),
             _ => f32::from(rng.random::<i8>() / 40),
         };
-        let random = (0..3).map(|kind| (0..SAMPLES * axes).map(|_| value(kind)).collect());
+        let random = (0..3).map(|kind| (0..values).map(|_| value(kind)).collect());
         let slow: [fn(usize) -> usize; 4] =
             [|_| 0, |at| at % 256, |at| 255 - at % 256, |at| 1 + at % 2 * 254];
-        let slow = slow.map(|of| (0..SAMPLES * axes).map(|at| of(at / axes) as f32).collect());
-        Case { rows: random.chain(slow).collect(), file }
-    };
-    (0..count).map(case).collect()
+        let slow = slow.map(|of| (0..values).map(|at| of(at / axes) as f32).collect());
+random.chain(slow).collect()
 }
 
 /// A recording as the device is given it, and the hash of every row and answer that it leads to.
@@ -143,7 +163,8 @@ pub fn replay(file: &ModelFile, recording: &[f32]) -> (Vec<u8>, u32) {
 }
 
 /// `predict_N` computes the hash of [`replay`]; where the cost is measured, it is the bare push.
-pub fn caller(n: usize, language: Language, classes: bool) -> String {
+pub fn caller(n: usize, language: Language, classes: bool, window: &Window<'_>) -> String {
+    let samples = samples(window);
     let (c_push, rust_word) = match classes {
         true => (
             "(*word = (uint32_t)m_push(state, sample)) != (uint32_t)-2",
@@ -177,7 +198,7 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
                 uint32_t hash = 0, word = 0;
                 for (int at = 0; at < M{n}_COLUMNS; at++) ((volatile int16_t *)state.row)[at] = 0;
                 m_init(&state);
-                for (int left = {SAMPLES}; left > 0; left--, samples += M{n}_AXES) {{
+                for (int left = {samples}; left > 0; left--, samples += M{n}_AXES) {{
                     hash *= 31;
                     if (!m_take(&state, samples, &word)) continue;
                     for (int at = 0; at < M{n}_COLUMNS; at++) hash = hash * 31 + state.row[at];
@@ -204,7 +225,7 @@ pub fn caller(n: usize, language: Language, classes: bool) -> String {
                 extern "C" fn details_{n}() {{}}
                 #[cfg(not(WITHOUT_DETAILS))]
                 #[no_mangle]
-                extern "C" fn predict_{n}(samples: &[[Sample; AXES]; {SAMPLES}]) -> u32 {{
+                extern "C" fn predict_{n}(samples: &[[Sample; AXES]; {samples}]) -> u32 {{
                     let (mut state, mut hash) = (State::new(), 0u32);
                     for sample in samples {{
                         hash = hash.wrapping_mul(31);

@@ -23,12 +23,30 @@ struct $_ring {
 };
 
 {% endif %}
+{% if window.spectrum %}
+{% set spectrum = window.spectrum %}
+struct $_frames {
+    /* The last value and the points are 32,768 above their values. */
+    uint16_t last, low, high, points[{{ spectrum.size }}];
+    uint8_t bytes[{{ spectrum.frames }}][{{ spectrum.bands + 1 }}];
+};
+
+struct $_spectrum {
+    uint16_t summed, next, left, oldest;
+    int16_t scratch[{{ spectrum.size }}];
+    struct $_frames axes[{{ spectrum.axes }}];
+};
+
+{% endif %}
 typedef struct {
-    int16_t filled, gathered;
+    uint16_t filled, gathered;
     /* The row of the last window. Only the features that the model reads are filled in. */
     $_feature_t row[$$_COLUMNS];
 {% if window.rings %}
     struct $_ring rings[{{ window.rings }}];
+{% endif %}
+{% if window.spectrum %}
+    struct $_spectrum spectrum;
 {% endif %}
 } $_state_t;
 

@@ -1,29 +1,5 @@
-{# The twin of arbusto_model::window, whose comments explain the arithmetic. #}
-{% set uses = window.uses %}
-{# The samples in one turn of a loop. #}
+{# The standard features, and the push. `turn` is the samples in one turn of a loop. #}
 {% set turn = 4 if window.length % 4 == 0 else 2 if window.length % 2 == 0 else 1 %}
-{% macro table(name) %}
-static const uint8_t $_window_{{ name }}[] ARBUSTO_$$_FLASH = {
-{{ window.c_tables[name] }}
-};
-{%- endmacro %}
-{% if window.rings %}
-#ifdef __GNUC__
-#define ARBUSTO_$$_PASS static __attribute__((noinline, unused))
-#else
-#define ARBUSTO_$$_PASS static
-#endif
-
-{{ table("records") }}
-{% if window.kept < axes | length %}
-{{ table("kept") }}
-{% endif %}
-{% if window.scaled %}
-{{ table("scales") }}
-
-{{ values("sample_", window.input, window.c_input, window.reserved) }}
-{% endif %}
-{% endif %}
 {% if "magnitude" in uses %}
 
 {{ table("roots") }}
@@ -46,17 +22,6 @@ ARBUSTO_$$_PASS void $_magnitudes(uint16_t *out, const uint16_t *x, const uint16
 }
 {% endif %}
 {% if "level" in uses or "spread" in uses or "correlation" in uses %}
-
-/* The quotient in the low half, and the remainder in the high half. */
-ARBUSTO_$$_PASS uint32_t $_quotient(uint32_t dividend, uint32_t divisor) {
-    const uint32_t step = (divisor << 16) - 1;
-    int bits = 16;
-    do {
-        dividend <<= 1;
-        if (dividend > step) dividend -= step;
-    } while (--bits);
-    return dividend;
-}
 
 ARBUSTO_$$_INLINE uint32_t $_over_length(uint32_t sum) {
 {% if window.power_of_two %}
@@ -197,45 +162,55 @@ static inline void $_init($_state_t *state) {
 
 /* Stores a sample, and if it completes a window fills the row and gives 1. */
 ARBUSTO_$$_INLINE int $_advance($_state_t *state, const $_sample_t *sample) {
-    const uint32_t before = (uint16_t)state->filled, at = before < $$_WINDOW ? before : 0;
-{% if window.rings %}
+    const uint32_t before = state->filled, at = before < $$_WINDOW ? before : 0;
+{% if window.records %}
     const uint8_t *record = $_window_records;
     uint32_t n;
+{% else %}
+    (void)sample;
+{% endif %}
+{% if window.spectrum %}
+    $_listen(&state->spectrum, sample, before == 0);
+{% endif %}
+{% if window.rings %}
     for (n = 0; n < {{ window.kept }}; n++) {
         const uint32_t axis = {{ "$_u8($_window_kept + n)" if window.kept < axes | length else "n" }};
         uint16_t *samples = state->rings[n].samples;
 {% if window.scaled %}
-        const uint8_t *scale = $_window_scales + 6 * axis;
-        int32_t steps = $_i16(scale + 4);
-        if (!$_sample_is_missing(sample[axis])) {
-            steps = $_sample_step(sample[axis], $_i8(scale));
-            steps -= $_i8(scale + 3) * 65536 + (int32_t)$_u16(scale + 1);
-            steps = steps > 32767 ? 32767 : steps < -32768 ? -32768 : steps;
-        } else if (before != 0) {
-            steps = (int32_t)samples[before - 1] - 32768;
-        }
-        samples[at] = (uint16_t)(steps + 32768);
+        samples[at] = $_lifted(sample[axis], axis, before != 0 ? samples + before - 1 : 0);
 {% else %}
         samples[at] = (uint16_t)((uint16_t)sample[axis] ^ 0x8000u);
 {% endif %}
     }
-{% else %}
-    (void)sample;
 {% endif %}
-    state->filled = (int16_t)(at + 1);
-    if (++state->gathered < $$_WINDOW) return 0;
-    state->gathered = $$_WINDOW - $$_HOP;
-{% if window.rings %}
+    state->filled = (uint16_t)(at + 1);
+    if (++state->gathered != $$_WINDOW) return 0;
+    state->gathered = (uint16_t)($$_WINDOW - $$_HOP);
+{% if window.records %}
 {# A kind that has no entry here is an undefined value, which stops the export. #}
 {% set calls = {
     "level": "$_level(ring, at + 1, state->row + n)",
     "spread": "$_spread(ring, at + 1, state->row + n)",
     "correlation": "state->row[n] = $_correlation(ring, ring + ($_u8(record) >> 3))",
     "band": "state->row[n] = $_band(ring->samples, at + 1, $_u8(record) >> 3)",
+    "shape": "$_shape(state->rings, at + 1, record, state->row + n), record += 12",
+    "energy": "$_means(&all, 1, 0, state->row + n)",
+    "profile": "$_profiles(&all, 1, state->row + n)",
+    "parts": "$_parts(&all, state->row + n)",
+    "dynamics": "$_dynamics(&all, state->row + n)",
 } %}
-    for (; record != $_window_records + {{ 4 * window.records }}; record += 4) {
+    for (; record != $_window_records + {{ window.records }}; record += 4) {
+{% if window.spectrum %}
+        const uint32_t code = $_u8(record), kind = (code & 7) == 7 ? 7 + (code >> 3) : code & 7;
+        struct $_weighed all;
+        if (kind >= 7) $_weigh(&all, &state->spectrum, $_u8(record + 1));
+{% else %}
         const uint32_t kind = $_u8(record) & 7;
-        struct $_ring *ring = &state->rings[$_u8(record + 1)];
+{% endif %}
+{% if window.rings %}
+        struct $_ring *ring = &state->rings[{{ "kind >= 7 ? 0 : " if window.spectrum }}$_u8(record + 1)];
+        (void)ring;
+{% endif %}
 {% if "magnitude" in uses %}
         if (kind == {{ uses.magnitude }}) {
             $_magnitudes(state->rings[{{ window.kept }}].samples, ring->samples,

@@ -5,25 +5,22 @@
 //! measured and scored as encoded bytes, and nothing depends on the clock or the number of threads.
 
 mod choice;
-mod features;
 mod race;
 mod schedule;
 mod validator;
-
-use std::borrow::Cow;
 
 use arbusto_model::about::TradeOff;
 use rayon::prelude::*;
 
 use self::choice::{Candidates, Rule};
-use self::features::Features;
-use self::race::{Candidate, race, report_failure};
+use self::race::{Candidate, Trial, race, report_failure};
 use self::schedule::Schedule;
 use self::validator::Validator;
 use super::candidates::{self, Estimators, Scope};
 use super::folds::Fold;
 use super::held_out::Answer;
 use super::problem::Problem;
+use super::select::Selection;
 use crate::cost::Cost;
 use crate::dataset::{Dataset, Task};
 use crate::error::Result;
@@ -52,11 +49,13 @@ pub struct Found {
     pub held_out: Option<Vec<Answer>>,
     /// The answers of the chosen candidate's own models, which have the final model's scale.
     pub own_held_out: Option<Vec<Answer>>,
+    /// The rows with the features that were selected for it, if they are windows.
+    pub selected: Option<Dataset>,
 }
 
 impl Found {
     pub fn new(fit: Fit, learner: Learner) -> Self {
-        Self { fit, learner, held_out: None, own_held_out: None }
+        Self { fit, learner, held_out: None, own_held_out: None, selected: None }
     }
 }
 
@@ -77,24 +76,34 @@ pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
         }
         (Task::Classify | Task::Anomaly, _) => (Scope::All, Rule::Brier),
     };
-    let mut schedule = schedule.unwrap_or_else(|| Schedule::on_training_rows(rows));
+    let schedule = schedule.unwrap_or_else(|| Schedule::on_training_rows(rows));
     let (budget, decision) = (options.budget_in_force(), problem.decision());
     let constraint = Constraint { data, budget, decision, features: Cost::default() };
     let search = Search { problem, training, constraint };
 
-    let Some(features) = Features::new(constraint, rows)? else {
-        let estimators = candidates::searched(data, options, scope);
-        return search.run(&estimators, search.smallest(&estimators)?, &schedule, rule);
+    let Some(selector) = problem.selector else {
+        let estimators = candidates::searched([data; 2], options, scope);
+        let smallest = search.smallest(&estimators)?;
+        return Ok(search.run(&estimators, &[], &schedule, rule)?.unwrap_or(smallest));
     };
-    let cheapest = features.cheapest_only();
+    let cheapest = selector.cheapest(rows, constraint)?;
     let smallest =
-        search.on(&cheapest).smallest(&candidates::searched(&cheapest, options, scope))?;
-    let (allowed, cost) = features.affordable(constraint.encode(&smallest.fit)?.cost)?;
-    // Features that were chosen on all rows have seen every fold, and would flatter its score.
-    schedule.gives_score &= matches!(allowed, Cow::Borrowed(_));
-    let search =
-        Search { constraint: Constraint { features: cost, ..constraint }, ..search.on(&allowed) };
-    search.run(&candidates::searched(&allowed, options, scope), smallest, &schedule, rule)
+        search.on(&cheapest).smallest(&candidates::searched([&cheapest.data; 2], options, scope))?;
+    // Features that were selected on all rows have seen every fold, and would flatter its score.
+    let folds = schedule.search.iter().chain(&schedule.rest).map(|fold| &fold.learn[..]);
+    let all = Vec::from_iter([rows].into_iter().chain(folds));
+    let selections = all.par_iter().with_max_len(1).map(|rows| selector.select(rows, constraint));
+    let mut selections = selections.collect::<Result<Vec<_>>>()?;
+    let found = {
+        let widest = selections.iter().map(|it| &it.data).max_by_key(|it| it.columns.len());
+        let list = |own| candidates::searched([widest.unwrap_or(own), own], options, scope);
+        let lists = Vec::from_iter(selections.iter().map(|it| (search.on(it), list(&it.data))));
+        lists[0].0.run(&lists[0].1, &lists[1..], &schedule, rule)?
+    };
+    Ok(match found {
+        Some(found) => Found { selected: Some(selections.swap_remove(0).data), ..found },
+        None => Found { selected: Some(cheapest.data), ..smallest },
+    })
 }
 
 /// The rows to search on, and the budget.
@@ -106,49 +115,50 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// The same search, with estimators that see only the columns of `data`.
-    fn on(self, data: &'a Dataset) -> Self {
-        Self { problem: Problem { data, ..self.problem }, ..self }
+    /// The same search on the features of `selection`.
+    fn on(self, Selection { data, cost }: &'a Selection) -> Self {
+        let constraint = Constraint { data, features: *cost, ..self.constraint };
+        Self { problem: Problem { data, ..self.problem }, constraint, ..self }
     }
 
-    /// Chooses among `estimators`. The `smallest` model is kept if none of them has a larger one.
+    /// Chooses among `estimators`, unless none has a model that fits. If features are selected,
+    /// `of_folds` has the search and the estimators for each fold of the `schedule`, in its order.
     fn run(
         &self,
         estimators: &Estimators<'_>,
-        smallest: Found,
+        of_folds: &[(Search<'_>, Estimators<'_>)],
         schedule: &Schedule,
         rule: Rule,
-    ) -> Result<Found> {
+    ) -> Result<Option<Found>> {
         let Self {
             problem,
             training: Training { explain, progress, class_weights, .. },
             constraint,
         } = *self;
-        let set = |fold: &Fold| problem.training_set(&fold.learn, self.searched_rows());
-        let sets: Vec<_> = schedule.search.iter().map(set).collect();
-        let folds = sets.iter().zip(&schedule.search);
-        let folds: Vec<_> =
-            folds.map(|(set, fold)| (problem.training(set), &fold.held_out[..])).collect();
         let ranks = rule != Rule::Exact && problem.options.threshold_flag().is_some();
         let validator = Validator { constraint, class_weights, ranks };
-        let all = race(estimators, &folds, &self.sizes()?, validator, progress)?;
+        let validates = explain && schedule.gives_score && problem.options.needs_held_out();
+        let folds = || schedule.search.iter().chain(schedule.rest.iter().filter(|_| validates));
+        let set = |fold: &Fold| problem.training_set(&fold.learn, self.searched_rows());
+        let sets: Vec<_> = folds().map(set).collect();
+        let trials = Vec::from_iter(folds().zip(&sets).enumerate().map(|(at, (fold, set))| {
+            let (search, estimators) = of_folds.get(at).map_or((self, estimators), |it| (&it.0, &it.1));
+            let validator = Validator { constraint: search.constraint, ..validator };
+            Trial { training: search.problem.training(set), held_out: &fold.held_out, validator, estimators }
+        }));
+        let (folds, rest) = trials.split_at(schedule.search.len());
+        let all = race(estimators, folds, &self.sizes()?, validator, progress)?;
         let mut candidates =
             Candidates { all, validator, rule, set_points: problem.folding.set_points() };
 
-        let validates = explain && schedule.gives_score && problem.options.needs_held_out();
-        let rest = if validates { &schedule.rest[..] } else { &[] };
         let (winner, mut fit, others) = loop {
-            let Some(winner) = candidates.winner(None) else { return Ok(smallest) };
+            let Some(winner) = candidates.winner(None) else { return Ok(None) };
             progress.start("training", 1 + rest.len() as u64);
-            let answer = |fold: &Fold| {
-                let set = set(fold);
-                let mut fitter = winner.estimator.fitter(problem.training(&set));
-                let outcome = validator.outcome(
-                    winner.estimator,
-                    &mut fitter,
-                    winner.flash,
-                    &fold.held_out,
-                )?;
+            let at = estimators.iter().position(|it| std::ptr::addr_eq(&**it, winner.estimator));
+            let answer = |fold: &Trial<'_>| {
+                let estimator = &*fold.estimators[at.expect("the winner is an estimator")];
+                let mut fitter = estimator.fitter(fold.training);
+                let outcome = fold.validator.outcome(estimator, &mut fitter, winner.flash, fold.held_out)?;
                 progress.advance(1);
                 Ok(outcome.map(|outcome| outcome.answers).unwrap_or_default())
             };
@@ -181,7 +191,7 @@ impl<'a> Search<'a> {
         let held_out = || (0..folds.len()).flat_map(nested).chain(&others).copied().collect();
         let own = || choice::answers(winner, None).chain(&others).copied().collect();
         let (held_out, own_held_out) = (validates.then(held_out), validates.then(own));
-        Ok(Found { fit, learner: winner.estimator.learner(), held_out, own_held_out })
+        Ok(Some(Found { held_out, own_held_out, ..Found::new(fit, winner.estimator.learner()) }))
     }
 
     /// The sizes to try, ascending. For a model that is kept, some exceed a small budget.

@@ -27,6 +27,16 @@ const SOLVED: f64 = 0.002;
 /// The estimators that go on past the budget, to show what more flash would do.
 const FINALISTS: usize = 1;
 
+/// A fold as the race sees it. With windows, each has selected its own features.
+pub struct Trial<'a> {
+    pub training: Training<'a>,
+    pub held_out: &'a [u32],
+    /// It has the fold's columns and what they cost.
+    pub validator: Validator<'a>,
+    /// The same list in every fold, for the fold's columns.
+    pub estimators: &'a [Box<dyn Estimator + 'a>],
+}
+
 /// One estimator in one size, with an outcome for each fold.
 pub struct Candidate<'a> {
     pub estimator: &'a dyn Estimator,
@@ -71,24 +81,23 @@ struct Entry<'a> {
     full_grown: bool,
 }
 
-/// Runs `estimators` through the ascending `sizes`, of which some may exceed the budget. Each fold
-/// is a training and the rows to be scored on.
+/// Runs `estimators` through the ascending `sizes`, of which some may exceed the budget.
 ///
 /// An estimator that fails drops out with a note, since the others may still do the job.
 pub fn race<'a>(
     estimators: &'a [Box<dyn Estimator + 'a>],
-    folds: &[(Training<'a>, &[u32])],
+    folds: &[Trial<'a>],
     sizes: &[u64],
     validator: Validator<'_>,
     progress: &dyn Progress,
 ) -> Result<Vec<Candidate<'a>>> {
-    let entries = estimators.iter().map(|estimator| {
-        let fitters = folds.iter().map(|&(training, _)| estimator.fitter(training)).collect();
+    let entries = estimators.iter().enumerate().map(|(at, estimator)| {
+        let fitters = folds.iter().map(|fold| fold.estimators[at].fitter(fold.training)).collect();
         Entry { estimator: &**estimator, fitters, losses: Vec::new(), full_grown: false }
     });
     let (mut entries, mut candidates, mut lead) =
         (Vec::from_iter(entries), Vec::new(), f64::INFINITY);
-    let rows = || folds.iter().flat_map(|(_, held_out)| *held_out).copied();
+    let rows = || folds.iter().flat_map(|fold| fold.held_out).copied();
     let (constraint, baseline) = (validator.constraint, validator.baseline_loss(rows()));
     let limit = constraint.budget.flash.unwrap_or(u64::MAX);
     let judged_from = constraint.overhead()?.flash_bytes + JUDGED_FROM;
@@ -99,7 +108,7 @@ pub fn race<'a>(
             entries.sort_by(|a, b| last(a).total_cmp(&last(b)));
             entries.truncate(FINALISTS);
         }
-        let run = |entry: &mut Entry<'a>| entry.run(folds, flash, validator);
+        let run = |entry: &mut Entry<'a>| entry.run(folds, flash);
         let results: Vec<_> = entries.par_iter_mut().with_max_len(1).map(run).collect();
         let mut results = results.into_iter();
         entries.retain_mut(|entry| match results.next() {
@@ -146,14 +155,13 @@ impl<'a> Entry<'a> {
     /// Its candidate for `flash` bytes, if it has a model for every fold.
     fn run(
         &mut self,
-        folds: &[(Training<'a>, &[u32])],
+        folds: &[Trial<'a>],
         flash: u64,
-        validator: Validator<'_>,
     ) -> Result<Option<Candidate<'a>>> {
         let (estimator, work) =
             (self.estimator, self.fitters.par_iter_mut().zip(folds).with_max_len(1));
         let outcomes =
-            work.map(|(fitter, (_, rows))| validator.outcome(estimator, fitter, flash, rows));
+            work.map(|(fitter, fold)| fold.validator.outcome(estimator, fitter, flash, fold.held_out));
         let outcomes: Result<Option<_>> = outcomes.collect::<Vec<_>>().into_iter().collect();
         Ok(outcomes?.map(|outcomes| Candidate { estimator, flash, outcomes }))
     }

@@ -1,0 +1,151 @@
+//! The kernels of a window, and how often a prediction runs each.
+
+use arbusto_model::InputType;
+use arbusto_model::window::{FeatureKind, Spectrum, Summary, Window};
+
+use crate::stage::kernel::{Usage, kernels};
+
+// Collecting the samples.
+kernels! {
+    /// An item is a sample.
+    PUSHES: flash 154, stack 260, once 76, each 44;
+    /// An item is a sample of three `i16`, for which the firmware has a shorter way.
+    THREE_AXES: flash 0, stack 0, once 2, each 26;
+    /// An item is a value that is stored, as in the next two.
+    UNSCALED: flash 33, stack 0, once 256, each 26;
+    SCALED_INTEGERS: flash 122, stack 16, once 0, each 102;
+    SCALED_FLOATS: flash 196, stack 16, once 0, each 117;
+    /// An item is one comparison with a value that means "missing".
+    RESERVED: flash 97, stack 0, once 0, each 14;
+}
+
+// Computing the features. An item is a record, or a sample that a record goes through.
+kernels! {
+    RECORDS: flash 63, stack 0, once 0, each 0;
+    MAGNITUDE: flash 509, stack 0, once 0, each 54;
+    MAGNITUDE_SAMPLES: flash 0, stack 0, once 0, each 98;
+    LEVEL: flash 627, stack 0, once 0, each 226;
+    LEVEL_SAMPLES: flash 0, stack 0, once 0, each 18;
+    SPREAD: flash 557, stack 0, once 101, each 457;
+    SPREAD_SAMPLES: flash 0, stack 0, once 0, each 16;
+    CORRELATION: flash 394, stack 0, once 0, each 544;
+    CORRELATION_SAMPLES: flash 0, stack 0, once 0, each 16;
+    BAND: flash 271, stack 0, once 35, each 150;
+    BAND_SAMPLES: flash 0, stack 0, once 0, each 7;
+    /// An item is a block of a band's samples.
+    BAND_BLOCKS: flash 0, stack 0, once 0, each 36;
+    SHAPE: flash 420, stack 60, once 0, each 900;
+    /// An item is a position of a shape.
+    SHAPE_POSITIONS: flash 0, stack 0, once 0, each 32;
+}
+
+// The frames of a spectrum.
+kernels! {
+    /// An item is a value that is stored, as in the next three.
+    SPECTRUM: flash 300, stack 60, once 0, each 120;
+    SPECTRUM_SCALED: flash 150, stack 0, once 0, each 60;
+    SPECTRUM_FLOATS: flash 80, stack 0, once 0, each 30;
+    SPECTRUM_SUMS: flash 60, stack 0, once 0, each 20;
+    /// An item is a frame of one axis.
+    FRAME: flash 1250, stack 60, once 0, each 400;
+    /// An item is a point of a frame.
+    FRAME_POINTS: flash 0, stack 0, once 0, each 100;
+    /// An item is a butterfly after the first stage of the FFT.
+    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 55;
+    /// An item is a band of a frame.
+    FRAME_BANDS: flash 0, stack 0, once 0, each 90;
+}
+
+// The summaries of a spectrum.
+kernels! {
+    /// An item is a frame that a record weighs.
+    WEIGHTS: flash 300, stack 0, once 0, each 50;
+    /// An item is a place that is filled, as in the next three.
+    MEANS: flash 200, stack 0, once 0, each 200;
+    PROFILES: flash 100, stack 0, once 0, each 30;
+    PARTS: flash 100, stack 0, once 0, each 30;
+    DYNAMICS: flash 240, stack 0, once 0, each 100;
+    /// An item is a band of a frame, as in the next.
+    MEANS_BYTES: flash 0, stack 0, once 0, each 50;
+    DYNAMICS_BYTES: flash 0, stack 0, once 0, each 70;
+}
+
+/// Counts the pushes of a whole window, or of a hop if that is longer, and then its features.
+pub(super) fn count(window: &Window<'_>, usage: &mut Usage) {
+    let (length, pushes) = (usize::from(window.length), window.length.max(window.hop).into());
+    usage.memory_bytes += 2 * window.state_len() as u64;
+    usage.add(PUSHES, pushes);
+    if !window.kept.is_empty() {
+        count_rings(window, pushes, usage);
+    }
+    let spectrum = window.spectrum().0;
+    spectrum.iter().for_each(|spectrum| count_frames(window, spectrum, pushes, usage));
+    for (record, taps) in window.records_and_taps() {
+        usage.add(RECORDS, 1);
+        let (kernel, samples) = match record.kind {
+            FeatureKind::Magnitude => (MAGNITUDE, MAGNITUDE_SAMPLES),
+            FeatureKind::Level => (LEVEL, LEVEL_SAMPLES),
+            FeatureKind::Spread => (SPREAD, SPREAD_SAMPLES),
+            FeatureKind::Correlation => (CORRELATION, CORRELATION_SAMPLES),
+            FeatureKind::Band => {
+                usage.add(BAND_BLOCKS, length >> record.parameter);
+                (BAND, BAND_SAMPLES)
+            }
+            FeatureKind::Shape => (SHAPE, SHAPE_POSITIONS),
+            FeatureKind::Spectrum
+            | FeatureKind::Energy
+            | FeatureKind::Profile
+            | FeatureKind::Parts
+            | FeatureKind::Dynamics => {
+                if let Some((spectrum, summary)) = spectrum.zip(Summary::of(record.kind)) {
+                    count_summary(&spectrum, summary, usage);
+                }
+                continue;
+            }
+        };
+        usage.add(kernel, 1);
+        usage.add(samples, length - taps.map_or(0, |taps| taps.reach()));
+    }
+}
+
+fn count_rings(window: &Window<'_>, pushes: usize, usage: &mut Usage) {
+    let values = pushes * window.kept.len();
+    match window.input {
+        _ if window.takes_counts() => usage.add(THREE_AXES, pushes),
+        _ if window.scales.is_empty() => usage.add(UNSCALED, values),
+        InputType::U8 | InputType::I16 => usage.add(SCALED_INTEGERS, values),
+        InputType::F32 => usage.add(SCALED_FLOATS, values),
+    }
+    usage.add_if(!window.missing.is_empty(), RESERVED, values * window.missing.len() / 4);
+}
+
+fn count_frames(window: &Window<'_>, spectrum: &Spectrum<'_>, pushes: usize, usage: &mut Usage) {
+    let Spectrum { framing, axes, widths } = *spectrum;
+    let (values, size) = (pushes * axes.len(), framing.size());
+    usage.add(SPECTRUM, values);
+    usage.add_if(!window.scales.is_empty(), SPECTRUM_SCALED, values);
+    usage.add_if(window.input == InputType::F32, SPECTRUM_FLOATS, values);
+    usage.add_if(framing.decimation > 1, SPECTRUM_SUMS, values);
+    usage.add_if(!window.missing.is_empty(), RESERVED, values * window.missing.len() / 4);
+    // The first window of a recording waits for a whole frame, and a later one may not have to.
+    let (decimation, step) = (usize::from(framing.decimation), usize::from(framing.step));
+    let first = (usize::from(window.length) / decimation - size) / step + 1;
+    let frames = axes.len() * first.max(usize::from(window.hop).div_ceil(decimation * step));
+    usage.add(FRAME, frames);
+    usage.add(FRAME_POINTS, frames * size);
+    usage.add(FRAME_BUTTERFLIES, frames * size / 4 * usize::from(framing.bits - 2));
+    usage.add(FRAME_BANDS, frames * widths.len());
+}
+
+fn count_summary(spectrum: &Spectrum<'_>, summary: Summary, usage: &mut Usage) {
+    let (frames, bands) = (usize::from(spectrum.framing.frames), spectrum.widths.len());
+    let (kernels, bytes) = match summary {
+        Summary::Energy => (&[MEANS][..], MEANS_BYTES),
+        Summary::Profile => (&[MEANS, PROFILES][..], MEANS_BYTES),
+        Summary::Parts => (&[MEANS, PROFILES, PARTS][..], MEANS_BYTES),
+        Summary::Dynamics => (&[DYNAMICS][..], DYNAMICS_BYTES),
+    };
+    usage.add(WEIGHTS, frames);
+    usage.add(bytes, frames * bands);
+    kernels.iter().for_each(|kernel| usage.add(kernel, summary.places(bands)));
+}

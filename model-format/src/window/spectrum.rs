@@ -1,0 +1,91 @@
+//! Keeps the frames of a spectrum as samples arrive, and never a whole window of samples.
+
+use super::arithmetic::lift;
+use super::frame;
+use super::summary::Frames;
+use crate::input::Value;
+use crate::kernel::keys::present;
+use crate::kernel::opaque;
+use crate::kernel::raw::as_bytes;
+use crate::record::spectrum::Spectrum;
+use crate::schema::window::Window;
+
+impl Spectrum<'_> {
+    /// Takes a sample of `window`, and computes a frame of each axis if one is due.
+    #[inline(always)]
+    pub(super) fn store<T: Value>(
+        &self,
+        window: &Window<'_>,
+        sample: &[T],
+        state: &mut [i16],
+        is_first: bool,
+    ) -> Option<()> {
+        let (size, decimation) = (self.framing.size(), i16::from(self.framing.decimation));
+        let (header, rest) = state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
+        let [summed, next, left, oldest] = header;
+        if is_first {
+            (*summed, *left, *oldest) = (0, size as i16, 0);
+        }
+        // At the full rate, the compiler of a constant window leaves out the sums.
+        let opens = decimation == 1 || *summed == 0;
+        *summed = summed.wrapping_add(1);
+        let (closes, at) = (decimation == 1 || *summed >= decimation, *next as usize & (size - 1));
+        let mut start = size;
+        for &axis in self.axes {
+            let ([last, low, high], points) = rest.get_mut(start..)?.split_first_chunk_mut()?;
+            let value = match window.scale(axis) {
+                None => lift(sample.get(usize::from(axis))?.word()),
+                Some(scale) => match present(sample, axis.into(), window.missing) {
+                    Some(value) => lift(scale.steps(value).clamp(-32768, 32767)),
+                    None if is_first => lift(scale.first.into()),
+                    None => *last,
+                },
+            };
+            let earlier = if opens { 0 } else { (*high as u32) << 16 | u32::from(*low as u16) };
+            let sum = earlier.wrapping_add((value as u16).into());
+            *last = value;
+            if closes {
+                *points.get_mut(at)? = (sum >> self.framing.shift()) as i16;
+            } else {
+                (*low, *high) = (sum as i16, (sum >> 16) as i16);
+            }
+            start = opaque(start + self.stride());
+        }
+        if closes {
+            (*summed, *next, *left) = (0, at as i16 + 1, left.wrapping_sub(1));
+            if *left <= 0 {
+                self.add_frames(state)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Replaces the oldest frame of each axis with that of its latest points.
+    #[inline]
+    fn add_frames(&self, state: &mut [i16]) -> Option<()> {
+        let ([_, next, left, oldest], rest) = state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
+        let (scratch, mut rest) = rest.split_at_mut_checked(self.framing.size())?;
+        let start = usize::from(*oldest as u16);
+        let end = start + self.widths.len() + 1;
+        *left = self.framing.step as i16;
+        *oldest = if end < self.frame_bytes() { end as i16 } else { 0 };
+        for _ in self.axes {
+            let (own, later) = rest.split_at_mut_checked(self.stride())?;
+            let (points, frames) =
+                own.get_mut(Self::AXIS_HEADER..)?.split_at_mut_checked(scratch.len())?;
+            let (ring, frame) = ((&*points, *next as usize), as_bytes(frames).get_mut(start..end)?);
+            frame::compute(ring, self.framing.bits, scratch, self.widths, frame)?;
+            rest = later;
+        }
+        Some(())
+    }
+
+    /// The frames of the axis that has this place among the spectrum's.
+    #[inline(always)]
+    pub(super) fn frames<'s>(&self, state: &'s mut [i16], axis: u8) -> Option<Frames<'s>> {
+        let ([.., oldest], rest) = state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
+        let start = 2 * self.framing.size() + usize::from(axis) * self.stride() + Self::AXIS_HEADER;
+        let bytes = as_bytes(rest.get_mut(start..)?).get(..self.frame_bytes())?;
+        Frames::new(bytes, usize::from(*oldest as u16), self.widths.len())
+    }
+}
