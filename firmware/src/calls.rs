@@ -136,15 +136,20 @@ extern "C" fn push_spectral<T: Value>(call: &mut SampleCall<'_, '_, T>) {
     push(call);
 }
 
-/// This and [`compute`] are apart, so that their stack is not added to that of the model.
+/// This and the next two are apart, so that their stack is not added to that of the model.
 #[inline(never)]
 fn store_in_frames<T: Value>(collector: &mut Collector<'_, '_>, sample: &[T]) {
     collector.store_in_frames(sample);
 }
 
 #[inline(never)]
-fn compute(collector: &mut Collector<'_, '_>) {
-    collector.compute();
+fn compute_from_frames(collector: &mut Collector<'_, '_>) {
+    collector.compute_from_frames();
+}
+
+#[inline(never)]
+fn compute_from_rings(collector: &mut Collector<'_, '_>) {
+    collector.compute_from_rings();
 }
 
 #[inline(never)]
@@ -159,7 +164,10 @@ extern "C" fn push_counts<T: Value>(call: &mut SampleCall<'_, '_, T>) {
 fn predict_window<T>(
     SampleCall { collector, model, scratch, result, .. }: &mut SampleCall<'_, '_, T>,
 ) {
-    compute(collector);
+    if model.window().is_some_and(|window| window.has(FeatureKind::Spectrum)) {
+        compute_from_frames(collector);
+    }
+    compute_from_rings(collector);
     let mut row = RowCall { model, values: collector.row(), scratch, result: None };
     predictor(model)(&mut row);
     *result = row.result;

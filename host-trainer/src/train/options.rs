@@ -266,6 +266,11 @@ impl TrainOptions {
         self.needs_held_out() || self.always_explain || limited || chooses
     }
 
+    /// Whether the user has said which features of a window to use.
+    pub(super) fn names_features(&self) -> bool {
+        self.window.bands.is_some() || self.linear.terms.is_some()
+    }
+
     pub(super) fn is_out_of_bag(&self) -> bool {
         self.validate == Some(Validate::Oob)
     }

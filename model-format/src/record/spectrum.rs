@@ -137,6 +137,7 @@ impl Summary {
     }
 
     /// The summary that a kind of record computes, if it is one.
+    #[inline(always)]
     pub const fn of(kind: FeatureKind) -> Option<Self> {
         match (kind as usize).checked_sub(FeatureKind::Energy as usize) {
             Some(at) if at < Self::ALL.len() => Some(Self::ALL[at]),

@@ -12,6 +12,7 @@ use super::arithmetic::{
     WideSum, approximate_root, divide, lift, logarithm, long_division, opaque_u32, root,
 };
 use super::shape::shape;
+use crate::record::spectrum::Summary;
 use crate::record::window::FeatureKind::{
     Band, Correlation, Dynamics, Energy, Level, Magnitude, Parts, Profile, Shape, Spectrum, Spread,
 };
@@ -31,27 +32,14 @@ fn unsigned(lifted: i16) -> u32 {
 }
 
 impl Window<'_> {
-    /// Computes every record. Each ring starts with its `newer` latest samples, and the older
-    /// follow. `frames` is the spectrum's state.
+    /// Computes every record that reads the rings. Each starts with its `newer` latest samples, and
+    /// the older follow.
     #[inline]
-    pub(super) fn compute(
-        &self,
-        (rings, newer): (&mut [i16], usize),
-        frames: &mut [i16],
-        row: &mut [i16],
-    ) -> Option<()> {
-        let (stride, (spectrum, mut table)) = (self.stride(), self.spectrum());
+    pub(super) fn compute(&self, rings: &mut [i16], newer: usize, row: &mut [i16]) -> Option<()> {
+        let (stride, mut table) = (self.stride(), self.spectrum().1);
         while let Some(record) = take(&mut table) {
             let FeatureRecord { kind, parameter, ring, place } = FeatureRecord::read(record)?;
-            if let (Some(spectrum), Energy | Profile | Parts | Dynamics) = (spectrum, kind) {
-                let (frames, out) = (spectrum.frames(frames, ring)?, row.get_mut(place.into()..)?);
-                match kind {
-                    Energy if self.has(Energy) => frames.energy(out),
-                    Profile if self.has(Profile) => frames.profiles(1, out),
-                    Parts if self.has(Parts) => frames.parts(out),
-                    Dynamics if self.has(Dynamics) => frames.dynamics(out),
-                    _ => None,
-                };
+            if self.has(Spectrum) && Summary::of(kind).is_some() {
                 continue;
             }
             let (_, later) = rings.split_at_mut_checked(usize::from(ring) * stride)?;
@@ -81,8 +69,8 @@ impl Window<'_> {
                 Shape if self.has(Shape) => {
                     let taps = take(&mut table)?;
                     let axis = |ring: u8| rings.get(usize::from(ring) * stride..)?.get(SUMMARY..stride);
-                    let axes = [axis(ring)?, axis(Taps::read(taps).other)?];
-                    shape(axes, newer, taps, parameter, row.get_mut(place.into()..)?.first_chunk_mut()?);
+                    let places = row.get_mut(place.into()..)?.first_chunk_mut()?;
+                    shape(axis(ring)?, axis(Taps::read(taps).other)?, newer, taps, parameter, places);
                 }
                 Magnitude | Level | Spread | Correlation | Band | Shape => {}
                 Spectrum | Energy | Profile | Parts | Dynamics => {}

@@ -10,30 +10,25 @@ struct Tally {
     least: i32,
 }
 
-/// Fills a shape's places. `rings` are the samples of its two axes, each with the `newer` latest
+/// Fills a shape's places. `first` and `second` are the samples of its two axes, each with the `newer` latest
 /// first.
 #[inline(never)]
 pub(super) fn shape(
-    rings: [&[i16]; 2],
+    first: &[i16],
+    second: &[i16],
     newer: usize,
     taps: &[u8; Taps::BYTES],
     shift: u8,
     [count, greatest, least]: &mut [i16; Taps::PLACES],
 ) -> Option<()> {
-    let (taps, length) = (Taps::read(taps), rings[0].len());
+    let (taps, length) = (Taps::read(taps), first.len());
     let mut tally = Tally { count: 0, greatest: i32::MIN, least: i32::MAX };
     let (mut start, end) = (newer, (newer + length).checked_sub(taps.reach())?);
     // Each turn goes on until one of the taps comes to the end of its ring.
     while start < end {
-        let (mut runs, mut run) = ([rings[0]; 4], end - start);
-        for tap in 0..4 {
-            let mut at = start + usize::from(taps.offsets[tap]);
-            if at >= length {
-                at -= length;
-            }
-            runs[tap] = rings[tap / 2].get(at..).filter(|rest| !rest.is_empty())?;
-            run = run.min(runs[tap].len());
-        }
+        let [a, b, c, d] = taps.offsets;
+        let runs = [from(first, start, a), from(first, start, b), from(second, start, c), from(second, start, d)];
+        let run = runs.iter().fold(end - start, |run, rest| run.min(rest.len()));
         add(&runs, run, taps.threshold, &mut tally)?;
         start += run;
     }
@@ -42,10 +37,18 @@ pub(super) fn shape(
     Some(())
 }
 
-/// Adds the sums at `run` positions to the tally.
+/// The samples from a tap to the end of its ring.
+#[inline(never)]
+fn from(ring: &[i16], start: usize, offset: u16) -> &[i16] {
+    let at = start + usize::from(offset);
+    ring.get(at.checked_sub(ring.len()).unwrap_or(at)..).unwrap_or_default()
+}
+
+/// Adds the sums at `run` positions to the tally, unless there are none.
 #[inline(never)]
 fn add([a, b, c, d]: &[&[i16]; 4], run: usize, threshold: i32, tally: &mut Tally) -> Option<()> {
     let (a, b, c, d) = (a.get(..run)?, b.get(..run)?, c.get(..run)?, d.get(..run)?);
+    a.first()?;
     let Tally { mut count, mut greatest, mut least } = *tally;
     for at in (0..run).rev() {
         let sum = i32::from(a[at] as u16) - i32::from(b[at] as u16) + i32::from(c[at] as u16)

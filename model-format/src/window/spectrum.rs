@@ -7,8 +7,10 @@ use crate::input::Value;
 use crate::kernel::keys::present;
 use crate::kernel::opaque;
 use crate::kernel::raw::as_bytes;
-use crate::record::spectrum::Spectrum;
-use crate::schema::window::Window;
+use crate::record::spectrum::{Spectrum, Summary};
+use crate::record::window::FeatureKind::{Dynamics, Energy, Parts, Profile, Shape};
+use crate::record::window::{FeatureRecord, Taps};
+use crate::schema::window::{Window, take};
 
 impl Spectrum<'_> {
     /// Takes a sample of `window`, and computes a frame of each axis if one is due.
@@ -80,12 +82,31 @@ impl Spectrum<'_> {
         Some(())
     }
 
-    /// The frames of the axis that has this place among the spectrum's.
+    /// Computes every record of `window` that sums up frames.
     #[inline(always)]
-    pub(super) fn frames<'s>(&self, state: &'s mut [i16], axis: u8) -> Option<Frames<'s>> {
+    pub(super) fn summarise(&self, window: &Window<'_>, state: &mut [i16], row: &mut [i16]) -> Option<()> {
         let ([.., oldest], rest) = state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
-        let start = 2 * self.framing.size() + usize::from(axis) * self.stride() + Self::AXIS_HEADER;
-        let bytes = as_bytes(rest.get_mut(start..)?).get(..self.frame_bytes())?;
-        Frames::new(bytes, usize::from(*oldest as u16), self.widths.len())
+        let (oldest, mut table) = (usize::from(*oldest as u16), window.spectrum().1);
+        while let Some(record) = take(&mut table) {
+            let FeatureRecord { kind, ring, place, .. } = FeatureRecord::read(record)?;
+            if window.has(Shape) && kind == Shape {
+                take::<{ Taps::BYTES }>(&mut table)?;
+            }
+            if Summary::of(kind).is_none() {
+                continue;
+            }
+            let start = 2 * self.framing.size() + usize::from(ring) * self.stride() + Self::AXIS_HEADER;
+            let bytes = as_bytes(rest.get_mut(start..)?).get(..self.frame_bytes())?;
+            let (frames, out) = (Frames::new(bytes, oldest, self.widths.len())?, row.get_mut(place.into()..)?);
+            // For a constant window, the guards leave out the code of the kinds that it lacks.
+            match kind {
+                Energy if window.has(Energy) => frames.energy(out),
+                Profile if window.has(Profile) => frames.profiles(1, out),
+                Parts if window.has(Parts) => frames.parts(out),
+                Dynamics if window.has(Dynamics) => frames.dynamics(out),
+                _ => None,
+            }?;
+        }
+        Some(())
     }
 }

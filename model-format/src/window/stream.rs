@@ -174,9 +174,26 @@ impl<'w, 's> Collector<'w, 's> {
     /// Fills the row of the window that the last sample has completed.
     #[inline(always)]
     pub fn compute(&mut self) {
+        self.compute_from_frames();
+        self.compute_from_rings();
+    }
+
+    /// The first half of [`Collector::compute`], which does nothing without a spectrum.
+    #[inline(always)]
+    pub fn compute_from_frames(&mut self) {
+        if let Some(spectrum) = &self.spectrum {
+            spectrum.summarise(self.window, self.frames, self.row);
+        }
+    }
+
+    /// The second half of [`Collector::compute`].
+    #[inline(always)]
+    pub fn compute_from_rings(&mut self) {
         let [filled, gathered] = self.header;
         *gathered = self.window.length.wrapping_sub(self.window.hop) as i16;
-        self.window.compute((self.rings, usize::from(*filled as u16)), self.frames, self.row);
+        if !self.rings.is_empty() {
+ self.window.compute(self.rings, usize::from(*filled as u16), self.row);
+}
     }
 
     /// The row that was computed last.

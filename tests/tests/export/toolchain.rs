@@ -164,9 +164,9 @@ impl Batch {
             };
             folder.write(&format!("m{n}.{extension}"), source);
             match (file.model().window(), file.model().events()) {
-                (_, Some(_)) => crate::windows::event_caller(n, language),
+                (Some(window), Some(_)) => crate::windows::event_caller(n, language, window),
                 (Some(window), None) => crate::windows::caller(n, language, classes, window),
-                (None, None) => caller,
+                (None, _) => caller,
             }
         };
         let callers = files.into_iter().enumerate().map(caller).collect();

@@ -245,7 +245,7 @@ pub fn caller(n: usize, language: Language, classes: bool, window: &Window<'_>) 
 }
 
 /// [`caller`] for a model of events, whose interface has the same shape under other names.
-pub fn event_caller(n: usize, language: Language) -> String {
+pub fn event_caller(n: usize, language: Language, window: &Window<'_>) -> String {
     let names = [
         ("_state_t", "_events_t"),
         ("_init(", "_events_init("),
@@ -257,7 +257,7 @@ pub fn event_caller(n: usize, language: Language) -> String {
         },
         ("answer.map_or(!0, |class| class as u32)", "answer as u32"),
     ];
-    names.iter().fold(caller(n, language, true), |source, (old, new)| source.replace(old, new))
+    names.iter().fold(caller(n, language, true, window), |source, (old, new)| source.replace(old, new))
 }
 
 #[test]

@@ -60,8 +60,7 @@ impl<'a> Selector<'a> {
         let (sample, _) = sample::stratified(data, rows, MOST_ROWS, ClassWeight::None, options.seed);
         let make = Pools { data, plan, signal, rows: &sample };
         let mut pools = vec![make.standard()];
-        let names_features = options.window.bands.is_some() || options.linear.terms.is_some();
-        if !names_features || pools[0].candidates.is_empty() {
+        if !options.names_features() || pools[0].candidates.is_empty() {
             pools.extend(make.with_shapes(options.seed)?);
             pools.extend(make.spectral()?);
         }
