@@ -3,9 +3,7 @@
 use std::f64::consts::TAU;
 
 use arbusto_model::InputType;
-use arbusto_model::window::{
-    Axis, Extra, Framing, Plan, Shape, SpectrumPlan, Summary, restart,
-};
+use arbusto_model::window::{Axis, Extra, Framing, Plan, Shape, SpectrumPlan, Summary, restart};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// The extra features of each window of `samples`.
@@ -16,7 +14,8 @@ fn rows(plan: &Plan, samples: &[i16]) -> Vec<Vec<i16>> {
     // What an earlier recording left behind must not matter.
     let mut state = vec![-12345; tables.window().state_len()];
     restart(&mut state);
-    let push = |sample| Some(tables.window().push(sample, &mut state).unwrap()?[standard..].to_vec());
+    let push =
+        |sample| Some(tables.window().push(sample, &mut state).unwrap()?[standard..].to_vec());
     samples.chunks(plan.axes.len()).filter_map(push).collect()
 }
 
@@ -51,15 +50,22 @@ fn decibels(points: &[f64], widths: &[u8]) -> Vec<f64> {
 fn shapes_follow_their_definition_wherever_the_ring_wraps() {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     for _ in 0..300 {
-        let (length, hop, less) = (rng.random_range(2..60), rng.random_range(1..70), rng.random_range(0..3) * 7);
-        let (axes, offsets) = ([0; 2].map(|_| rng.random_range(0..3)), [0; 4].map(|_| rng.random_range(0..length)));
-        let (threshold, shift) = (rng.random_range(-70_000..70_000) >> less, rng.random_range(0..3));
+        let (length, hop, less) =
+            (rng.random_range(2..60), rng.random_range(1..70), rng.random_range(0..3) * 7);
+        let (axes, offsets) =
+            ([0; 2].map(|_| rng.random_range(0..3)), [0; 4].map(|_| rng.random_range(0..length)));
+        let (threshold, shift) =
+            (rng.random_range(-70_000..70_000) >> less, rng.random_range(0..3));
         let extras = vec![Extra::Shape(Shape { axes, offsets, threshold, shift })];
-        let plan = Plan { extras, ..Plan::new(InputType::I16, vec![Axis::UNCHANGED; 3], length, hop) };
+        let plan =
+            Plan { extras, ..Plan::new(InputType::I16, vec![Axis::UNCHANGED; 3], length, hop) };
         let samples = Vec::from_iter((0..3 * 150).map(|_| rng.random::<i16>() >> less));
         let expected = |start: u16| {
             let tap = |at: u16, tap: usize| {
-                i32::from(samples[3 * usize::from(start + at + offsets[tap]) + usize::from(axes[tap / 2])])
+                i32::from(
+                    samples
+                        [3 * usize::from(start + at + offsets[tap]) + usize::from(axes[tap / 2])],
+                )
             };
             let positions = 0..length - offsets.into_iter().max().unwrap();
             let sums = positions.map(|at| tap(at, 0) - tap(at, 1) + tap(at, 2) - tap(at, 3));
@@ -81,16 +87,21 @@ fn a_frame_agrees_with_a_floating_point_transform_from_faint_to_full_scale() {
         let widths = vec![if bits == 8 { 2 } else { 1 }; (framing.size() / 2).min(64)];
         let (size, pace) = (2f64.powf(rng.random_range(6.0..18.0)), rng.random_range(0.0..3.2));
         let (centre, noise) = (rng.random_range(-3000.0..3000.0), [0.0, 0.05, 1.0][turn / 3 % 3]);
-        let value = |at| centre + size * ((pace * at as f64).sin() + noise * rng.random_range(-1.0..1.0));
+        let value =
+            |at| centre + size * ((pace * at as f64).sin() + noise * rng.random_range(-1.0..1.0));
         let samples = Vec::from_iter((0..framing.span()).map(value).map(|value| value as i16));
-        let mean = |block: &[i16]| (block.iter().map(|&it| f64::from(it)).sum::<f64>() / block.len() as f64).floor();
+        let mean = |block: &[i16]| {
+            (block.iter().map(|&it| f64::from(it)).sum::<f64>() / block.len() as f64).floor()
+        };
         let points = Vec::from_iter(samples.chunks(decimation.into()).map(mean));
         let (plan, expected) = (spectral(framing, &widths), decibels(&points, &widths));
-        let (factor, constant) = plan.unit(plan.features().nth(plan.standard_features().count()).unwrap());
+        let (factor, constant) =
+            plan.unit(plan.features().nth(plan.standard_features().count()).unwrap());
         let range = points.iter().fold(0.0, |most: f64, it| most.max((it - points[0]).abs()));
         for (&found, expected) in rows(&plan, &samples)[0].iter().zip(expected) {
             // Half a decibel is the rounding of a byte. The rest is that of the FFT and of the mean.
-            let [found, expected] = [f64::from(found) * factor + constant, expected].map(|it| 10f64.powf(it / 20.0));
+            let [found, expected] =
+                [f64::from(found) * factor + constant, expected].map(|it| 10f64.powf(it / 20.0));
             let slack = 0.06 * expected + range / 500.0 + 0.5;
             assert!((found - expected).abs() <= slack, "{turn}: {found}, not {expected}");
         }
@@ -100,24 +111,41 @@ fn a_frame_agrees_with_a_floating_point_transform_from_faint_to_full_scale() {
 /// The summaries of `frames` of bytes as the format's page defines them.
 fn summaries(frames: &[Vec<i32>]) -> Vec<i16> {
     let (bands, peak) = (0..frames[0].len(), frames.concat().into_iter().max().unwrap());
-    let weights = Vec::from_iter(frames.iter().map(|it| (it.iter().max().unwrap() + 40 - peak).max(0)));
-    let (total, height) = (weights.iter().sum::<i32>(), |at: usize, band: usize| (frames[at][band] + 64 - peak).max(0));
+    let weights =
+        Vec::from_iter(frames.iter().map(|it| (it.iter().max().unwrap() + 40 - peak).max(0)));
+    let (total, height) = (weights.iter().sum::<i32>(), |at: usize, band: usize| {
+        (frames[at][band] + 64 - peak).max(0)
+    });
     let profile = |parts: usize, part: usize| {
         let repeated = (0..frames.len()).flat_map(|at| vec![at; parts * weights[at] as usize]);
         let own = repeated.skip(part * total as usize).take(total as usize);
-        let means = bands.clone().map(|band| 16 * own.clone().map(|at| height(at, band)).sum::<i32>() / total);
+        let means = bands
+            .clone()
+            .map(|band| 16 * own.clone().map(|at| height(at, band)).sum::<i32>() / total);
         let level = means.clone().sum::<i32>() / bands.len() as i32;
         Vec::from_iter(means.map(|mean| mean - level).chain([level]))
     };
-    let weighted = |band: usize| frames.iter().zip(&weights).map(|(it, weight)| it[band] * weight).sum::<i32>();
-    let mut all = Vec::from_iter(bands.clone().map(|band| 16 * weighted(band) / total).chain(profile(1, 0)));
+    let weighted = |band: usize| {
+        frames.iter().zip(&weights).map(|(it, weight)| it[band] * weight).sum::<i32>()
+    };
+    let mut all =
+        Vec::from_iter(bands.clone().map(|band| 16 * weighted(band) / total).chain(profile(1, 0)));
     let parts = [0, 1, 2, 3].map(|part| profile(4, part));
     let mean = |at: usize| parts.iter().map(|part| part[at]).sum::<i32>() >> 2;
     all.extend(parts.iter().flat_map(|part| part.iter().enumerate().map(|(at, it)| it - mean(at))));
-    all.extend(bands.clone().map(|band| 16 * (0..frames.len()).map(|at| height(at, band)).max().unwrap()));
-    let change = |band, at: usize| weights[at].min(weights[at - 1]) * (height(at, band) - height(at - 1, band)).abs();
-    all.extend(bands.map(|band| 16 * (1..frames.len()).map(|at| change(band, at)).sum::<i32>() / total));
-    all.extend([total, weights[0] + weights.windows(2).map(|it| (it[1] - it[0]).max(0)).sum::<i32>()]);
+    all.extend(
+        bands.clone().map(|band| 16 * (0..frames.len()).map(|at| height(at, band)).max().unwrap()),
+    );
+    let change = |band, at: usize| {
+        weights[at].min(weights[at - 1]) * (height(at, band) - height(at - 1, band)).abs()
+    };
+    all.extend(
+        bands.map(|band| 16 * (1..frames.len()).map(|at| change(band, at)).sum::<i32>() / total),
+    );
+    all.extend([
+        total,
+        weights[0] + weights.windows(2).map(|it| (it[1] - it[0]).max(0)).sum::<i32>(),
+    ]);
     all.into_iter().map(|value| value as i16).collect()
 }
 
@@ -125,18 +153,25 @@ fn summaries(frames: &[Vec<i32>]) -> Vec<i16> {
 fn summaries_follow_their_definitions_on_the_latest_frames_of_any_hop() {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
     for _ in 0..40 {
-        let (decimation, step, frames) = (rng.random_range(1..4), rng.random_range(1..40), rng.random_range(1..12));
+        let (decimation, step, frames) =
+            (rng.random_range(1..4), rng.random_range(1..40), rng.random_range(1..12));
         let (framing, widths) = (Framing { decimation, bits: 5, step, frames }, [1, 4, 2, 7]);
         let mut plan = spectral(framing, &widths);
         (plan.length, plan.hop) = (plan.length + rng.random_range(0..30), rng.random_range(1..400));
         // The loudness changes every 50 samples, down to silence.
         let sizes = [0; 60].map(|_| 1 << rng.random_range(0..17));
-        let samples = Vec::from_iter((0..3000).map(|at| (i32::from(rng.random::<i16>()) / sizes[at / 50]) as i16));
+        let samples = Vec::from_iter(
+            (0..3000).map(|at| (i32::from(rng.random::<i16>()) / sizes[at / 50]) as i16),
+        );
         let one = spectral(Framing { frames: 1, ..framing }, &widths);
         let (size, stride) = (usize::from(one.length), usize::from(step) * usize::from(decimation));
-        let bytes = |frame: &[i16]| Vec::from_iter(rows(&one, frame)[0][..4].iter().map(|&it| i32::from(it) / 16));
+        let bytes = |frame: &[i16]| {
+            Vec::from_iter(rows(&one, frame)[0][..4].iter().map(|&it| i32::from(it) / 16))
+        };
         let all = Vec::from_iter(samples.windows(size).step_by(stride).map(bytes));
-        for (row, end) in rows(&plan, &samples).iter().zip((usize::from(plan.length)..).step_by(plan.hop.into())) {
+        for (row, end) in
+            rows(&plan, &samples).iter().zip((usize::from(plan.length)..).step_by(plan.hop.into()))
+        {
             let finished = (end - size) / stride + 1;
             assert_eq!(*row, summaries(&all[finished - usize::from(frames)..finished]));
         }

@@ -1,7 +1,10 @@
 //! A window's features against their definitions, worked out plainly in floating point.
 
 use arbusto_model::spec::{Head, IntegerLinear, Output, Spec};
-use arbusto_model::window::{Axis, Extra, Feature, FeatureKind, Framing, MAX_KEPT, Plan, Shape, SpectrumPlan, Statistic, Summary, restart};
+use arbusto_model::window::{
+    Axis, Extra, Feature, FeatureKind, Framing, MAX_KEPT, Plan, Shape, SpectrumPlan, Statistic,
+    Summary, restart,
+};
 use arbusto_model::{CallError, Goal, InputType, LoadErrorKind, Model, Value};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -193,7 +196,12 @@ fn a_damaged_window_is_refused_or_runs_on_any_state_without_a_panic() {
     let framing = Framing { decimation: 1, bits: 4, step: 1, frames: 3 };
     plan.spectrum = Some(SpectrumPlan { framing, widths: vec![1, 3] });
     plan.extras = Summary::ALL.map(|summary| Extra::Spectral(1, summary)).into();
-    plan.extras.push(Extra::Shape(Shape { axes: [0, 3], offsets: [0, 7, 2, 5], threshold: 9, shift: 1 }));
+    plan.extras.push(Extra::Shape(Shape {
+        axes: [0, 3],
+        offsets: [0, 7, 2, 5],
+        threshold: 9,
+        shift: 1,
+    }));
     let bytes = encoded(&plan, &Vec::from_iter(plan.features()));
     let (sound, mut rng) =
         (*Model::load(&bytes).unwrap().parts(), Xoshiro256PlusPlus::seed_from_u64(2));

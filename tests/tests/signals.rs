@@ -18,7 +18,13 @@ fn recordings(
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(name.len() as u64);
     let own = Vec::from_iter((0..count).map(|_| rng.random::<f64>()));
     let noise = Vec::from_iter((0..count * length).map(|_| rng.random_range(-1.0..1.0)));
-    let line = |at| format!("{},{}", at / length, line(at / length, (at % length) as f64, own[at / length], noise[at]));
+    let line = |at| {
+        format!(
+            "{},{}",
+            at / length,
+            line(at / length, (at % length) as f64, own[at / length], noise[at])
+        )
+    };
     folder.write(name, csv(&format!("recording,{header}"), count * length, line));
 }
 
@@ -31,9 +37,15 @@ fn a_circle_is_told_from_its_reverse_by_the_same_bytes_on_any_number_of_threads(
     let folder = Folder::new();
     let circle = |take: usize, at: f64, phase: f64, noise: f64| {
         let angle = TAU * (phase + [at, -at][take % 2] / 32.0);
-        format!("{:.3},{:.3},{}", angle.cos() + 0.2 * noise, angle.sin(), ["left", "right"][take % 2])
+        format!(
+            "{:.3},{:.3},{}",
+            angle.cos() + 0.2 * noise,
+            angle.sin(),
+            ["left", "right"][take % 2]
+        )
     };
-    ["train.csv", "test.csv"].map(|name| recordings((&folder, name), "x,y,label", [60, 32], circle));
+    ["train.csv", "test.csv"]
+        .map(|name| recordings((&folder, name), "x,y,label", [60, 32], circle));
     let train = "train.csv --recording recording --window 32 --flash 2KiB";
     let file = folder.fit(&format!("{train} --threads 1"));
     assert_eq!(file, folder.fit(&format!("{train} --threads 3")));
@@ -46,7 +58,9 @@ fn a_circle_is_told_from_its_reverse_by_the_same_bytes_on_any_number_of_threads(
 #[test]
 fn close_tones_are_told_apart_and_a_pitch_is_measured() {
     let folder = Folder::new();
-    let tone = |hertz: f64, at: f64, noise: f64| (300.0 * (TAU * hertz * at / 4000.0).sin() + 900.0 * noise) as i16;
+    let tone = |hertz: f64, at: f64, noise: f64| {
+        (300.0 * (TAU * hertz * at / 4000.0).sin() + 900.0 * noise) as i16
+    };
     let options = "--recording recording --window 2048 --sample-rate 4000 --flash 5KiB --ram 3KiB";
     for name in ["train.csv", "test.csv"] {
         recordings((&folder, name), "a,label", [30, 2048], |take, at, _, noise| {
@@ -87,7 +101,12 @@ fn a_level_that_belongs_to_the_sensor_is_not_used() {
     ] {
         recordings((&folder, name), "sensor,x,label", [100, 32], |take, at, phase, noise| {
             let wave = 30.0 * (TAU * (phase + at / [9.0, 6.0][take % 2])).sin() + 25.0 * noise;
-            format!("{},{},{}", take % 10, offsets[take % 10] + wave as i32, ["slow", "fast"][take % 2])
+            format!(
+                "{},{},{}",
+                take % 10,
+                offsets[take % 10] + wave as i32,
+                ["slow", "fast"][take % 2]
+            )
         });
     }
     folder.ok("train train.csv --recording recording --group sensor --window 32 --model logistic -o m.arb");
@@ -107,7 +126,8 @@ fn whistles(folder: &Folder, name: &str, hertz: u32, [gain, noise, before, after
             let samples = (0..((0.2 + before + after) * f64::from(hertz)) as u32).map(|at| {
                 let time = f64::from(at) / f64::from(hertz) - start - 0.1;
                 let size = if time.abs() < 0.1 { gain * (TAU * time / 0.4).cos() } else { 0.0 };
-                (size * (TAU * time * (pitch + sweep * time)).sin() + noise * rng.random_range(-1.0..1.0)) as i16
+                (size * (TAU * time * (pitch + sweep * time)).sin()
+                    + noise * rng.random_range(-1.0..1.0)) as i16
             });
             let bytes = Vec::from_iter(samples.flat_map(i16::to_le_bytes));
             folder.write(&format!("{name}/{label}/{take}.wav"), wav(1, 1, hertz, 16, &bytes));
@@ -128,12 +148,19 @@ fn assert_finds_whistles_anywhere(folder: &Folder, hertz: u32, options: &str) ->
 fn a_sound_is_found_anywhere_at_any_gain_in_a_quarter_of_a_cortex_m0() {
     let folder = Folder::new();
     let file = assert_finds_whistles_anywhere(&folder, 8000, "--input i16 --flash 8KiB --ram 4KiB");
-    let (cost, run) = (Cost::of(&file.model()), folder.json("run m.arb elsewhere/rise/0.wav --board microbit"));
+    let (cost, run) =
+        (Cost::of(&file.model()), folder.json("run m.arb elsewhere/rise/0.wav --board microbit"));
     assert_eq!(run["mismatches"], 0);
     let measured = run["instructions_max"].as_u64().unwrap();
-    assert!(measured <= cost.max_instructions && cost.max_instructions <= 16_000_000 / 4, "{run} {cost:?}");
+    assert!(
+        measured <= cost.max_instructions && cost.max_instructions <= 16_000_000 / 4,
+        "{run} {cost:?}"
+    );
     let described = folder.ok("inspect m.arb");
-    assert!(described.contains("Hz_part") && described.contains("in frames of 32ms"), "{described}");
+    assert!(
+        described.contains("Hz_part") && described.contains("in frames of 32ms"),
+        "{described}"
+    );
 }
 
 #[test]

@@ -148,15 +148,24 @@ fn train_on_features(
     };
     let selector = Selector::new(data, rows, &folding, options)?;
     let learn = |guard: Cost| {
-        let problem = Problem { data, options, folding: &folding, outliers: &outliers, guard, selector: selector.as_ref() };
+        let problem = Problem {
+            data,
+            options,
+            folding: &folding,
+            outliers: &outliers,
+            guard,
+            selector: selector.as_ref(),
+        };
         let trainer = Trainer::new(problem);
         trainer.learn(rows, true, progress).map(|found| (problem, trainer, found))
     };
-    let [good, least] = Guarding::new(data, options).map(|it| it.reserves()).transpose()?.unwrap_or_default();
-    let (problem, trainer, Found { mut fit, learner, held_out, own_held_out, selected }) = match learn(good) {
-        Err(Error::Budget(_)) if good != least => learn(least),
-        other => other,
-    }?;
+    let [good, least] =
+        Guarding::new(data, options).map(|it| it.reserves()).transpose()?.unwrap_or_default();
+    let (problem, trainer, Found { mut fit, learner, held_out, own_held_out, selected }) =
+        match learn(good) {
+            Err(Error::Budget(_)) if good != least => learn(least),
+            other => other,
+        }?;
     let learned = if learner.multiplies() { &inliers } else { rows };
     if learned.len() < all.len() {
         outliers.report(data, progress);

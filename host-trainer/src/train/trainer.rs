@@ -60,7 +60,11 @@ impl<'a> Trainer<'a> {
                 let out_of_bag = options
                     .is_out_of_bag()
                     .then(|| rows.iter().zip(&fit.out_of_bag).filter_map(answer).collect());
-                return Ok(Found { held_out: out_of_bag, selected, ..Found::new(fit, given.learner()) });
+                return Ok(Found {
+                    held_out: out_of_bag,
+                    selected,
+                    ..Found::new(fit, given.learner())
+                });
             }
             if options.linear.terms.is_some() {
                 progress

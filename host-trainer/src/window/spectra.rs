@@ -21,7 +21,8 @@ const FEWEST_MEL_FRAMES: u16 = 4;
 /// The spectra among which training chooses. The first is the most useful one without labels.
 pub(crate) fn spectra(plan: &Plan) -> Vec<SpectrumPlan> {
     let speech = (plan.millihertz / SPEECH_MILLIHERTZ).clamp(1, u32::from(u8::MAX) / ZOOM);
-    let rates = [Some((speech, true)), Some((ZOOM * speech, false)), (speech > 1).then_some((1, true))];
+    let rates =
+        [Some((speech, true)), Some((ZOOM * speech, false)), (speech > 1).then_some((1, true))];
     let mut spectra = Vec::new();
     for (decimation, with_mel) in rates.into_iter().flatten() {
         let Some(framing) = framing(plan.length, decimation as u8) else { continue };
@@ -46,8 +47,14 @@ pub(crate) fn with_energies(plan: Plan) -> Plan {
 /// The largest frames that fit a window. They overlap by a quarter: on spoken digits an overlap of
 /// a half takes half as much time and RAM again, and validates no better.
 fn framing(length: u16, decimation: u8) -> Option<Framing> {
-    let points = Some(usize::from(length / u16::from(decimation))).filter(|&it| it >= FEWEST_POINTS)?;
+    let points =
+        Some(usize::from(length / u16::from(decimation))).filter(|&it| it >= FEWEST_POINTS)?;
     let bits = (points.ilog2() as u8).min(Framing::BITS[1]);
     let (size, step) = (1 << bits, 3 << (bits - 2));
-    Some(Framing { decimation, bits, step: step as u16, frames: ((points - size) / step + 1) as u16 })
+    Some(Framing {
+        decimation,
+        bits,
+        step: step as u16,
+        frames: ((points - size) / step + 1) as u16,
+    })
 }

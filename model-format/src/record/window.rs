@@ -174,7 +174,9 @@ impl Taps {
 
     /// Reads it.
     #[inline(always)]
-    pub const fn read(&[a0, a1, b0, b1, c0, c1, d0, d1, other, t0, t1, t2]: &[u8; Self::BYTES]) -> Self {
+    pub const fn read(
+        &[a0, a1, b0, b1, c0, c1, d0, d1, other, t0, t1, t2]: &[u8; Self::BYTES],
+    ) -> Self {
         let (a, b) = (u16::from_le_bytes([a0, a1]), u16::from_le_bytes([b0, b1]));
         let (c, d) = (u16::from_le_bytes([c0, c1]), u16::from_le_bytes([d0, d1]));
         Self { offsets: [a, b, c, d], other, threshold: i32::from_le_bytes([0, t0, t1, t2]) >> 8 }

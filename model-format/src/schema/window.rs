@@ -85,11 +85,14 @@ impl<'a> Window<'a> {
     }
 
     /// The same, with the taps of each shape.
-    pub fn records_and_taps(&self) -> impl Iterator<Item = (FeatureRecord, Option<Taps>)> + use<'a> {
+    pub fn records_and_taps(
+        &self,
+    ) -> impl Iterator<Item = (FeatureRecord, Option<Taps>)> + use<'a> {
         let mut table = self.spectrum().1;
         core::iter::from_fn(move || {
             let record = FeatureRecord::read(take(&mut table)?)?;
-            let taps = (record.kind == FeatureKind::Shape).then(|| take(&mut table).map(Taps::read));
+            let taps =
+                (record.kind == FeatureKind::Shape).then(|| take(&mut table).map(Taps::read));
             Some((record, taps.flatten()))
         })
     }

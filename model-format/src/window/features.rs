@@ -68,9 +68,17 @@ impl Window<'_> {
                 }
                 Shape if self.has(Shape) => {
                     let taps = take(&mut table)?;
-                    let axis = |ring: u8| rings.get(usize::from(ring) * stride..)?.get(SUMMARY..stride);
+                    let axis =
+                        |ring: u8| rings.get(usize::from(ring) * stride..)?.get(SUMMARY..stride);
                     let places = row.get_mut(place.into()..)?.first_chunk_mut()?;
-                    shape(axis(ring)?, axis(Taps::read(taps).other)?, newer, taps, parameter, places);
+                    shape(
+                        axis(ring)?,
+                        axis(Taps::read(taps).other)?,
+                        newer,
+                        taps,
+                        parameter,
+                        places,
+                    );
                 }
                 Magnitude | Level | Spread | Correlation | Band | Shape => {}
                 Spectrum | Energy | Profile | Parts | Dynamics => {}

@@ -106,7 +106,8 @@ fn taper(
     while angle < HALF_TURN {
         let weight = ((1 << COSINE_BITS) - i32::from(COSINES[angle])) >> 1;
         let early = (i32::from(samples[at & last] as u16) - mean) * weight;
-        let late = (i32::from(samples[(at ^ half) & last] as u16) - mean) * ((1 << COSINE_BITS) - weight);
+        let late =
+            (i32::from(samples[(at ^ half) & last] as u16) - mean) * ((1 << COSINE_BITS) - weight);
         let [sum, _, difference] = out.get_mut(place..)?.first_chunk_mut()?;
         (*sum, *difference) = (((early + late) >> shift) as i16, ((early - late) >> shift) as i16);
         (at, angle, place) = (at.wrapping_add(1), angle + turn, place ^ 1);

@@ -87,8 +87,11 @@ impl Plan {
     /// The frequencies from `low` to `high`, which are shares of the sample rate: in hertz, or if
     /// the rate is not known, as those shares of `fs`.
     pub fn frequencies_text(&self, [low, high]: [f64; 2]) -> String {
-        let (rate, unit) =
-            if self.millihertz == 0 { (1.0, "fs") } else { (f64::from(self.millihertz) / 1e3, "Hz") };
+        let (rate, unit) = if self.millihertz == 0 {
+            (1.0, "fs")
+        } else {
+            (f64::from(self.millihertz) / 1e3, "Hz")
+        };
         format!("{}-{}{unit}", rounded(low * rate), rounded(high * rate))
     }
 
@@ -135,7 +138,8 @@ impl Plan {
     fn spectral_unit(&self, summary: Summary, index: usize, shift: i32) -> (f64, f64) {
         let Some(SpectrumPlan { framing, widths }) = &self.spectrum else { return (1.0, 0.0) };
         let (bands, decibels) = (widths.len(), STEP_DECIBELS / f64::from(1 << FRACTION_BITS));
-        let (from_peak, decimation) = (-STEP_DECIBELS * f64::from(DEPTH), f64::from(framing.decimation));
+        let (from_peak, decimation) =
+            (-STEP_DECIBELS * f64::from(DEPTH), f64::from(framing.decimation));
         match summary {
             Summary::Energy => {
                 let step = libm::ldexp(1.0, shift + framing.shift() as i32) / decimation;
@@ -144,7 +148,8 @@ impl Plan {
             Summary::Profile if index == bands => (decibels, from_peak),
             Summary::Dynamics if index < bands => (decibels, from_peak),
             Summary::Dynamics if index == 2 * bands => {
-                let sample = if self.millihertz == 0 { 1.0 } else { 1e6 / f64::from(self.millihertz) };
+                let sample =
+                    if self.millihertz == 0 { 1.0 } else { 1e6 / f64::from(self.millihertz) };
                 (sample * decimation * f64::from(framing.step) / f64::from(WEIGHED), 0.0)
             }
             Summary::Dynamics if index > 2 * bands => (1.0 / f64::from(WEIGHED), 0.0),

@@ -115,7 +115,18 @@ impl Plan {
     /// A plan with every band, and no magnitudes, reserved values or rate.
     pub fn new(input: InputType, axes: Vec<Axis>, length: u16, hop: u16) -> Self {
         let (missing, triples, bands) = (Vec::new(), Vec::new(), max_bands(length));
-        Self { input, axes, missing, triples, length, hop, millihertz: 0, bands, spectrum: None, extras: Vec::new() }
+        Self {
+            input,
+            axes,
+            missing,
+            triples,
+            length,
+            hop,
+            millihertz: 0,
+            bands,
+            spectrum: None,
+            extras: Vec::new(),
+        }
     }
 
     /// The plan that a checked window was written from.
@@ -126,7 +137,8 @@ impl Plan {
         let missing = read_missing(input, window.missing);
         let triples = window.triples.as_chunks().0.to_vec();
         let found = window.spectrum().0;
-        let spectrum = found.map(|it| SpectrumPlan { framing: it.framing, widths: it.widths.into() });
+        let spectrum =
+            found.map(|it| SpectrumPlan { framing: it.framing, widths: it.widths.into() });
         let plain = Self::new(input, axes, length, hop);
         let mut plan = Self { missing, triples, millihertz, bands, spectrum, ..plain };
         let mut free = plan.standard_features().count();

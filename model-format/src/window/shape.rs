@@ -27,7 +27,12 @@ pub(super) fn shape(
     // Each turn goes on until one of the taps comes to the end of its ring.
     while start < end {
         let [a, b, c, d] = taps.offsets;
-        let runs = [from(first, start, a), from(first, start, b), from(second, start, c), from(second, start, d)];
+        let runs = [
+            from(first, start, a),
+            from(first, start, b),
+            from(second, start, c),
+            from(second, start, d),
+        ];
         let run = runs.iter().fold(end - start, |run, rest| run.min(rest.len()));
         add(&runs, run, taps.threshold, &mut tally)?;
         start += run;

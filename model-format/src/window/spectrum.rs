@@ -65,7 +65,8 @@ impl Spectrum<'_> {
     /// Replaces the oldest frame of each axis with that of its latest points.
     #[inline]
     fn add_frames(&self, state: &mut [i16]) -> Option<()> {
-        let ([_, next, left, oldest], rest) = state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
+        let ([_, next, left, oldest], rest) =
+            state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
         let (scratch, mut rest) = rest.split_at_mut_checked(self.framing.size())?;
         let start = usize::from(*oldest as u16);
         let end = start + self.widths.len() + 1;
@@ -84,7 +85,12 @@ impl Spectrum<'_> {
 
     /// Computes every record of `window` that sums up frames.
     #[inline(always)]
-    pub(super) fn summarise(&self, window: &Window<'_>, state: &mut [i16], row: &mut [i16]) -> Option<()> {
+    pub(super) fn summarise(
+        &self,
+        window: &Window<'_>,
+        state: &mut [i16],
+        row: &mut [i16],
+    ) -> Option<()> {
         let ([.., oldest], rest) = state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?;
         let (oldest, mut table) = (usize::from(*oldest as u16), window.spectrum().1);
         while let Some(record) = take(&mut table) {
@@ -95,9 +101,11 @@ impl Spectrum<'_> {
             if Summary::of(kind).is_none() {
                 continue;
             }
-            let start = 2 * self.framing.size() + usize::from(ring) * self.stride() + Self::AXIS_HEADER;
+            let start =
+                2 * self.framing.size() + usize::from(ring) * self.stride() + Self::AXIS_HEADER;
             let bytes = as_bytes(rest.get_mut(start..)?).get(..self.frame_bytes())?;
-            let (frames, out) = (Frames::new(bytes, oldest, self.widths.len())?, row.get_mut(place.into()..)?);
+            let (frames, out) =
+                (Frames::new(bytes, oldest, self.widths.len())?, row.get_mut(place.into()..)?);
             // For a constant window, the guards leave out the code of the kinds that it lacks.
             match kind {
                 Energy if window.has(Energy) => frames.energy(out),

@@ -192,8 +192,8 @@ impl<'w, 's> Collector<'w, 's> {
         let [filled, gathered] = self.header;
         *gathered = self.window.length.wrapping_sub(self.window.hop) as i16;
         if !self.rings.is_empty() {
- self.window.compute(self.rings, usize::from(*filled as u16), self.row);
-}
+            self.window.compute(self.rings, usize::from(*filled as u16), self.row);
+        }
     }
 
     /// The row that was computed last.

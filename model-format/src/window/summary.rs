@@ -58,7 +58,10 @@ impl<'a> Frames<'a> {
         let (stride, mut at, mut done) = (self.bands + 1, self.oldest, 0);
         while done < self.bytes.len() {
             let loudest = u32::from(*self.bytes.get(at + self.bands)?);
-            visit((loudest + WEIGHED).saturating_sub(self.peak), (*self.bytes.get(at + band)?).into())?;
+            visit(
+                (loudest + WEIGHED).saturating_sub(self.peak),
+                (*self.bytes.get(at + band)?).into(),
+            )?;
             (at, done) = (at + stride, done + stride);
             if at >= self.bytes.len() {
                 at = 0;
@@ -148,7 +151,8 @@ impl<'a> Frames<'a> {
             self.for_each(band, |weight, byte| {
                 let height = (byte + DEPTH).saturating_sub(self.peak);
                 let shared = weight.min(last_weight);
-                (change, rises) = (change + shared * height.abs_diff(last), rises + weight - shared);
+                (change, rises) =
+                    (change + shared * height.abs_diff(last), rises + weight - shared);
                 (greatest, last_weight, last) = (greatest.max(height), weight, height);
                 Some(())
             })?;

@@ -120,7 +120,8 @@ impl Plan {
             match extra {
                 Extra::Shape(Shape { axes, offsets, threshold, shift }) => {
                     let [ring, other] = axes.map(|axis| among(kept, axis));
-                    let record = FeatureRecord { kind: FeatureKind::Shape, parameter: shift, ring, place };
+                    let record =
+                        FeatureRecord { kind: FeatureKind::Shape, parameter: shift, ring, place };
                     add(record, &Taps { offsets, other, threshold }.write());
                 }
                 Extra::Spectral(axis, summary) => {
@@ -144,7 +145,8 @@ impl Plan {
         let read = features().filter(|&(place, _)| reads(place)).map(|(_, feature)| feature);
         let needed: BTreeSet<_> = read.flat_map(Feature::needs).collect();
         let axes = |channel| self.triple(channel).unwrap_or([channel as u8; 3]);
-        let mut kept: BTreeSet<_> = needed.iter().flat_map(|feature| axes(feature.channel())).collect();
+        let mut kept: BTreeSet<_> =
+            needed.iter().flat_map(|feature| axes(feature.channel())).collect();
         for (_, extra) in extras {
             if let Extra::Shape(shape) = extra {
                 kept.extend(shape.axes);

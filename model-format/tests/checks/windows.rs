@@ -71,7 +71,10 @@ pub fn sizes() -> Vec<Case> {
         ),
         (with(Window { hop: 0, ..WINDOW }), "expected a hop from 1 on, found 0"),
         (with(Window { length: 3, ..WINDOW }), "expected at most 0 bands, found 1"),
-        (with(Window { features: 23, ..WINDOW }), "expected at least 24 places in the row, found 23"),
+        (
+            with(Window { features: 23, ..WINDOW }),
+            "expected at least 24 places in the row, found 23",
+        ),
         (
             with(Window { axes: 0, kept: &[], records: &[], kinds: 0, ..WINDOW }),
             "expected at least 1 axis, found 0",
@@ -165,6 +168,9 @@ pub fn spectra() -> Vec<Case> {
         (set(9, 4), "expected at most 8 bins, found 9"),
         (set(11, 6), "expected one whole spectrum, as the first record, found the kind 6"),
         (set(12, 1), "expected an axis of the spectrum below 1, found 1"),
-        (only(&records[11..]), "expected one whole spectrum, as the first record, found the kind 7"),
+        (
+            only(&records[11..]),
+            "expected one whole spectrum, as the first record, found the kind 7",
+        ),
     ]
 }

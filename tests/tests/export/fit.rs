@@ -101,11 +101,12 @@ fn last_push(model: Model<'_>) -> Option<Vec<(&'static Kernel, u64)>> {
     // That push computes at most one frame of each axis, and the kernels of frames say so by name.
     let frames = own.kernels.iter().find(|it| it.0.name == "FRAME").map_or(1, |it| it.1);
     let axes = window.spectrum().0.map_or(0, |it| it.axes.len() as u64);
-    let once = |((kernel, items), (_, more)): ((&'static Kernel, u64), (_, u64))| match items == more {
-        true => (kernel, items),
-        false if kernel.name.starts_with("FRAME") => (kernel, items / frames * axes),
-        false => (kernel, more / u64::from(MAX_LENGTH)),
-    };
+    let once =
+        |((kernel, items), (_, more)): ((&'static Kernel, u64), (_, u64))| match items == more {
+            true => (kernel, items),
+            false if kernel.name.starts_with("FRAME") => (kernel, items / frames * axes),
+            false => (kernel, more / u64::from(MAX_LENGTH)),
+        };
     Some(own.kernels.into_iter().zip(longer.kernels).map(once).collect())
 }
 
@@ -242,12 +243,31 @@ fn signals() -> Vec<Case> {
 }
 
 //DEBUG
-#[test] #[ignore] fn measure_signals() { //DEBUG
+#[test]
+#[ignore]
+fn measure_signals() {
+    //DEBUG
     let (cases, mut figures) = (signals(), Figures::new()); //DEBUG
-    for case in &cases { for (k, _) in cost::usage(&case.file.model())[0].kernels.clone() { //DEBUG
-        if !["SHAPE", "SPECTRUM", "FRAME", "WEIGHTS", "MEANS", "PROFILES", "PARTS", "DYNAMICS"].iter().any(|it| k.name.starts_with(it)) { //DEBUG
-            figures.extend([((k, Figure::Flash), k.flash), ((k, Figure::Stack), k.stack), ((k, Figure::Once), k.once), ((k, Figure::Each), k.each)]); } } } //DEBUG
-    fit(&mut figures, &cases, [144, 40], &Routines::new()); rewrite(&figures); } //DEBUG
+    for case in &cases {
+        for (k, _) in cost::usage(&case.file.model())[0].kernels.clone() {
+            //DEBUG
+            if !["SHAPE", "SPECTRUM", "FRAME", "WEIGHTS", "MEANS", "PROFILES", "PARTS", "DYNAMICS"]
+                .iter()
+                .any(|it| k.name.starts_with(it))
+            {
+                //DEBUG
+                figures.extend([
+                    ((k, Figure::Flash), k.flash),
+                    ((k, Figure::Stack), k.stack),
+                    ((k, Figure::Once), k.once),
+                    ((k, Figure::Each), k.each),
+                ]);
+            }
+        }
+    } //DEBUG
+    fit(&mut figures, &cases, [144, 40], &Routines::new());
+    rewrite(&figures);
+} //DEBUG
 
 /// Each fit keeps the figures of those before it, so a model pays nothing for what it lacks.
 #[test]
@@ -269,7 +289,8 @@ fn measure_kernels() {
 fn the_script_measures_every_kernel_that_a_stage_declares() {
     let samples = samples();
     let signals = signals();
-    let usages = samples.iter().flatten().chain(&signals).flat_map(|case| cost::usage(&case.file.model()));
+    let usages =
+        samples.iter().flatten().chain(&signals).flat_map(|case| cost::usage(&case.file.model()));
     let kernels = usages.flat_map(|usage| usage.kernels).map(|entry| entry.0);
     let measured = BTreeSet::from_iter(kernels.map(|it| format!("{} {}", it.file, it.name)));
     let mut search = std::process::Command::new("grep");

@@ -35,7 +35,8 @@ fn spectrum(rng: &mut Xoshiro256PlusPlus, length: u16) -> SpectrumPlan {
 pub fn cases(seed: u64, count: usize) -> Vec<Case> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let case = |at: usize| {
-        let (has_shapes, has_spectrum) = [(false, true), (true, false), (false, true), (true, true)][at % 4];
+        let (has_shapes, has_spectrum) =
+            [(false, true), (true, false), (false, true), (true, true)][at % 4];
         let lengths: &[u16] = if has_shapes { &[20, 128, 301] } else { &[70, 300, 1100, 1100] };
         let length = *lengths.choose(&mut rng).unwrap();
         let axes = if length > 301 { 1 } else { *[1, 1, 2, 3].choose(&mut rng).unwrap() };
@@ -51,9 +52,11 @@ pub fn cases(seed: u64, count: usize) -> Vec<Case> {
                 plan.extras.extend(summaries.map(|at| Extra::Spectral(axis, Summary::ALL[at])));
             }
         }
-        let (standard, with_standard) = (plan.standard_features().count(), at % 8 >= 5 && has_shapes);
+        let (standard, with_standard) =
+            (plan.standard_features().count(), at % 8 >= 5 && has_shapes);
         // One place of a record is enough for all of them to be computed.
-        let mut reads = Vec::from_iter((0..standard).map(|_| with_standard && rng.random_bool(0.3)));
+        let mut reads =
+            Vec::from_iter((0..standard).map(|_| with_standard && rng.random_bool(0.3)));
         reads.extend(plan.extras.iter().flat_map(|&it| (0..plan.places(it)).map(|at| at == 0)));
         let file = windows::reading(&mut rng, plan, &reads);
         let mut rows = windows::recordings(&mut rng, &file);

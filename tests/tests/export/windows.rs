@@ -122,21 +122,21 @@ pub fn cases(seed: u64, count: usize) -> Vec<Case> {
 /// Three recordings of random values, and those that take longest: zeros for a magnitude, a line
 /// for a maximum and one for a minimum, and a swing at every sample for the crossings.
 pub fn recordings(rng: &mut Xoshiro256PlusPlus, file: &ModelFile) -> Vec<Vec<f32>> {
-        let (input, axes) = (file.model().sample_type(), file.model().sample_len());
-let values = axes * samples(file.model().window().unwrap());
-        let mut value = |kind: usize| match (input, kind) {
-            (InputType::U8, _) => f32::from(rng.random::<u8>() >> (3 * kind)),
-            (InputType::I16, 0) => *[-32768.0, 32767.0].choose(rng).unwrap(),
-            (InputType::F32, 0) => f32::from_bits(rng.random()),
-            (InputType::F32, 1) => rng.random_range(-900.0..900.0),
-            (_, 1) => f32::from(rng.random::<i16>()),
-            _ => f32::from(rng.random::<i8>() / 40),
-        };
-        let random = (0..3).map(|kind| (0..values).map(|_| value(kind)).collect());
-        let slow: [fn(usize) -> usize; 4] =
-            [|_| 0, |at| at % 256, |at| 255 - at % 256, |at| 1 + at % 2 * 254];
-        let slow = slow.map(|of| (0..values).map(|at| of(at / axes) as f32).collect());
-random.chain(slow).collect()
+    let (input, axes) = (file.model().sample_type(), file.model().sample_len());
+    let values = axes * samples(file.model().window().unwrap());
+    let mut value = |kind: usize| match (input, kind) {
+        (InputType::U8, _) => f32::from(rng.random::<u8>() >> (3 * kind)),
+        (InputType::I16, 0) => *[-32768.0, 32767.0].choose(rng).unwrap(),
+        (InputType::F32, 0) => f32::from_bits(rng.random()),
+        (InputType::F32, 1) => rng.random_range(-900.0..900.0),
+        (_, 1) => f32::from(rng.random::<i16>()),
+        _ => f32::from(rng.random::<i8>() / 40),
+    };
+    let random = (0..3).map(|kind| (0..values).map(|_| value(kind)).collect());
+    let slow: [fn(usize) -> usize; 4] =
+        [|_| 0, |at| at % 256, |at| 255 - at % 256, |at| 1 + at % 2 * 254];
+    let slow = slow.map(|of| (0..values).map(|at| of(at / axes) as f32).collect());
+    random.chain(slow).collect()
 }
 
 /// A recording as the device is given it, and the hash of every row and answer that it leads to.
@@ -257,7 +257,9 @@ pub fn event_caller(n: usize, language: Language, window: &Window<'_>) -> String
         },
         ("answer.map_or(!0, |class| class as u32)", "answer as u32"),
     ];
-    names.iter().fold(caller(n, language, true, window), |source, (old, new)| source.replace(old, new))
+    names
+        .iter()
+        .fold(caller(n, language, true, window), |source, (old, new)| source.replace(old, new))
 }
 
 #[test]

@@ -41,7 +41,12 @@ impl Stage for Window<'_> {
         // The twin has the spectrum's numbers in its code, and not its record.
         let (spectrum, records) = self.spectrum();
         let (spectral, widths) = spectrum.map_or((&[][..], &[][..]), |it| (it.axes, it.widths));
-        let own = [("roots", &roots[..]), ("spectral", spectral), ("widths", widths), ("records", records)];
+        let own = [
+            ("roots", &roots[..]),
+            ("spectral", spectral),
+            ("widths", widths),
+            ("records", records),
+        ];
         let text = |tables: &[Table<'_>], language| {
             BTreeMap::from_iter(tables.iter().map(|&(name, all)| (name, table_text(all, language))))
         };
@@ -118,8 +123,8 @@ fn extra_facts(plan: &Plan) -> Vec<Fact> {
     let spectrum = plan.spectrum.as_ref().map(|spectrum| {
         let (Framing { decimation, step, .. }, bands) = (spectrum.framing, spectrum.widths.len());
         let range = plan.frequencies_text([spectrum.edges(0)[0], spectrum.edges(bands - 1)[1]]);
-        let [size, step] =
-            [spectrum.framing.size(), step.into()].map(|points| duration(points * usize::from(decimation)));
+        let [size, step] = [spectrum.framing.size(), step.into()]
+            .map(|points| duration(points * usize::from(decimation)));
         ("spectrum", format!("{bands} bands over {range}, in frames of {size} every {step}"))
     });
     shapes.into_iter().chain(spectrum).collect()

@@ -87,8 +87,11 @@ pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
         return Ok(search.run(&estimators, &[], &schedule, rule)?.unwrap_or(smallest));
     };
     let cheapest = selector.cheapest(rows, constraint)?;
-    let smallest =
-        search.on(&cheapest).smallest(&candidates::searched([&cheapest.data; 2], options, scope))?;
+    let smallest = search.on(&cheapest).smallest(&candidates::searched(
+        [&cheapest.data; 2],
+        options,
+        scope,
+    ))?;
     // Features that were selected on all rows have seen every fold, and would flatter its score.
     let folds = schedule.search.iter().chain(&schedule.rest).map(|fold| &fold.learn[..]);
     let all = Vec::from_iter([rows].into_iter().chain(folds));
@@ -142,9 +145,15 @@ impl<'a> Search<'a> {
         let set = |fold: &Fold| problem.training_set(&fold.learn, self.searched_rows());
         let sets: Vec<_> = folds().map(set).collect();
         let trials = Vec::from_iter(folds().zip(&sets).enumerate().map(|(at, (fold, set))| {
-            let (search, estimators) = of_folds.get(at).map_or((self, estimators), |it| (&it.0, &it.1));
+            let (search, estimators) =
+                of_folds.get(at).map_or((self, estimators), |it| (&it.0, &it.1));
             let validator = Validator { constraint: search.constraint, ..validator };
-            Trial { training: search.problem.training(set), held_out: &fold.held_out, validator, estimators }
+            Trial {
+                training: search.problem.training(set),
+                held_out: &fold.held_out,
+                validator,
+                estimators,
+            }
         }));
         let (folds, rest) = trials.split_at(schedule.search.len());
         let all = race(estimators, folds, &self.sizes()?, validator, progress)?;
@@ -158,7 +167,8 @@ impl<'a> Search<'a> {
             let answer = |fold: &Trial<'_>| {
                 let estimator = &*fold.estimators[at.expect("the winner is an estimator")];
                 let mut fitter = estimator.fitter(fold.training);
-                let outcome = fold.validator.outcome(estimator, &mut fitter, winner.flash, fold.held_out)?;
+                let outcome =
+                    fold.validator.outcome(estimator, &mut fitter, winner.flash, fold.held_out)?;
                 progress.advance(1);
                 Ok(outcome.map(|outcome| outcome.answers).unwrap_or_default())
             };

@@ -153,15 +153,11 @@ pub fn report_failure(estimator: &dyn Estimator, error: &Error, progress: &dyn P
 
 impl<'a> Entry<'a> {
     /// Its candidate for `flash` bytes, if it has a model for every fold.
-    fn run(
-        &mut self,
-        folds: &[Trial<'a>],
-        flash: u64,
-    ) -> Result<Option<Candidate<'a>>> {
+    fn run(&mut self, folds: &[Trial<'a>], flash: u64) -> Result<Option<Candidate<'a>>> {
         let (estimator, work) =
             (self.estimator, self.fitters.par_iter_mut().zip(folds).with_max_len(1));
-        let outcomes =
-            work.map(|(fitter, fold)| fold.validator.outcome(estimator, fitter, flash, fold.held_out));
+        let outcomes = work
+            .map(|(fitter, fold)| fold.validator.outcome(estimator, fitter, flash, fold.held_out));
         let outcomes: Result<Option<_>> = outcomes.collect::<Vec<_>>().into_iter().collect();
         Ok(outcomes?.map(|outcomes| Candidate { estimator, flash, outcomes }))
     }

@@ -55,9 +55,15 @@ pub struct Selection {
 
 impl<'a> Selector<'a> {
     /// Computes the candidates, if `data` has windows. Models learn from some of `rows`.
-    pub fn new(data: &'a Dataset, rows: &[u32], folding: &'a Folding, options: &TrainOptions) -> Result<Option<Self>> {
+    pub fn new(
+        data: &'a Dataset,
+        rows: &[u32],
+        folding: &'a Folding,
+        options: &TrainOptions,
+    ) -> Result<Option<Self>> {
         let (Some(plan), Some(signal)) = (&data.window, &data.signal) else { return Ok(None) };
-        let (sample, _) = sample::stratified(data, rows, MOST_ROWS, ClassWeight::None, options.seed);
+        let (sample, _) =
+            sample::stratified(data, rows, MOST_ROWS, ClassWeight::None, options.seed);
         let make = Pools { data, plan, signal, rows: &sample };
         let mut pools = vec![make.standard()];
         if !options.names_features() || pools[0].candidates.is_empty() {
@@ -72,8 +78,19 @@ impl<'a> Selector<'a> {
     pub fn select(&self, rows: &[u32], constraint: Constraint<'_>) -> Result<Selection> {
         let (labels, prices) = (self.labels(rows), self.prices(constraint)?);
         let run = |pool| Greedy::new(pool, &labels, &prices, self.plan).run();
-        let selected = self.pools.par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>>>()?;
-        if std::env::var("SEL").is_ok() { eprintln!("{:?}", Vec::from_iter(selected.iter().map(|it| it.as_ref().map(|it| format!("{:.2} {}x {}B", it.score, it.set.plan.extras.len(), it.set.cost().unwrap().flash_bytes))))); } //DEBUG
+        let selected =
+            self.pools.par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>>>()?;
+        if std::env::var("SEL").is_ok() {
+            eprintln!(
+                "{:?}",
+                Vec::from_iter(selected.iter().map(|it| it.as_ref().map(|it| format!(
+                    "{:.2} {}x {}B",
+                    it.score,
+                    it.set.plan.extras.len(),
+                    it.set.cost().unwrap().flash_bytes
+                ))))
+            );
+        } //DEBUG
         match selected.into_iter().flatten().min_by(|a, b| a.score.total_cmp(&b.score)) {
             Some(best) => self.selection(best.set),
             None => self.cheapest(rows, constraint),
@@ -89,7 +106,10 @@ impl<'a> Selector<'a> {
             let empty = FeatureSet::empty(self.plan, pool.spectrum.clone());
             for (at, _) in Greedy::new(pool, &labels, &prices, self.plan).ranked() {
                 let item = pool.candidates[at].0;
-                if seen.insert((item, pool.spectrum.as_ref().map(|it| (it.framing.decimation, it.widths.len())))) {
+                if seen.insert((
+                    item,
+                    pool.spectrum.as_ref().map(|it| (it.framing.decimation, it.widths.len())),
+                )) {
                     let set = empty.with([item]);
                     let cost = set.cost()?;
                     let order = (cost.flash_bytes, cost.max_instructions, cost.ram_bytes);
@@ -104,11 +124,15 @@ impl<'a> Selector<'a> {
     fn selection(&self, set: FeatureSet) -> Result<Selection> {
         let columns = columns(self.signal, &self.signal.windows, &set.plan, |at| set.contains(at))?;
         let cost = set.cost()?;
-        Ok(Selection { data: Dataset { columns, window: Some(set.plan), ..self.data.clone() }, cost })
+        Ok(Selection {
+            data: Dataset { columns, window: Some(set.plan), ..self.data.clone() },
+            cost,
+        })
     }
 
     fn prices(&self, constraint: Constraint<'_>) -> Result<Prices> {
-        let head = Constraint { data: self.data, features: Cost::default(), ..constraint }.overhead()?;
+        let head =
+            Constraint { data: self.data, features: Cost::default(), ..constraint }.overhead()?;
         let scores = if self.data.classes().len() > 2 { self.data.classes().len() } else { 1 };
         Ok(Prices::new(constraint.budget, head, self.plan.length, scores))
     }
@@ -116,7 +140,9 @@ impl<'a> Selector<'a> {
     /// The labels of those of `rows` that are in the sample, with the folds that validation would
     /// make of them.
     fn labels(&self, rows: &[u32]) -> Labels {
-        let sampled = Vec::from_iter(self.sample.iter().copied().filter(|row| rows.binary_search(row).is_ok()));
+        let sampled = Vec::from_iter(
+            self.sample.iter().copied().filter(|row| rows.binary_search(row).is_ok()),
+        );
         let mut folds = self.folding.folds(self.data, &sampled);
         if folds.len() < 2 {
             folds = Folding::plain().folds(self.data, &sampled);
@@ -130,7 +156,8 @@ impl<'a> Selector<'a> {
         order.extend(sampled.iter().filter(|row| !held.contains(row)));
         let (outputs, penalty) = match &self.data.target {
             Target::Classes { names, labels } => {
-                let is = |at: usize, class| f32::from(usize::from(labels[order[at] as usize]) == class);
+                let is =
+                    |at: usize, class| f32::from(usize::from(labels[order[at] as usize]) == class);
                 let mut outputs = faer::Mat::from_fn(order.len(), names.len(), is);
                 for column in outputs.col_iter_mut() {
                     let mean = column.as_ref().sum() / order.len() as f32;
@@ -143,7 +170,8 @@ impl<'a> Selector<'a> {
                 (ridge::standardised(&[values], &rows), VALUE_PENALTY)
             }
         };
-        let rows = order.iter().map(|row| self.sample.partition_point(|other| other < row)).collect();
+        let rows =
+            order.iter().map(|row| self.sample.partition_point(|other| other < row)).collect();
         Labels { rows, held_out, outputs, penalty }
     }
 }

@@ -63,7 +63,8 @@ impl Pools<'_> {
             return Ok(None);
         }
         let (mut random, shift) = (Xoshiro256PlusPlus::seed_from_u64(seed), self.shift_of_shapes());
-        let mut shapes = Vec::from_iter((0..count).map(|_| Extra::Shape(self.shape(&mut random, shift))));
+        let mut shapes =
+            Vec::from_iter((0..count).map(|_| Extra::Shape(self.shape(&mut random, shift))));
         shapes.sort_unstable();
         shapes.dedup();
         let mut pool = self.standard();
@@ -78,7 +79,8 @@ impl Pools<'_> {
             let summaries = &Summary::ALL[..if spectrum.framing.frames > 1 { 4 } else { 2 }];
             let places: usize = summaries.iter().map(|it| it.places(spectrum.widths.len())).sum();
             let axes = 0..self.plan.axes.len().min(MOST_SPECTRAL / places) as u8;
-            let extras = axes.flat_map(|axis| summaries.iter().map(move |&it| Extra::Spectral(axis, it)));
+            let extras =
+                axes.flat_map(|axis| summaries.iter().map(move |&it| Extra::Spectral(axis, it)));
             let candidates = self.candidates(Some(&spectrum), extras.collect())?;
             let mut all = Pool { spectrum: Some(spectrum), candidates, is_absolute: false };
             if self.keeps_samples() {
@@ -86,7 +88,9 @@ impl Pools<'_> {
                 return Ok(vec![all]);
             }
             let mut relative = all.clone();
-            relative.candidates.retain(|it| !matches!(it.0, Item::Extra(Extra::Spectral(_, Summary::Energy))));
+            relative
+                .candidates
+                .retain(|it| !matches!(it.0, Item::Extra(Extra::Spectral(_, Summary::Energy))));
             Ok(vec![relative, Pool { is_absolute: true, ..all }])
         };
         let pools = spectra(self.plan).into_par_iter().map(of_spectrum);
@@ -104,10 +108,12 @@ impl Pools<'_> {
         extras: Vec<Extra>,
     ) -> Result<Vec<(Item, Vec<f32>)>> {
         let plan = Plan { spectrum: spectrum.cloned(), extras, ..self.plan.clone() };
-        let windows = Vec::from_iter(self.rows.iter().map(|&row| self.signal.windows[row as usize]));
+        let windows =
+            Vec::from_iter(self.rows.iter().map(|&row| self.signal.windows[row as usize]));
         let first = plan.standard_features().count();
         let columns = columns(self.signal, &windows, &plan, |place| place >= first)?;
-        let items = plan.extras.iter().flat_map(|&extra| vec![Item::Extra(extra); plan.places(extra)]);
+        let items =
+            plan.extras.iter().flat_map(|&extra| vec![Item::Extra(extra); plan.places(extra)]);
         Ok(items.zip(columns.into_iter().skip(first).map(|column| column.values)).collect())
     }
 
@@ -135,8 +141,10 @@ impl Pools<'_> {
     fn shift_of_shapes(&self) -> u8 {
         let count = self.plan.axes.len();
         let range = |axis: usize| {
-            let values = self.signal.runs.iter().flat_map(|run| run.iter().skip(axis).step_by(count));
-            let (low, high) = values.fold((f32::MAX, f32::MIN), |(low, high), &it| (it.min(low), it.max(high)));
+            let values =
+                self.signal.runs.iter().flat_map(|run| run.iter().skip(axis).step_by(count));
+            let (low, high) =
+                values.fold((f32::MAX, f32::MIN), |(low, high), &it| (it.min(low), it.max(high)));
             self.steps(axis, high) - self.steps(axis, low)
         };
         let reach = 2 * (0..count).map(range).max().unwrap_or(0);

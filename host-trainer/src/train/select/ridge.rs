@@ -86,7 +86,8 @@ impl Ridge {
             }
         };
         let splits = held_out.iter().map(split).collect();
-        let errors = |rows: &Range<usize>| outputs.subrows(rows.start, rows.len()).squared_norm_l2();
+        let errors =
+            |rows: &Range<usize>| outputs.subrows(rows.start, rows.len()).squared_norm_l2();
         Self { splits, loss: held_out.iter().map(errors).map(f64::from).sum(), design }
     }
 
@@ -128,7 +129,13 @@ impl Ridge {
 impl Split {
     /// Takes the products of `column` with all columns, on the learned and on the held-out rows.
     /// Gives its gain.
-    fn add(&mut self, design: MatRef<'_, f32>, column: usize, learned: Col<f32>, held: Col<f32>) -> f32 {
+    fn add(
+        &mut self,
+        design: MatRef<'_, f32>,
+        column: usize,
+        learned: Col<f32>,
+        held: Col<f32>,
+    ) -> f32 {
         let scale = Scale(self.learned.squares[column].sqrt().recip());
         let earlier = self.factor.row(column).transpose();
         let values = design.col(column).subrows(self.held_out.start, self.held_out.len());
@@ -140,8 +147,10 @@ impl Split {
 
         let [factors, overlaps] = [&factor, &overlap].map(|it| Vec::from_iter(it.iter().copied()));
         for output in 0..self.learned.products.ncols() {
-            let (learned, held) =
-                (self.learned.products.col_as_slice_mut(output), self.held.products.col_as_slice_mut(output));
+            let (learned, held) = (
+                self.learned.products.col_as_slice_mut(output),
+                self.held.products.col_as_slice_mut(output),
+            );
             let (weight, before) = (scale.0 * learned[column], scale.0 * held[column]);
             let after = before - weight * square;
             gain += weight * (before + after);
@@ -153,7 +162,8 @@ impl Split {
             }
         }
         for (at, (factor, overlap)) in factors.into_iter().zip(overlaps).enumerate() {
-            self.learned.squares[at] = (self.learned.squares[at] - factor * factor).max(self.penalty);
+            self.learned.squares[at] =
+                (self.learned.squares[at] - factor * factor).max(self.penalty);
             self.held.squares[at] += factor * (factor * square - 2.0 * overlap);
         }
         self.factor.push_col(factor.as_ref());
@@ -171,8 +181,10 @@ mod tests {
 
     #[test]
     fn gains_are_those_of_fitting_each_split_anew() {
-        let value = |row: usize, at: usize| ((row * row + 7 * at * (row + at)) % 23) as f32 / 8.0 - 1.4;
-        let (design, outputs) = (Mat::from_fn(30, 5, value), Mat::from_fn(30, 2, |r, c| value(r, c + 4)));
+        let value =
+            |row: usize, at: usize| ((row * row + 7 * at * (row + at)) % 23) as f32 / 8.0 - 1.4;
+        let (design, outputs) =
+            (Mat::from_fn(30, 5, value), Mat::from_fn(30, 2, |r, c| value(r, c + 4)));
         let held_out = [0..8, 8..21];
         let loss = |chosen: &[usize]| -> f64 {
             let of_split = |held: &Range<usize>| {
@@ -181,7 +193,8 @@ mod tests {
                     Mat::from_fn(30, chosen.len(), |row, at| keeps(row) * design[(row, chosen[at])])
                 };
                 let (learned, size) = (x(false), chosen.len());
-                let penalty = Scale(0.3 * (30 - held.len()) as f32) * Mat::<f32>::identity(size, size);
+                let penalty =
+                    Scale(0.3 * (30 - held.len()) as f32) * Mat::<f32>::identity(size, size);
                 let gram = learned.transpose() * &learned + penalty;
                 let weights = gram.partial_piv_lu().solve(learned.transpose() * &outputs);
                 (&outputs - x(true) * weights).subrows(held.start, held.len()).squared_norm_l2()
