@@ -65,9 +65,10 @@ pub fn did_you_mean<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Ite
     close.map(|name| format!(" (did you mean {:?}?)", name.as_ref())).unwrap_or_default()
 }
 
-/// The first twenty of `names` as they are, and how many more there are.
+/// The first twenty of `names` as they are, or fewer if they are long, and how many more there are.
 pub fn first_of(names: &[String]) -> String {
-    match names.split_at_checked(20) {
+    let fits = |&count: &usize| names.iter().take(count).map(String::len).sum::<usize>() <= 240;
+    match names.split_at_checked((1..=20).take_while(fits).last().unwrap_or(1)) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),
     }

@@ -44,8 +44,9 @@ fn a_circle_is_told_from_its_reverse_by_the_same_bytes_on_any_number_of_threads(
             ["left", "right"][take % 2]
         )
     };
-    ["train.csv", "test.csv"]
-        .map(|name| recordings((&folder, name), "x,y,label", [60, 32], circle));
+    for name in ["train.csv", "test.csv"] {
+        recordings((&folder, name), "x,y,label", [60, 32], circle);
+    }
     let train = "train.csv --recording recording --window 32 --flash 2KiB";
     let file = folder.fit(&format!("{train} --threads 1"));
     assert_eq!(file, folder.fit(&format!("{train} --threads 3")));

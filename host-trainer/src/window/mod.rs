@@ -28,5 +28,5 @@ pub(crate) use meaning::{feature_columns, units, weights_in_user_units};
 pub use options::WindowOptions;
 pub use prepare::prepare;
 pub(crate) use slicer::Slicer;
-pub(crate) use spectra::spectra;
+pub(crate) use spectra::{LONGEST_WITH_SAMPLES, spectra};
 pub use stream::Stream;

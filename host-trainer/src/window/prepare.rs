@@ -9,6 +9,7 @@ use arbusto_model::window::{Axis, MAX_KEPT, Plan};
 
 use super::options::RATES;
 use super::replaced::Replaced;
+use super::spectra::LONGEST_WITH_SAMPLES;
 use super::stretches::{Stretches, dropped_by_class, stretches};
 use super::{WindowOptions, axes, columns, length, spectra};
 use crate::dataset::{Column, Groups, SampleRate, Target};
@@ -201,8 +202,12 @@ fn plan(samples: &Dataset, length: u16, options: &WindowOptions, hertz: Option<f
         bands: options.bands.map_or(plan.bands, |bands| bands as u8),
         ..plan
     };
-    // So long a window has no standard features.
-    if length > MAX_KEPT { spectra::with_energies(plan) } else { plan }
+    // These are the features of a model without labels. The longest windows have no others.
+    if length > MAX_KEPT || (length > LONGEST_WITH_SAMPLES && options.bands.is_none()) {
+        spectra::with_energies(plan)
+    } else {
+        plan
+    }
 }
 
 fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {

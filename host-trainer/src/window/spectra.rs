@@ -18,6 +18,9 @@ const FEWEST_POINTS: usize = 64;
 /// Mel bands are for following a sound through time, which takes this many frames.
 const FEWEST_MEL_FRAMES: u16 = 4;
 
+/// The samples of a window up to this long cost little beside a spectrum.
+pub(crate) const LONGEST_WITH_SAMPLES: u16 = 1024;
+
 /// The spectra among which training chooses. The first is the most useful one without labels.
 pub(crate) fn spectra(plan: &Plan) -> Vec<SpectrumPlan> {
     let speech = (plan.millihertz / SPEECH_MILLIHERTZ).clamp(1, u32::from(u8::MAX) / ZOOM);

@@ -242,33 +242,6 @@ fn signals() -> Vec<Case> {
     signals::cases(3, 96)
 }
 
-//DEBUG
-#[test]
-#[ignore]
-fn measure_signals() {
-    //DEBUG
-    let (cases, mut figures) = (signals(), Figures::new()); //DEBUG
-    for case in &cases {
-        for (k, _) in cost::usage(&case.file.model())[0].kernels.clone() {
-            //DEBUG
-            if !["SHAPE", "SPECTRUM", "FRAME", "WEIGHTS", "MEANS", "PROFILES", "PARTS", "DYNAMICS"]
-                .iter()
-                .any(|it| k.name.starts_with(it))
-            {
-                //DEBUG
-                figures.extend([
-                    ((k, Figure::Flash), k.flash),
-                    ((k, Figure::Stack), k.stack),
-                    ((k, Figure::Once), k.once),
-                    ((k, Figure::Each), k.each),
-                ]);
-            }
-        }
-    } //DEBUG
-    fit(&mut figures, &cases, [144, 40], &Routines::new());
-    rewrite(&figures);
-} //DEBUG
-
 /// Each fit keeps the figures of those before it, so a model pays nothing for what it lacks.
 #[test]
 #[ignore = "takes minutes and rewrites source files; scripts/measure-kernels runs it"]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use arbusto_model::window::Plan;
+use arbusto_model::window::{Feature, Plan, Statistic};
 use faer::Mat;
 
 use super::pool::Pool;
@@ -20,6 +20,10 @@ const LEAST_LOSS: f64 = 0.05;
 /// gestures, 48 shapes validate no better than 32.
 const MOST_TERMS: usize = 128;
 const MOST_EXTRAS: usize = 40;
+
+/// Many weak features together still help a learner. So selection goes on after the last feature
+/// that beats luck, to this many times as many and this many more.
+const BEYOND_LUCK: [usize; 2] = [4, 12];
 
 /// At each step this many standard features are priced, and as many others: those that gain most.
 const SHORTLIST: usize = 12;
@@ -42,12 +46,15 @@ pub(super) struct Labels {
     /// A centred column for each class, or one for a quantity.
     pub outputs: Mat<f32>,
     pub penalty: f32,
+    /// Whether the splits hold out groups that the user has named.
+    pub has_groups: bool,
 }
 
 /// The features that were taken from a pool.
 pub(super) struct Selected {
     pub set: FeatureSet,
-    /// The logarithm of the held-out loss, with what the features cost and what luck has gained.
+    /// The logarithm of the held-out loss, with what the features cost and what luck has gained,
+    /// after the last feature that beats luck.
     pub score: f64,
 }
 
@@ -85,37 +92,52 @@ impl<'a> Greedy<'a> {
     /// Takes features for as long as they are worth their price. `None` if not one can be paid for.
     pub fn run(mut self) -> Result<Option<Selected>> {
         let (alone, first_loss) = (self.ranked(), self.ridge.loss.max(f64::MIN_POSITIVE));
-        let (luck, mut score) = (self.luck(), f64::INFINITY);
-        while let Some((at, set, price)) = self.next(LEAST_LOSS * first_loss)? {
+        let (luck, mut score, mut proven) = (self.luck(), f64::INFINITY, 0);
+        while self.terms < MOST_TERMS.min(BEYOND_LUCK[0] * proven + BEYOND_LUCK[1])
+            && let Some((at, set, price)) = self.next(LEAST_LOSS * first_loss)?
+        {
             self.ridge.add(at);
             (self.open[at], self.set, self.price) = (false, set, price);
             self.terms += 1;
             let loss = (self.ridge.loss.max(0.0) / first_loss + LEAST_LOSS).ln();
-            // The pool is judged by its features up to the last that beats luck. The later ones
-            // stay, since many weak features together still help a learner.
-            score = score.min(loss + WORTH * price + luck * self.terms as f64);
+            let latest = loss + WORTH * price + luck * self.terms as f64;
+            if latest < score {
+                (score, proven) = (latest, self.terms);
+            }
         }
         if self.terms == 0 {
             return Ok(None);
         }
-        let harm = first_loss * (MISLEADING / self.freedom() + 3.0 / self.labels.rows.len() as f64);
-        let harmless = alone.into_iter().filter(|&(_, gain)| gain >= -harm);
-        let items = harmless.map(|(at, _)| self.pool.candidates[at].0);
-        let standard = Vec::from_iter(items.filter(|item| matches!(item, Item::Standard(_))));
+        let standard = self.harmless(&alone, first_loss);
         let score = score + if self.pool.is_absolute { ABSOLUTE_HANDICAP } else { 0.0 };
         Ok(Some(Selected { set: fill(self.set, &standard, self.prices)?, score }))
+    }
+
+    /// The standard features that do not mislead, by their gains `alone` from the `first_loss`.
+    fn harmless(&self, alone: &[(usize, f64)], first_loss: f64) -> Vec<Item> {
+        use Statistic::{Maximum, Mean, Minimum};
+        let harm = first_loss * (MISLEADING / self.freedom() + 3.0 / self.labels.rows.len() as f64);
+        let features = Vec::from_iter(self.set.plan.standard_features());
+        let harmless = |&(at, gain): &(usize, f64)| {
+            let item @ Item::Standard(place) = self.pool.candidates[at].0 else { return None };
+            // A level moves with the offset of each sensor, so it has to show a gain.
+            let is_level =
+                matches!(features[place], Feature::Statistic(_, Mean | Minimum | Maximum));
+            (gain >= if is_level && self.labels.has_groups { 0.0 } else { -harm }).then_some(item)
+        };
+        alone.iter().filter_map(harmless).collect()
     }
 
     /// The candidate to take next, with the set and the price that it leads to.
     fn next(&mut self, least_loss: f64) -> Result<Option<(usize, FeatureSet, f64)>> {
         let (mut best, mut priced) = (None, [0; 2]);
         // What a pool is about comes first, or the code that it links would keep it out for ever.
-        let has_extras = self.pool.candidates.iter().any(|it| matches!(it.0, Item::Extra(_)));
+        let has_extras = self.pool.candidates.iter().any(|it| matches!(it.0, Item::Extra(..)));
         let is_first = self.terms == 0;
         for (at, gain) in self.ranked() {
             let (item, gain) = (self.pool.candidates[at].0, gain / (self.ridge.loss + least_loss));
-            let is_extra = matches!(item, Item::Extra(_));
-            if self.terms == MOST_TERMS || (gain <= 0.0 && !is_first) {
+            let is_extra = matches!(item, Item::Extra(..));
+            if gain <= 0.0 && !is_first {
                 break;
             }
             if priced[usize::from(is_extra)] == SHORTLIST || (is_first && has_extras && !is_extra) {
@@ -156,7 +178,7 @@ impl<'a> Greedy<'a> {
 
 /// Adds as many of `items` as the budget allows, in their order. Trees and products can use a
 /// feature in which a line finds nothing.
-pub(super) fn fill(mut set: FeatureSet, items: &[Item], prices: &Prices) -> Result<FeatureSet> {
+fn fill(mut set: FeatureSet, items: &[Item], prices: &Prices) -> Result<FeatureSet> {
     let all = set.with(items.iter().copied());
     if prices.allow(all.cost()?, 0) {
         return Ok(all);

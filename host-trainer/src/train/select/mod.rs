@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use self::greedy::{Greedy, Labels};
 use self::pool::{Pool, Pools};
-use self::set::{FeatureSet, Prices};
+use self::set::{FeatureSet, Item, Prices};
 use super::folds::Folding;
 use super::options::{ClassWeight, TrainOptions};
 use super::sample;
@@ -80,17 +80,6 @@ impl<'a> Selector<'a> {
         let run = |pool| Greedy::new(pool, &labels, &prices, self.plan).run();
         let selected =
             self.pools.par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>>>()?;
-        if std::env::var("SEL").is_ok() {
-            eprintln!(
-                "{:?}",
-                Vec::from_iter(selected.iter().map(|it| it.as_ref().map(|it| format!(
-                    "{:.2} {}x {}B",
-                    it.score,
-                    it.set.plan.extras.len(),
-                    it.set.cost().unwrap().flash_bytes
-                ))))
-            );
-        } //DEBUG
         match selected.into_iter().flatten().min_by(|a, b| a.score.total_cmp(&b.score)) {
             Some(best) => self.selection(best.set),
             None => self.cheapest(rows, constraint),
@@ -106,10 +95,7 @@ impl<'a> Selector<'a> {
             let empty = FeatureSet::empty(self.plan, pool.spectrum.clone());
             for (at, _) in Greedy::new(pool, &labels, &prices, self.plan).ranked() {
                 let item = pool.candidates[at].0;
-                if seen.insert((
-                    item,
-                    pool.spectrum.as_ref().map(|it| (it.framing.decimation, it.widths.len())),
-                )) {
+                if matches!(item, Item::Extra(..)) || seen.insert(item) {
                     let set = empty.with([item]);
                     let cost = set.cost()?;
                     let order = (cost.flash_bytes, cost.max_instructions, cost.ram_bytes);
@@ -122,7 +108,8 @@ impl<'a> Selector<'a> {
     }
 
     fn selection(&self, set: FeatureSet) -> Result<Selection> {
-        let columns = columns(self.signal, &self.signal.windows, &set.plan, |at| set.contains(at))?;
+        let places = set.places();
+        let columns = columns(self.signal, &self.signal.windows, &set.plan, |at| places[at])?;
         let cost = set.cost()?;
         Ok(Selection {
             data: Dataset { columns, window: Some(set.plan), ..self.data.clone() },
@@ -148,7 +135,8 @@ impl<'a> Selector<'a> {
             folds = Folding::plain().folds(self.data, &sampled);
         }
         let (mut order, mut held_out) = (Vec::new(), Vec::new());
-        for fold in folds {
+        for mut fold in folds {
+            fold.held_out.retain(|row| sampled.binary_search(row).is_ok());
             held_out.push(order.len()..order.len() + fold.held_out.len());
             order.extend(fold.held_out);
         }
@@ -172,6 +160,6 @@ impl<'a> Selector<'a> {
         };
         let rows =
             order.iter().map(|row| self.sample.partition_point(|other| other < row)).collect();
-        Labels { rows, held_out, outputs, penalty }
+        Labels { rows, held_out, outputs, penalty, has_groups: self.data.groups.is_some() }
     }
 }

@@ -6,10 +6,10 @@ use rand::seq::{IndexedRandom, index};
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::set::Item;
+use super::set::{Item, extra_items};
 use crate::dataset::{Dataset, Signal};
 use crate::error::Result;
-use crate::window::{columns, spectra};
+use crate::window::{LONGEST_WITH_SAMPLES, columns, spectra};
 
 /// The most shapes that are drawn. Their time grows with the number, and their accuracy hardly does.
 const MOST_SHAPES: usize = 1000;
@@ -23,14 +23,11 @@ const FEWEST_SHAPES: usize = 100;
 /// The most values of the summaries of one spectrum in a row. It limits the axes that have one.
 const MOST_SPECTRAL: usize = 4000;
 
-/// Beside a spectrum, the samples of a window are kept only if it is at most this long.
-const LONGEST_WITH_SAMPLES: u16 = 1024;
-
 /// Candidates that can be in one model, with their values in the sampled rows.
 #[derive(Clone, Default)]
 pub(super) struct Pool {
     pub spectrum: Option<SpectrumPlan>,
-    /// What a model must compute for each candidate, and the candidate's values.
+    /// Each candidate and its values.
     pub candidates: Vec<(Item, Vec<f32>)>,
     /// Whether it depends on the gain of the sensor, while other pools do not.
     pub is_absolute: bool,
@@ -90,7 +87,7 @@ impl Pools<'_> {
             let mut relative = all.clone();
             relative
                 .candidates
-                .retain(|it| !matches!(it.0, Item::Extra(Extra::Spectral(_, Summary::Energy))));
+                .retain(|it| !matches!(it.0, Item::Extra(Extra::Spectral(_, Summary::Energy), _)));
             Ok(vec![relative, Pool { is_absolute: true, ..all }])
         };
         let pools = spectra(self.plan).into_par_iter().map(of_spectrum);
@@ -112,9 +109,9 @@ impl Pools<'_> {
             Vec::from_iter(self.rows.iter().map(|&row| self.signal.windows[row as usize]));
         let first = plan.standard_features().count();
         let columns = columns(self.signal, &windows, &plan, |place| place >= first)?;
-        let items =
-            plan.extras.iter().flat_map(|&extra| vec![Item::Extra(extra); plan.places(extra)]);
-        Ok(items.zip(columns.into_iter().skip(first).map(|column| column.values)).collect())
+        Ok(extra_items(&plan)
+            .zip(columns.into_iter().skip(first).map(|column| column.values))
+            .collect())
     }
 
     /// A shape that spans from 4 samples to half the window, evenly on a logarithmic scale. Its

@@ -19,13 +19,13 @@ const SHARES: Resources = [0.75, 0.9, 0.9];
 /// the smallest board, and for each sample what a 16 MHz core can do at 4 kHz.
 const USUAL: Resources = [32_768.0, 16_384.0, 4000.0];
 
-/// What a model computes for the sake of a feature.
+/// One candidate feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Item {
     /// The feature in a standard place.
     Standard(usize),
-    /// A shape or a summary, with all its features.
-    Extra(Extra),
+    /// The feature in this place of a shape or a summary.
+    Extra(Extra, usize),
 }
 
 /// Some features of one window.
@@ -33,42 +33,46 @@ pub(super) enum Item {
 pub(super) struct FeatureSet {
     /// It has the set's extras and no others.
     pub plan: Plan,
-    /// The number of standard places, and those of them that are in the set.
-    places: usize,
-    standard: BTreeSet<usize>,
+    items: BTreeSet<Item>,
 }
 
 impl FeatureSet {
     pub fn empty(plan: &Plan, spectrum: Option<SpectrumPlan>) -> Self {
-        let plan = Plan { spectrum, extras: Vec::new(), ..plan.clone() };
-        Self { places: plan.standard_features().count(), plan, standard: BTreeSet::new() }
+        Self { plan: Plan { spectrum, extras: Vec::new(), ..plan.clone() }, items: BTreeSet::new() }
     }
 
     /// The same set with `items`.
     pub fn with(&self, items: impl IntoIterator<Item = Item>) -> Self {
         let mut set = self.clone();
         for item in items {
-            match item {
-                Item::Standard(place) => _ = set.standard.insert(place),
-                Item::Extra(extra) => {
-                    if let Err(at) = set.plan.extras.binary_search(&extra) {
-                        set.plan.extras.insert(at, extra);
-                    }
-                }
+            set.items.insert(item);
+            if let Item::Extra(extra, _) = item
+                && let Err(at) = set.plan.extras.binary_search(&extra)
+            {
+                set.plan.extras.insert(at, extra);
             }
         }
         set
     }
 
-    /// Whether a place in the row of its plan belongs to it.
-    pub fn contains(&self, place: usize) -> bool {
-        place >= self.places || self.standard.contains(&place)
+    /// Whether each place in the row of its plan belongs to it. A shape has all its three.
+    pub fn places(&self) -> Vec<bool> {
+        let standard = (0..self.plan.standard_features().count()).map(Item::Standard);
+        let has =
+            |item| matches!(item, Item::Extra(Extra::Shape(_), _)) || self.items.contains(&item);
+        standard.chain(extra_items(&self.plan)).map(has).collect()
     }
 
     /// What it takes to collect a window and compute the set.
     pub fn cost(&self) -> Result<Cost> {
-        Ok(Cost::of_window(self.plan.tables(|place| self.contains(place))?.window()))
+        let places = self.places();
+        Ok(Cost::of_window(self.plan.tables(|place| places[place])?.window()))
     }
+}
+
+/// The features after the standard ones in the row of `plan`.
+pub(super) fn extra_items(plan: &Plan) -> impl Iterator<Item = Item> {
+    plan.extras.iter().flat_map(|&it| (0..plan.places(it)).map(move |at| Item::Extra(it, at)))
 }
 
 /// What a budget leaves for features, and how dear each resource is.
