@@ -15,15 +15,15 @@ use crate::text::{counted, first_of};
 // Compilers give the guard its own copy of the code for keys.
 kernels! {
     /// An item is a key.
-    INTEGER_KEYS: flash 200, stack 32, once 150, each 80;
+    INTEGER_KEYS: flash 8, stack 0, once 256, each 66;
     /// An item is a key.
-    FLOAT_KEYS: flash 270, stack 32, once 150, each 108;
+    FLOAT_KEYS: flash 0, stack 4, once 0, each 101;
     /// An item is one comparison with a value that means "missing".
-    RESERVED: flash 84, stack 0, once 0, each 17;
+    RESERVED: flash 48, stack 0, once 0, each 34;
     /// An item is a coordinate.
-    COORDINATES: flash 240, stack 32, once 100, each 40;
+    COORDINATES: flash 0, stack 0, once 0, each 45;
     /// An item is a centre.
-    CENTRES: flash 0, stack 0, once 0, each 40;
+    CENTRES: flash 474, stack 36, once 149, each 34;
 }
 
 /// The guard of a model.

@@ -14,11 +14,11 @@ pub use guard::{GuardStage, guard_facts};
 
 kernels! {
     /// An item is a coordinate.
-    COORDINATES: flash 260, stack 32, once 100, each 40;
+    COORDINATES: flash 0, stack 0, once 0, each 45;
     /// An item is a centre.
-    CENTRES: flash 0, stack 0, once 0, each 40;
+    CENTRES: flash 216, stack 0, once 88, each 38;
     /// An item is a key.
-    FURTHEST: flash 120, stack 0, once 0, each 40;
+    FURTHEST: flash 0, stack 0, once 0, each 40;
 }
 
 /// See `EncodedHead::Centres`.
