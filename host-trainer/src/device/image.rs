@@ -63,9 +63,10 @@ pub(super) fn slot(board: &Board, content: &[u8]) -> Segment {
 
 /// The content of a slot: the model and, if there is `room`, its labels and axes for `monitor`.
 pub(super) fn content(file: &ModelFile, room: u32) -> Result<Vec<u8>> {
-    let About { classes, columns, .. } = file.about();
+    let About { classes, columns, normal, .. } = file.about();
     let columns = if file.model().window().is_some() { columns.clone() } else { Vec::new() };
-    let names = About { classes: classes.clone(), columns, ..About::default() }.to_bytes()?;
+    let (classes, normal) = (classes.clone(), normal.clone());
+    let names = About { classes, columns, normal, ..About::default() }.to_bytes()?;
     let mut content = file.device_bytes().to_vec();
     if content.len() + names.len() <= room as usize {
         content.extend(names);

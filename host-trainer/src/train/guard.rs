@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::learn::centres::{self, Clustering, ROWS_A_CENTRE, Size, Wanted, placeholder};
 use crate::learn::{Budget, Decision, Fit};
 use crate::progress::Progress;
+use crate::window;
 
 /// The most of a class's held-out rows that are refused. On new people, a guard that refused fewer
 /// let most windows of unknown exercises pass.
@@ -51,7 +52,9 @@ pub struct Guarding<'a> {
 impl<'a> Guarding<'a> {
     /// Prepares a guard, if the `options` have a minimum confidence.
     pub fn new(data: &'a Dataset, options: &TrainOptions) -> Option<Self> {
-        options.min_confidence.filter(|&least| least > 0.0)?;
+        if !options.has_guard() {
+            return None;
+        }
         let (budget, seed) = (options.budget_in_force(), options.seed);
         let mut classes = vec![Vec::new(); data.classes().len()];
         if let Target::Classes { labels, .. } = &data.target {
@@ -76,7 +79,7 @@ impl<'a> Guarding<'a> {
         let (bare, wanted) = (bare.encode(Goal::Flash)?, self.wanted(&[]));
         let bare = Model::load(&bare)?;
         let added = |clusters: &Clusters| -> Result<Cost> {
-            Ok(cost_with(clusters, &bare)?.combine(Cost::of(&bare), u64::saturating_sub))
+            Ok(self.cost_with(clusters, &bare)?.combine(Cost::of(&bare), u64::saturating_sub))
         };
         let least = added(&placeholder(&wanted.size(&[0], 1)))?;
         let share = |limit: Option<u64>, least| {
@@ -102,8 +105,9 @@ impl<'a> Guarding<'a> {
     ) -> Result<Vec<u8>> {
         let spec = Spec::decode(model)?;
         let wanted = self.wanted(&spec.head.reads(spec.columns));
-        let fits =
-            |it: &Clusters| Ok(!self.budget.is_set() || self.budget.allows(&cost_with(it, model)?));
+        let fits = |it: &Clusters| {
+            Ok(!self.budget.is_set() || self.budget.allows(&self.cost_with(it, model)?))
+        };
         let size = wanted.within(fits)?;
         let size =
             size.ok_or_else(|| Error::Budget("the budget has no room for a guard".into()))?;
@@ -131,7 +135,7 @@ impl<'a> Guarding<'a> {
 
         let fits = parts.into_iter().map(|part| (part.clusters, part.threshold));
         let (clusters, threshold) = joined(fits.collect()).expect("there is a class");
-        Ok(clusters.guard(model, threshold)?)
+        Ok(clusters.guard(model, self.data.window.as_ref(), threshold)?)
     }
 
     /// The guard of a model that `reads` some columns, if there were no budget.
@@ -172,10 +176,25 @@ impl<'a> Guarding<'a> {
         };
         classes.iter().enumerate().map(part).collect()
     }
+
+    fn cost_with(&self, guard: &Clusters, model: &Model<'_>) -> Result<Cost> {
+        let plan = self.data.window.as_ref().filter(|_| model.window().is_some());
+        Ok(Cost::of(&Model::load(&guard.guard(model, plan, 0)?)?))
+    }
 }
 
-fn cost_with(guard: &Clusters, model: &Model<'_>) -> Result<Cost> {
-    Ok(Cost::of(&Model::load(&guard.guard(model, 0)?)?))
+/// The windows of `selected` with every feature of its plan, if a guard is wanted. A few features
+/// can tell the known classes apart, and miss all that is new about another.
+///
+/// A model of a spectrum keeps no samples, so the features that need them stay out.
+pub fn with_all_features(selected: &Dataset, options: &TrainOptions) -> Result<Option<Dataset>> {
+    let plan = selected.window.as_ref().filter(|plan| plan.spectrum.is_none());
+    let Some((plan, signal)) = plan.zip(selected.signal.as_ref()).filter(|_| options.has_guard())
+    else {
+        return Ok(None);
+    };
+    let columns = window::columns(signal, &signal.windows, plan, |_| true)?;
+    Ok(Some(Dataset { columns, ..selected.clone() }))
 }
 
 /// The clusters of one class. It has its own threshold, so that a rare or broad class is refused no

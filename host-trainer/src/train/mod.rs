@@ -196,7 +196,8 @@ fn train_on_features(
     }
     let ranges = ranges::of_training(data, learned, &fit.head.reads(data.columns.len() as u16));
     let mut device = trainer.encode(data, fit, decision)?;
-    if let Some(guarding) = Guarding::new(data, options) {
+    let watched = guard::with_all_features(data, options)?;
+    if let Some(guarding) = Guarding::new(watched.as_ref().unwrap_or(data), options) {
         let folds = folding.folds(data, rows);
         device = guarding.attach(&Model::load(&device)?, &folds, &mut answers, progress)?;
         let cost = Cost::of(&Model::load(&device)?);

@@ -144,7 +144,7 @@ impl TrainOptions {
         }
         let needs_folds = [
             self.budget.is_set().then_some("a budget"),
-            (self.min_confidence > Some(0.0)).then_some("--min-confidence"),
+            self.has_guard().then_some("--min-confidence"),
             self.threshold_flag(),
             self.background.as_ref().map(|_| "--background"),
         ];
@@ -244,6 +244,11 @@ impl TrainOptions {
         }
     }
 
+    /// Whether the model answers "unknown" for input that is unlike the training data.
+    pub(super) fn has_guard(&self) -> bool {
+        self.min_confidence > Some(0.0)
+    }
+
     /// The option that sets a threshold, if one is given.
     pub(super) fn threshold_flag(&self) -> Option<&'static str> {
         self.threshold.map(|_| "--threshold").or(self.false_alarms.map(|_| "--false-alarms"))
@@ -262,7 +267,7 @@ impl TrainOptions {
             self.model,
             Learner::Auto | Learner::Boosted | Learner::Network | Learner::Tree
         );
-        let limited = self.budget.is_set() || self.min_confidence.is_some();
+        let limited = self.budget.is_set() || self.has_guard();
         self.needs_held_out() || self.always_explain || limited || chooses
     }
 

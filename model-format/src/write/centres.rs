@@ -8,7 +8,7 @@ use crate::model::Model;
 use crate::record::{Coordinate, NarrowKey};
 use crate::schema::{Centres, Guard, Optional, Parts, Scorer};
 use crate::spec::{Clusters, Spec};
-use crate::window::Tables;
+use crate::window::{Plan, Tables};
 
 pub(super) fn detector(spec: &Spec, clusters: &Clusters) -> Result<Vec<u8>> {
     clusters
@@ -17,13 +17,17 @@ pub(super) fn detector(spec: &Spec, clusters: &Clusters) -> Result<Vec<u8>> {
 
 impl Clusters {
     /// Writes the device section of `model` with these clusters as its guard, which refuses a row
-    /// whose distance is above `threshold`. A window then also computes the guard's features.
-    pub fn guard(&self, model: &Model<'_>, threshold: i32) -> Result<Vec<u8>> {
+    /// whose distance is above `threshold`.
+    ///
+    /// A model with a window needs the `plan` that it was written from, to compute the guard's
+    /// features too.
+    pub fn guard(&self, model: &Model<'_>, plan: Option<&Plan>, threshold: i32) -> Result<Vec<u8>> {
         let spec = Spec::decode(model)?;
         let reads = spec.head.reads(spec.columns);
         let is_key = |place| self.keys.iter().any(|key| usize::from(key.column) == place);
         let is_read = |place| reads.get(place) == Some(&true) || is_key(place);
-        let tables = spec.window.as_ref().map(|plan| plan.tables(is_read)).transpose()?;
+        require(plan.is_some() == spec.window.is_some(), "a plan goes with a window")?;
+        let tables = plan.map(|plan| plan.tables(is_read)).transpose()?;
         self.with_tables(spec.columns, |guard| {
             let mut optional: Optional<'_> = model.parts().optional;
             optional.guard = Some(Guard { threshold, ..guard });

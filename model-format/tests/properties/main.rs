@@ -112,7 +112,8 @@ fn a_detector_and_a_guard_agree_with_a_naive_evaluator() {
         let [bytes, plain] = [&detector, &spec].map(|spec| spec.encode(Goal::Flash).unwrap());
         let [model, plain] = [&bytes, &plain].map(|bytes| Model::load(bytes).unwrap());
         assert_eq!(Spec::decode(&model).unwrap().head, detector.head);
-        let guarded = (plain.classes() > 0).then(|| clusters.guard(&plain, threshold).unwrap());
+        let guarded =
+            (plain.classes() > 0).then(|| clusters.guard(&plain, None, threshold).unwrap());
         for row in (0..20).map(|_| random.row(&spec)) {
             let (expected, scores) = naive::answer(&detector, &row);
             let (found, words) = evaluate(&model, &row);

@@ -73,6 +73,16 @@ fn the_bounds_of_shapes_and_spectra_hold() {
 }
 
 #[test]
+fn trained_models_with_a_guard_stay_within_their_bounds() {
+    let folder = Folder::new();
+    let case = |options| {
+        let file = folder.fit(&format!("data/ring_train.csv --min-confidence 0.8 {options}"));
+        Case { rows: wild_rows(&file, 8), file }
+    };
+    check(&["--model logistic", "--model tree --leaves 8"].map(case));
+}
+
+#[test]
 fn trained_regression_models_stay_within_their_bounds_and_budget_without_an_fpu() {
     let folder = Folder::new();
     let row = |at: usize| {

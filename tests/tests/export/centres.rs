@@ -68,9 +68,15 @@ fn with_centres(cases: impl Iterator<Item = Case>, slowest: bool) -> impl Iterat
         let clusters = clusters(&mut rng, model.columns(), slowest);
         let median = median_score(&detector(&spec, &clusters, 0), &case);
         let file = match model.classes() > 0 && rng.random_ratio(2, 3) {
-            true => {
-                named(clusters.guard(&model, if slowest { i32::MAX - 1 } else { median }).ok()?)
-            }
+            true => named(
+                clusters
+                    .guard(
+                        &model,
+                        spec.window.as_ref(),
+                        if slowest { i32::MAX - 1 } else { median },
+                    )
+                    .ok()?,
+            ),
             false => detector(&spec, &clusters, median),
         };
         Some(Case { file, ..case })

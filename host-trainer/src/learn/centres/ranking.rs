@@ -5,6 +5,8 @@ use arbusto_model::window::{Feature, Statistic};
 use super::moments::Moments;
 use crate::dataset::Dataset;
 
+/// The samples of a longer window would take over half the RAM of the smallest board.
+const LONGEST_KEPT: u16 = 4096;
 /// The merit of a column that says nothing of the classes. It still shows other units or noise.
 const LEAST_MERIT: f64 = 0.1;
 /// The columns of highest merit that are compared with one another.
@@ -12,27 +14,31 @@ const MOST_COMPARED: usize = 256;
 /// About how many rows show how alike two columns are.
 const COMPARED_ROWS: usize = 2000;
 
-/// The columns of `data` without regard to labels. A window's features come kind by kind, the
-/// cheapest first, so that every axis is watched before any is watched twice.
-pub fn by_kind(data: &Dataset) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..data.columns.len());
-    let Some(plan) = &data.window else { return order };
-    let rank = |feature| match feature {
-        Feature::Statistic(channel, _) | Feature::Band(channel, _)
-            if channel >= plan.axes.len() =>
-        {
-            6
-        }
-        Feature::Statistic(_, Statistic::Difference) => 0,
-        Feature::Statistic(_, Statistic::Mean) => 1,
-        Feature::Statistic(_, Statistic::Deviation) => 2,
-        Feature::Band(..) => 3,
-        Feature::Statistic(..) => 4,
-        _ => 5,
-    };
-    let ranks = Vec::from_iter(plan.features().map(rank));
-    order.sort_by_key(|&column| ranks[column]);
-    order
+/// The sets of columns that a model without labels may watch, the best first.
+///
+/// A window's features come kind by kind, the cheapest first, so that every axis is watched before
+/// any is watched twice. A spectrum alone sees no level, but needs no RAM for the samples.
+pub fn by_kind(data: &Dataset) -> Vec<Vec<usize>> {
+    let mut all = Vec::from_iter(0..data.columns.len());
+    let Some(plan) = &data.window else { return vec![all] };
+    let features = Vec::from_iter(plan.features());
+    all.sort_by_key(|&column| match features[column] {
+        Feature::Statistic(at, _) | Feature::Band(at, _) if at >= plan.axes.len() => (7, 0),
+        Feature::Statistic(_, Statistic::Difference) => (0, 0),
+        Feature::Statistic(_, Statistic::Mean) => (1, 0),
+        Feature::Statistic(_, Statistic::Deviation) => (2, 0),
+        Feature::Band(_, octave) => (3, octave.into()),
+        Feature::Statistic(..) => (4, 0),
+        Feature::Spectral(_, _, band) => (5, band),
+        Feature::Correlation(..) | Feature::Shape(..) | Feature::Unused => (6, 0),
+    });
+    let is_spectral = |&column: &usize| matches!(features[column], Feature::Spectral(..));
+    let spectral = Vec::from_iter(all.iter().copied().filter(is_spectral));
+    match plan.length {
+        _ if spectral.is_empty() => vec![all],
+        ..=LONGEST_KEPT => vec![all, spectral],
+        _ => vec![spectral],
+    }
 }
 
 /// The columns in which the `classes` of rows are tightest, each as unlike the earlier ones as it

@@ -107,22 +107,27 @@ impl Detector<'_> {
         let (data, budget) = (self.data, self.options.budget_in_force());
         let (classes, wild) = ([rows.to_vec()], suspects::most_share(self.rate));
         let dimensions = |column| centres::dimensions(data, column, &classes, wild);
-        let wanted = Wanted {
-            columns: centres::by_kind(data).into_iter().map(dimensions).collect(),
-            most_columns: data.columns.len(),
-            // A fault in a column or an axis that is not watched could never be found.
-            needed_columns: data.window.as_ref().map_or(data.columns.len(), |plan| plan.axes.len()),
-            needed_centres: NEEDED_CENTRES,
-            most_centres: (rows.len() / ROWS_A_CENTRE).clamp(1, MOST_CENTRES),
-        };
         let cost = |clusters: &Clusters| -> Result<Cost> {
             Ok(Cost::of(&Model::load(&centres::detector(data, clusters.clone(), 0)?)?))
         };
-        let least = wanted.size(&Vec::from_iter(0..wanted.needed_columns), 1);
-        let least = cost(&centres::placeholder(&least))?;
-        let size = wanted.within(|clusters| Ok(budget.allows(&cost(clusters)?)))?;
-        size.filter(|_| budget.allows(&least))
-            .ok_or_else(|| budget.refusal(Learner::Auto, &[least]))
+        let mut needs = Vec::new();
+        for columns in centres::by_kind(data) {
+            let wanted = Wanted {
+                most_columns: columns.len(),
+                // A fault in a column or an axis that is not watched could never be found.
+                needed_columns: data.window.as_ref().map_or(columns.len(), |plan| plan.axes.len()),
+                needed_centres: NEEDED_CENTRES,
+                most_centres: (rows.len() / ROWS_A_CENTRE).clamp(1, MOST_CENTRES),
+                columns: columns.into_iter().map(dimensions).collect(),
+            };
+            let least = wanted.size(&Vec::from_iter(0..wanted.needed_columns), 1);
+            let need = cost(&centres::placeholder(&least))?;
+            if budget.allows(&need) {
+                return Ok(wanted.within(|it| Ok(budget.allows(&cost(it)?)))?.unwrap_or(least));
+            }
+            needs.push(need);
+        }
+        Err(budget.refusal(Learner::Auto, &needs))
     }
 
     /// The `normal` rows without those that look like faults, which it names in a note.
