@@ -72,6 +72,20 @@ fn it_predicts_a_quantity_far_from_zero_and_leaves_spare_flash_alone() {
 }
 
 #[test]
+fn a_constant_column_costs_no_keys_and_is_ignored_when_it_varies() {
+    let header = "a,b,c,d,e,f,g,fixed,label";
+    let line = |row: [f64; 7], fixed: f64| {
+        let cells = String::from_iter(row.map(|value| format!("{value:.3},")));
+        format!("{cells}{fixed},{}", row[0] * row[1] > 0.0)
+    };
+    let (folder, later) =
+        (tables(header, 800, |row| line(row, 2.5)), tables(header, 800, |row| line(row, -900.0)));
+    folder.write("later.csv", later.read("test.csv"));
+    assert!(network(&folder.fit(&format!("{TRAIN} --flash 1KiB"))).keys.is_none());
+    assert!(folder.score("later.csv", "accuracy") > 0.9);
+}
+
+#[test]
 fn it_learns_from_categories_and_from_gaps() {
     let folder = tables("x,y,mode,label", 800, |[x, y, mode, gap]| {
         let mode = ["low", "high", "off"][(1.5 * (mode + 1.0)) as usize];

@@ -23,11 +23,15 @@ const MIDDLE: i32 = 128;
 const TEST_SHIFT: i8 = 6;
 
 /// Columns of bytes are used as they are unless one has less than this share of the widest one's
-/// standard deviation. Four-bit weights could not make up for more.
-const LEAST_SPREAD: f64 = 1.0 / 6.0;
+/// standard deviation. The largest weight is eight times the smallest, and makes up for no more.
+const LEAST_SPREAD: f64 = 1.0 / 8.0;
 
 /// That is harmless in a column that is 0 in this share of the rows, such as the edge of an image.
-const IDLE: f64 = 0.85;
+const IDLE: f64 = 0.75;
+
+/// If at most one column in this many is constant, weights for those cost less than the keys that
+/// would leave them out.
+const COLUMNS_PER_CONSTANT: usize = 8;
 
 /// Some keys, and their bytes on the rows of a training.
 #[derive(Clone)]
@@ -125,7 +129,24 @@ fn scaled_keys(training: Training<'_>) -> Vec<NarrowKey> {
         KeyKind::Is => key,
         KeyKind::Zero => NarrowKey { missing: 1, ..key },
     };
-    plain_keys(training).map(key).collect()
+    let keys = Vec::from_iter(plain_keys(training).map(key));
+    with_constant_columns(&keys, training.data).unwrap_or(keys)
+}
+
+/// A key for every column, if `keys` lack only a few constant ones for the row to be read in place.
+fn with_constant_columns(keys: &[NarrowKey], data: &Dataset) -> Option<Vec<NarrowKey>> {
+    let columns = data.columns.len();
+    // Each feature of a window that is read must also be computed.
+    let is_worth = data.window.is_none()
+        && keys.iter().all(|key| key.kind == KeyKind::Value)
+        && (columns - keys.len()) * COLUMNS_PER_CONSTANT <= columns;
+    // With the coarsest step the byte stays where it is, should the column vary in use.
+    let (kind, shift) = (KeyKind::Value, *NarrowKey::shifts(data.input).end());
+    let key = |column| match keys.binary_search_by_key(&column, |key| key.column) {
+        Ok(at) => keys[at],
+        Err(_) => NarrowKey { column, kind, shift, offset: -MIDDLE, missing: MIDDLE as i16 },
+    };
+    is_worth.then(|| (0..columns as u16).map(key).collect())
 }
 
 /// Keys that change nothing, if all columns hold bytes of a like spread. They take no flash.
