@@ -1,4 +1,4 @@
-"""Models of raw samples: their accuracy within 8 KiB, and the cost of a window on a Cortex-M0."""
+"""Models of raw samples: their accuracy within a budget, and the cost of a window on a Cortex-M0."""
 
 from __future__ import annotations
 
@@ -10,13 +10,21 @@ import tempfile
 from pathlib import Path
 
 import cortex_cost
-from harness import Arbusto, DataSet, data_sets, parser, print_table
+from harness import Arbusto, DataSet, parser, print_table, processor_seconds
 
 WINDOW, SEEDS = 128, (0, 1, 2)
+MOTION = "--recording recording --flash 8KiB"
+BEARINGS = "--recording recording --window 2048 --hop 512 --flash 5KiB --ram 3KiB"
 OPTIONS = {
-    "watch_raw": ("--group", "subject"),
-    "wrist_raw": ("--input", "i16"),
-    "watch_excerpt": ("--group", "subject"),
+    "midair": f"{MOTION} --window 64 --hop 64 --group subject",
+    "racket": f"{MOTION} --window 30 --hop 30",
+    "pebble": f"{MOTION} --window 152 --hop 152",
+    "epilepsy": f"{MOTION} --window 206 --hop 206",
+    "watch_raw": f"{MOTION} --window {WINDOW} --group subject",
+    "wrist_raw": f"{MOTION} --window {WINDOW} --input i16",
+    "cwru_load": f"{BEARINGS} --group load",
+    "cwru_size": f"{BEARINGS} --group size",
+    "fsdd": "--paths {label}/{group}_*.wav --flash 8KiB --ram 4KiB",
 }
 
 # Each is a bare window stage, whose state lies in the zeroed memory behind the sample.
@@ -33,20 +41,22 @@ unsafe extern "C" fn f(x: *mut [i16; 3]) -> bool {
 def accuracy(arbusto: Arbusto, data: DataSet, folder: Path) -> list[object]:
     """Trains with each seed, and only then looks at the test file."""
     model = folder / "m.arb"
-    options = ("--window", WINDOW, "--recording", "recording", *OPTIONS[data.name])
-    runs, scores = [], []
+    runs, scores, seconds = [], [], []
     for seed in SEEDS:
-        budget = ("--flash", "8KiB", "--seed", seed)
-        runs.append(arbusto.json("train", data.train, *options, *budget, "-o", model))
+        options, start = (*OPTIONS[data.name].split(), "--seed", seed), processor_seconds()
+        runs.append(arbusto.json("train", data.train, *options, "-o", model))
+        seconds.append(processor_seconds() - start)
         scores.append(arbusto.json("evaluate", model, data.test)["accuracy"])
     return [
         data.name,
         ", ".join(sorted({run["model"] for run in runs})),
         max(run["flash_bytes"] for run in runs),
         max(run["ram_bytes"] for run in runs),
+        max(run["max_instructions"] for run in runs),
         f"{statistics.fmean(run['validation_score'] for run in runs):.3f}",
         f"{statistics.fmean(scores):.3f}",
         " ".join(f"{score:.3f}" for score in scores),
+        f"{max(seconds):.0f}",
     ]
 
 
@@ -62,7 +72,7 @@ def costs(arbusto: Arbusto, data: DataSet, folder: Path) -> list[list[object]]:
     choices = {
         "time domain, axes": ("--terms", ",".join(own)),
         "time domain, axes and magnitude": ("--bands", "0"),
-        "everything": (),
+        "all standard features": ("--bands", "6"),
     }
     table: list[list[object]] = []
     for name, choice in choices.items():
@@ -87,16 +97,31 @@ def costs(arbusto: Arbusto, data: DataSet, folder: Path) -> list[list[object]]:
     return table
 
 
+def find(name: str, folders: list[Path]) -> DataSet | None:
+    """A pair of CSV files or of folders of clips, in the first of `folders` that has it."""
+    for folder, suffix in itertools.product(folders, (".csv", "")):
+        train, test = (folder / f"{name}_{part}{suffix}" for part in ("train", "test"))
+        if train.exists():
+            return DataSet(name, train, test)
+    print(f"not found, so left out: {name}")
+    return None
+
+
 def main() -> None:
     """Prints both tables."""
-    arguments = parser(__doc__).parse_args()
-    arbusto, sets = Arbusto(arguments.arbusto), data_sets(arguments, OPTIONS)
+    options = parser(__doc__)
+    options.add_argument("--signals", type=Path, help="a second folder of data sets")
+    arguments = options.parse_args()
+    arbusto = Arbusto(arguments.arbusto)
+    folders = [folder for folder in (arguments.data, arguments.signals) if folder]
+    sets = [data for name in arguments.only or OPTIONS if (data := find(name, folders))]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for data in (data for data in sets if data.name == "wrist_raw"):
             header = ["features", "build", "first window", "each later one", "flash", "state"]
             print_table(header, costs(arbusto, data, folder))
-        header = ["set", "model", "flash", "RAM", "validation", "test", "each seed"]
+        header = ["set", "model", "flash", "RAM", "instructions", "validation", "test"]
+        header += ["each seed", "CPU seconds"]
         print_table(header, [accuracy(arbusto, data, folder) for data in sets])
 
 

@@ -106,10 +106,10 @@ fn predict_as<T: Value, const KIND: u8>(
 /// The call for the samples of `model`. It is `Model::push` without a copy of the evaluator for
 /// each type of sample.
 pub fn pusher<T: Value>(model: &Model<'_>) -> extern "C" fn(&mut SampleCall<'_, '_, T>) {
-    if model.window().is_some_and(|window| window.has(FeatureKind::Spectrum)) {
-        return push_spectral;
-    }
-    match model.window().filter(|_| T::TYPE == InputType::I16) {
+    match model.window() {
+        Some(window) if window.is_mono() => push_mono,
+        Some(window) if window.has(FeatureKind::Spectrum) => push_spectral,
+        _ if T::TYPE != InputType::I16 => push,
         Some(window) if window.takes_counts() => push_counts,
         Some(window) if window.scales.is_empty() => push_unscaled,
         _ => push,
@@ -127,6 +127,13 @@ extern "C" fn push_unscaled<T: Value>(call: &mut SampleCall<'_, '_, T>) {
 extern "C" fn push<T: Value>(call: &mut SampleCall<'_, '_, T>) {
     if call.collector.store_in_rings(call.values) {
         predict_window(call);
+    }
+}
+
+#[inline(never)]
+extern "C" fn push_mono<T: Value>(call: &mut SampleCall<'_, '_, T>) {
+    if call.collector.try_store_mono(call.values).is_none() {
+        push_spectral(call);
     }
 }
 

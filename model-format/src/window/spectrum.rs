@@ -62,6 +62,33 @@ impl Spectrum<'_> {
         Some(())
     }
 
+    /// [`Spectrum::store`] for a [mono](Window::is_mono) window, unless the value is missing or ends
+    /// a frame.
+    #[inline(always)]
+    pub(super) fn store_mono<T: Value>(
+        &self,
+        window: &Window<'_>,
+        sample: &[T],
+        state: &mut [i16],
+    ) -> Option<()> {
+        let (value, size) = (present(sample, 0, &[])?, self.framing.size());
+        let value = match window.scale(0) {
+            None => lift(value.word()),
+            Some(scale) => lift(scale.steps(value).clamp(-32768, 32767)),
+        };
+        let ([_, next, left @ 2..=i16::MAX, _], rest) =
+            state.split_first_chunk_mut::<{ Spectrum::HEADER }>()?
+        else {
+            return None;
+        };
+        let at = *next as usize & (size - 1);
+        let [last, .., point] = rest.get_mut(size..size + Self::AXIS_HEADER + at + 1)? else {
+            return None;
+        };
+        (*last, *point, *next, *left) = (value, value, at as i16 + 1, *left - 1);
+        Some(())
+    }
+
     /// Replaces the oldest frame of each axis with that of its latest points.
     #[inline]
     fn add_frames(&self, state: &mut [i16]) -> Option<()> {

@@ -88,6 +88,12 @@ impl Window<'_> {
     pub const fn takes_counts(&self) -> bool {
         self.scales.is_empty() && self.axes == 3 && self.kept.len() == 3
     }
+
+    /// Whether a sample is one value that only goes into a spectrum at the full rate: a microphone's.
+    pub const fn is_mono(&self) -> bool {
+        let is_plain = self.axes == 1 && self.kept.is_empty() && self.missing.is_empty();
+        matches!(self.spectrum().0, Some(it) if is_plain && it.framing.decimation == 1 && it.axes.len() == 1)
+    }
 }
 
 impl<'w, 's> Collector<'w, 's> {
@@ -114,6 +120,19 @@ impl<'w, 's> Collector<'w, 's> {
     pub fn store<T: Value>(&mut self, sample: &[T]) -> bool {
         self.store_in_frames(sample);
         self.store_in_rings(sample)
+    }
+
+    /// A short way to [`Collector::store`] most samples of a [mono](Window::is_mono) window. It does
+    /// nothing and gives `None` for one that is missing, starts a recording, or ends a frame or a window.
+    #[inline(always)]
+    pub fn try_store_mono<T: Value>(&mut self, sample: &[T]) -> Option<()> {
+        let [filled, gathered] = *self.header;
+        if filled == 0 || gathered.wrapping_add(1) == self.window.length as i16 {
+            return None;
+        }
+        self.spectrum.as_ref()?.store_mono(self.window, sample, self.frames)?;
+        self.advance();
+        Some(())
     }
 
     /// The first half of [`Collector::store`], which does nothing without a spectrum.

@@ -39,12 +39,18 @@ pub fn cases(seed: u64, count: usize) -> Vec<Case> {
             [(false, true), (true, false), (false, true), (true, true)][at % 4];
         let lengths: &[u16] = if has_shapes { &[20, 128, 301] } else { &[70, 300, 1100, 1100] };
         let length = *lengths.choose(&mut rng).unwrap();
-        let axes = if length > 301 { 1 } else { *[1, 1, 2, 3].choose(&mut rng).unwrap() };
+        let axes =
+            if length > 301 || at % 8 == 2 { 1 } else { *[1, 1, 2, 3].choose(&mut rng).unwrap() };
         let mut plan = windows::plan(&mut rng, axes, length);
         let shapes = if has_shapes { *[1, 3, 12].choose(&mut rng).unwrap() } else { 0 };
         plan.extras = (0..shapes).map(|_| shape(&mut rng, &plan)).collect();
         if has_spectrum {
-            plan.spectrum = Some(spectrum(&mut rng, length));
+            let mut spectrum = spectrum(&mut rng, length);
+            // The firmware has a way of its own for a microphone.
+            if at % 8 == 2 {
+                (spectrum.framing.decimation, plan.missing) = (1, Vec::new());
+            }
+            plan.spectrum = Some(spectrum);
             // Half of the models have one summary, which shows what that one costs.
             let (first, all) = (rng.random_range(0..4), rng.random_bool(0.5));
             for axis in rng.random_range(0..axes as u8)..axes as u8 {

@@ -34,40 +34,43 @@ kernels! {
     BAND_SAMPLES: flash 0, stack 0, once 0, each 7;
     /// An item is a block of a band's samples.
     BAND_BLOCKS: flash 0, stack 0, once 0, each 36;
-    SHAPE: flash 420, stack 60, once 0, each 900;
+    SHAPE: flash 943, stack 160, once 57, each 1064;
     /// An item is a position of a shape.
-    SHAPE_POSITIONS: flash 0, stack 0, once 0, each 32;
+    SHAPE_POSITIONS: flash 0, stack 0, once 0, each 43;
 }
 
 // The frames of a spectrum.
 kernels! {
     /// An item is a value that is stored, as in the next three.
-    SPECTRUM: flash 300, stack 60, once 0, each 120;
-    SPECTRUM_SCALED: flash 150, stack 0, once 0, each 60;
-    SPECTRUM_FLOATS: flash 80, stack 0, once 0, each 30;
-    SPECTRUM_SUMS: flash 60, stack 0, once 0, each 20;
+    SPECTRUM: flash 0, stack 0, once 0, each 202;
+    SPECTRUM_SCALED: flash 109, stack 0, once 0, each 60;
+    SPECTRUM_FLOATS: flash 93, stack 0, once 0, each 0;
+    SPECTRUM_SUMS: flash 44, stack 0, once 0, each 0;
+    /// An item is a sample of a microphone, for which the firmware has a shorter way.
+    MONO: flash 0, stack 40, once 256, each 70;
+    MONO_SCALED: flash 109, stack 0, once 0, each 70;
     /// An item is a frame of one axis.
-    FRAME: flash 1250, stack 60, once 0, each 400;
+    FRAME: flash 2380, stack 128, once 0, each 700;
     /// An item is a point of a frame.
-    FRAME_POINTS: flash 0, stack 0, once 0, each 100;
+    FRAME_POINTS: flash 0, stack 0, once 0, each 89;
     /// An item is a butterfly after the first stage of the FFT.
-    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 55;
+    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 57;
     /// An item is a band of a frame.
-    FRAME_BANDS: flash 0, stack 0, once 0, each 90;
+    FRAME_BANDS: flash 0, stack 0, once 0, each 127;
 }
 
 // The summaries of a spectrum.
 kernels! {
     /// An item is a frame that a record weighs.
-    WEIGHTS: flash 300, stack 0, once 0, each 50;
+    WEIGHTS: flash 0, stack 0, once 0, each 22;
     /// An item is a place that is filled, as in the next three.
-    MEANS: flash 200, stack 0, once 0, each 200;
-    PROFILES: flash 100, stack 0, once 0, each 30;
-    PARTS: flash 100, stack 0, once 0, each 30;
-    DYNAMICS: flash 240, stack 0, once 0, each 100;
+    MEANS: flash 302, stack 0, once 0, each 138;
+    PROFILES: flash 171, stack 40, once 0, each 0;
+    PARTS: flash 166, stack 72, once 95, each 71;
+    DYNAMICS: flash 435, stack 0, once 0, each 46;
     /// An item is a band of a frame, as in the next.
-    MEANS_BYTES: flash 0, stack 0, once 0, each 50;
-    DYNAMICS_BYTES: flash 0, stack 0, once 0, each 70;
+    MEANS_BYTES: flash 0, stack 0, once 0, each 48;
+    DYNAMICS_BYTES: flash 0, stack 0, once 0, each 53;
 }
 
 /// Counts the pushes of a whole window, or of a hop if that is longer, and then its features.
@@ -122,8 +125,10 @@ fn count_rings(window: &Window<'_>, pushes: usize, usage: &mut Usage) {
 fn count_frames(window: &Window<'_>, spectrum: &Spectrum<'_>, pushes: usize, usage: &mut Usage) {
     let Spectrum { framing, axes, widths } = *spectrum;
     let (values, size) = (pushes * axes.len(), framing.size());
-    usage.add(SPECTRUM, values);
-    usage.add_if(!window.scales.is_empty(), SPECTRUM_SCALED, values);
+    let [stored, scaled] =
+        if window.is_mono() { [MONO, MONO_SCALED] } else { [SPECTRUM, SPECTRUM_SCALED] };
+    usage.add(stored, values);
+    usage.add_if(!window.scales.is_empty(), scaled, values);
     usage.add_if(window.input == InputType::F32, SPECTRUM_FLOATS, values);
     usage.add_if(framing.decimation > 1, SPECTRUM_SUMS, values);
     usage.add_if(!window.missing.is_empty(), RESERVED, values * window.missing.len() / 4);
