@@ -58,7 +58,7 @@ pub(super) fn compute(
         }
         let (top, zeros) = normalise(sum);
         // The four bits after the first round to a quarter of an octave.
-        *byte = (8 * exponent + 120 + ((top >> 27) + 3) / 4).wrapping_sub(4 * zeros) as u8;
+        *byte = (8 * exponent + 120 + (((top >> 27) + 3) >> 2)).wrapping_sub(4 * zeros) as u8;
         *loudest = (*loudest).max(*byte);
     }
     Some(())
