@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import statistics
 import tempfile
 from pathlib import Path
@@ -98,9 +97,9 @@ def main() -> None:
             header = ["set", "flash", "AUC", "isolation forest", "false alarms", "recall"]
             print_table(header, with_mean([data.name for data in sets], rows))
         for data in data_sets(arguments, ["watch_raw"]):
-            # Each exercise is left out with the next in the alphabet.
+            # The exercises are paired in the order of the alphabet.
             labels = sorted(set(pd.read_csv(data.train)["label"]))
-            pairs = list(itertools.pairwise([*labels, labels[0]]))
+            pairs = list(zip(labels[::2], labels[1::2], strict=False))
             rows = [left_out(arbusto, data, folder, pair) for pair in pairs]
             header = ["left out", "unknown of those", "accuracy on the rest", "without the option"]
             print_table(header, with_mean([", ".join(pair) for pair in pairs], rows))
