@@ -1,4 +1,4 @@
-"""Anomaly detectors in 3 KiB against an isolation forest, and "unknown" for exercises never seen."""
+"""Anomaly detectors in 3 KiB against an isolation forest, and "unknown" for new exercises."""
 
 from __future__ import annotations
 
@@ -44,11 +44,13 @@ def peer_rows(path: Path, is_windowed: bool) -> tuple[Any, Any]:
 def detector(arbusto: Arbusto, data: DataSet, folder: Path) -> list[float]:
     """The most flash, and the means of the AUC, the peer's, the false alarms and the recall."""
     model, options = folder / "m.arb", OPTIONS[data.name]
-    (normal, _), (rows, labels) = (peer_rows(it, options == WATCH) for it in (data.train, data.test))
+    normal, _ = peer_rows(data.train, options == WATCH)
+    rows, labels = peer_rows(data.test, options == WATCH)
     sizes, scores = [], []
     for seed in SEEDS:
         budget = ("--task", "anomaly", "--flash", "3KiB", "--seed", seed)
-        sizes.append(arbusto.json("train", data.train, *options, *budget, "-o", model)["flash_bytes"])
+        trained = arbusto.json("train", data.train, *options, *budget, "-o", model)
+        sizes.append(trained["flash_bytes"])
         found = arbusto.json("evaluate", model, data.test)
         peer = -IsolationForest(random_state=seed).fit(normal).score_samples(rows)
         scores.append(
@@ -70,7 +72,7 @@ def left_out(arbusto: Arbusto, data: DataSet, folder: Path, pair: tuple[str, str
         part.to_csv(folder / f"{name}.csv", index=False)
     guarded, plain = folder / "guarded.arb", folder / "plain.arb"
     command = ("train", folder / "train.csv", *WATCH, "--flash", "8KiB")
-    arbusto.run(*command, "--min-confidence", 0.5, "-o", guarded)
+    arbusto.run(*command, "--min-confidence", 0.8, "-o", guarded)
     arbusto.run(*command, "-o", plain)
     known = (arbusto.json("evaluate", it, folder / "known.csv") for it in (guarded, plain))
     new = arbusto.json("evaluate", guarded, folder / "new.csv")
@@ -78,7 +80,7 @@ def left_out(arbusto: Arbusto, data: DataSet, folder: Path, pair: tuple[str, str
 
 
 def with_mean(names: list[str], rows: list[list[float]]) -> list[list[object]]:
-    """The rows under their names, and their mean. Sizes are whole, and shares have three decimals."""
+    """The rows under their names, and their mean. Shares get three decimals."""
     mean = [statistics.fmean(column) for column in zip(*rows, strict=True)]
     return [
         [name, *(f"{value:.3f}" if value <= 1 else round(value) for value in row)]

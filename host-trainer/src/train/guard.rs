@@ -17,9 +17,11 @@ use crate::learn::{Budget, Decision, Fit};
 use crate::progress::Progress;
 use crate::window;
 
-/// The most of a class's held-out rows that are refused. On new people, a guard that refused fewer
-/// let most windows of unknown exercises pass.
+/// The share of a class's held-out rows that are refused in the median fold, and the most in all
+/// folds together. One or two people can be so unlike the others that a guard which passed them
+/// would pass four in five windows of an unknown exercise too.
 const REFUSED: f64 = 0.03;
+const MOST_REFUSED: f64 = 0.12;
 /// No class is taken to be tighter than this share of the spread of all classes. One recording of a
 /// class can be far steadier than the next will be.
 const TOLERANCE: f64 = 0.1;
@@ -216,7 +218,7 @@ impl Part {
             let learn = own(&fold.learn);
             let clusters = (!learn.is_empty()).then(|| fit(clustering, &learn));
             if let Some(clusters) = &clusters {
-                held_out.extend(distances(clustering.data, clusters, &own(&fold.held_out))?);
+                held_out.push(distances(clustering.data, clusters, &own(&fold.held_out))?);
             }
             of_folds.push(clusters);
         }
@@ -227,10 +229,22 @@ impl Part {
         let freedom = clustering.dimensions.len() as f64;
         let margin = (4.0 * (2.0 * freedom).sqrt() + 8.0) * f64::from(Centres::UNIT);
         let plain = exceeded_at(0.5, &fitted).map(|median| median.saturating_add(margin as i32));
-        let threshold =
-            plain.max(exceeded_at(REFUSED, &held_out)).max(exceeded_at(REFUSED, &fitted));
+        let threshold = plain.max(usual_threshold(&held_out)).max(exceeded_at(REFUSED, &fitted));
         Ok(Self { clusters, of_folds, threshold: threshold.unwrap_or(0) })
     }
+}
+
+/// The threshold of the median fold, from the held-out distances in each of `folds`.
+fn usual_threshold(folds: &[Vec<i32>]) -> Option<i32> {
+    let all = folds.concat();
+    let pooled = exceeded_at(REFUSED, &all)?;
+    let own = |fold: &Vec<i32>| {
+        let shows_rate = REFUSED * fold.len() as f64 >= 1.0;
+        exceeded_at(REFUSED, fold).filter(|_| shows_rate).unwrap_or(pooled)
+    };
+    let mut thresholds = Vec::from_iter(folds.iter().map(own));
+    thresholds.sort_unstable();
+    Some(thresholds[thresholds.len() / 2].clamp(exceeded_at(MOST_REFUSED, &all)?, pooled))
 }
 
 /// The clusters and the one threshold that pass a row if any of `parts` does under its own.
