@@ -1,4 +1,4 @@
-"""The time, memory and score of the default `train` on tables that are long, wide or have many classes."""
+"""The time, memory and score of the default `train` on long and wide tables and on many classes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ class Case:
     options: str = ""
 
 
-def drawn(name: str, draw: Callable[[int], pd.DataFrame], options: str = "") -> Case:
+def drawn(name: str, draw: Callable[[int], Any], options: str = "") -> Case:
     """The case whose training rows are drawn with the seed 1, and whose test rows with 2."""
 
     def write(folder: Path) -> DataSet:
@@ -37,7 +38,17 @@ def drawn(name: str, draw: Callable[[int], pd.DataFrame], options: str = "") -> 
     return Case(name, write, options)
 
 
-def clouds(centres: np.ndarray, each: int, spread: float, seed: int) -> pd.DataFrame:
+def table(it: Synthetic) -> Case:
+    """A table of five classes, with 5,000 rows to test on."""
+    return drawn(it.name, lambda seed: it.draw(it.rows if seed == 1 else 5_000, seed))
+
+
+def given(data: DataSet) -> Case:
+    """A table that is there already."""
+    return Case(data.name, lambda _: data)
+
+
+def clouds(centres: Any, each: int, spread: float, seed: int) -> Any:
     """A class for each centre, with `each` rows scattered around it, in random order."""
     random = np.random.default_rng(seed)
     labels = random.permutation(np.repeat(np.arange(len(centres)), each))
@@ -51,7 +62,7 @@ def grid(side: int) -> Case:
     return drawn(f"grid_{side * side}_classes", lambda seed: clouds(centres, 3, 0.05, seed))
 
 
-def tones(seed: int) -> pd.DataFrame:
+def tones(seed: int) -> Any:
     """140,000 samples of a noisy tone, whose pitch changes half-way."""
     at = np.arange(140_000)
     noise = np.random.default_rng(seed).normal(size=len(at))
@@ -64,7 +75,7 @@ def made_up() -> list[Case]:
     tables = [Synthetic(rows, columns) for rows, columns in sizes]
     centres = np.random.default_rng(0).normal(size=(500, 20))
     return [
-        *(drawn(it.name, lambda seed, it=it: it.draw(it.rows if seed == 1 else 5_000, seed)) for it in tables),  # type: ignore[misc]
+        *map(table, tables),
         drawn("clouds_500_classes", lambda seed: clouds(centres, 10, 0.6, seed)),
         grid(32),
         grid(64),
@@ -75,9 +86,17 @@ def made_up() -> list[Case]:
 def measure(arbusto: Arbusto, case: Case, folder: Path, threads: int) -> list[object]:
     """One line of the results. GNU time measures, since a child inherits this process's peak."""
     data, model = case.write(folder), folder / "model.arb"
-    words = ["/usr/bin/time", "--format=%e %U %S %M", arbusto.binary, "train", data.train]
+    words: list[object] = [
+        "/usr/bin/time",
+        "--format=%e %U %S %M",
+        arbusto.binary,
+        "train",
+        data.train,
+    ]
     words += ["-o", model, "--threads", threads, *case.options.split()]
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, check=False
+    )
     wall, user, system, peak = map(float, done.stderr.split()[-4:])
     line: list[object] = [case.name, f"{wall:.1f}", f"{user + system:.1f}", f"{peak / 1000:.0f}"]
     if done.returncode:
@@ -92,7 +111,7 @@ def main() -> None:
     options.add_argument("--keep", type=Path, help="a folder that keeps the made-up tables")
     options.add_argument("--threads", type=int, default=2)
     arguments = options.parse_args()
-    cases = [Case(it.name, lambda _, it=it: it) for it in data_sets(arguments, ["letter"])]  # type: ignore[misc]
+    cases = [given(data) for data in data_sets(arguments, ["letter"])]
     cases += [case for case in made_up() if case.name in (arguments.only or [case.name])]
     with tempfile.TemporaryDirectory() as temporary:
         arbusto, folder = Arbusto(arguments.arbusto), arguments.keep or Path(temporary)

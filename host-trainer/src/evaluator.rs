@@ -5,7 +5,7 @@ use arbusto_model::{Anomaly, CallError, Model, Need, Prediction, Scores, WalkedR
 use crate::row::{Row, typed};
 
 /// The most rows that walk the trees together. More would no longer stay in the processor's cache.
-pub(crate) const BATCH_ROWS: usize = 1000;
+pub(crate) const BATCH_ROWS: usize = 2000;
 
 /// A batch has fewer rows if they would take more values and leaves than this.
 const BATCH_VALUES: usize = 1 << 19;

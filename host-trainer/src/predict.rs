@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use arbusto_model::event::{EventRule, EventState};
 use arbusto_model::{Anomaly, Need, Prediction};
@@ -85,6 +86,7 @@ pub fn predict_with(
     }
     let lines = Lines {
         evaluator: Evaluator::new(file.model()),
+        idle: Mutex::default(),
         classes: classes.iter().map(|class| csv_cell(class)).collect(),
         unknown: unknown_label(classes),
         columns: file.features().iter().map(|it| csv_cell(&it.name).into_owned()).collect(),
@@ -134,6 +136,8 @@ fn pieces(rows: Range<usize>, length: usize) -> Vec<Range<usize>> {
 /// What it takes to write the lines.
 struct Lines<'a> {
     evaluator: Evaluator<'a>,
+    /// Copies that no task is using. New ones would fetch a batch's memory from the system again.
+    idle: Mutex<Vec<Evaluator<'a>>>,
     classes: Vec<Cow<'a, str>>,
     unknown: String,
     /// The cell that names each column of a row.
@@ -161,7 +165,9 @@ impl Lines<'_> {
     }
 
     fn of(&self, batch: &Batch, rows: Range<usize>) -> Result<String> {
-        let (mut evaluator, mut text) = (self.evaluator.clone(), String::new());
+        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        let (mut evaluator, mut text) =
+            (idle.unwrap_or_else(|| self.evaluator.clone()), String::new());
         let values = batch.rows().skip(rows.start).take(rows.len()).map(|row| row.iter().copied());
         let need = if self.probabilities { Need::Scores } else { Need::Predictions };
         evaluator.map_rows(values, need, |at, evaluator| {
@@ -186,6 +192,9 @@ impl Lines<'_> {
             text.push('\n');
             Ok::<_, Error>(())
         })?;
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push(evaluator);
+        }
         Ok(text)
     }
 }

@@ -83,6 +83,17 @@ fn a_line_is_kept_where_only_the_habits_of_subjects_bend_the_border() {
 }
 
 #[test]
+fn logistic_regression_that_is_asked_for_keeps_the_terms_that_fit() {
+    // The first column alone answers every row, but float logistic regression weighs all twenty.
+    let folder = Folder::new();
+    tables(&folder, [300, 1], |row| {
+        format!("{},{}{}", row % 3, cells(normal::<19>(row)), ["a", "b", "c"][row % 3])
+    });
+    let file = folder.fit("train.csv --model logistic --flash 1KiB");
+    assert_eq!(file.about().ranges.len(), 20);
+}
+
+#[test]
 fn hundreds_of_classes_in_several_columns_get_a_linear_model() {
     let folder = Folder::new();
     tables(&folder, [1200, 1200], |row| {

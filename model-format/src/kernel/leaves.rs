@@ -82,11 +82,12 @@ impl Accumulator for Sum<'_> {
         // A computer adds to a register several times as fast as to memory. A device saves the code.
         #[cfg(not(target_os = "none"))]
         if let [score] = self.scores {
+            use super::number::{float, word};
             let values =
                 leaves.filter_map(|leaf| values.get(leaf).copied().map(i32::from_le_bytes));
             *score = match self.number {
                 Number::Integer => values.fold(*score, i32::wrapping_add),
-                Number::Float => values.fold(*score, |sum, value| Number::Float.add(sum, value)),
+                Number::Float => word(values.map(float).fold(float(*score), |sum, it| sum + it)),
             };
             return;
         }

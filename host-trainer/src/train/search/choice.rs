@@ -50,7 +50,7 @@ const NO_ERROR: f64 = 1e-11;
 pub enum Rule {
     /// By their probabilities.
     Brier,
-    /// By their size. This is for regression, and for copies of one linear model, where probabilities
+    /// By their time and size. This is for regression, and for copies of one linear model, where probabilities
     /// would favour a few terms over the model that was asked for.
     Size,
     /// Not at all: they were scored on their own training rows, where no mistake is luck.
@@ -98,7 +98,8 @@ impl<'a> Candidates<'a> {
         let band = match self.rule {
             Rule::Brier if self.validator.ranks => BRIER_TIE,
             Rule::Brier => CONTENDING,
-            Rule::Size => LOSS_TIE,
+            Rule::Size if self.validator.constraint.data.task() == Task::Regress => LOSS_TIE,
+            Rule::Size => CONTENDING,
             Rule::Exact => 0.0,
         };
         among.retain(|it| it.loss(left_out) <= least + band * error);

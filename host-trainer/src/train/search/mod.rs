@@ -208,7 +208,10 @@ impl<'a> Search<'a> {
     fn sizes(&self) -> Result<Vec<u64>> {
         let limit = self.constraint.budget.flash.unwrap_or(UNLIMITED_FLASH).min(LARGEST_FLASH);
         let least = self.constraint.overhead()?.flash_bytes + 64;
-        let smaller = (1..).map(|halvings| limit >> halvings).take_while(|&size| size >= least);
+        // A linear model that was asked for by name keeps all the terms that fit.
+        let halves = !self.problem.options.model.is_linear();
+        let smaller = (1..).map(|halvings| limit >> halvings);
+        let smaller = smaller.take_while(|&size| halves && size >= least);
         let larger = [2 * limit, 4 * limit]
             .into_iter()
             .filter(|&size| self.training.explain && size <= DEFAULT_FLASH);
