@@ -87,7 +87,9 @@ fn logistic_regression_that_is_asked_for_keeps_the_terms_that_fit() {
     // The first column alone answers every row, but float logistic regression weighs all twenty.
     let folder = Folder::new();
     tables(&folder, [300, 1], |row| {
-        format!("{},{}{}", row % 3, cells(normal::<19>(row)), ["a", "b", "c"][row % 3])
+        let mut values = normal::<20>(row);
+        values[0] += 20.0 * (row % 3) as f64;
+        cells(values) + ["a", "b", "c"][row % 3]
     });
     let file = folder.fit("train.csv --model logistic --flash 1KiB");
     assert_eq!(file.about().ranges.len(), 20);

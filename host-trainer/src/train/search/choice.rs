@@ -27,6 +27,10 @@ const DOUBLED_TIME: f64 = 0.05;
 /// models changes from one subject or recording to the next.
 const RUNS: usize = 4;
 
+/// What the runs vary by beyond their rows counts with this many standard errors. A few subjects show
+/// it only roughly, and with one the winner did worse on subjects that had no part in the choice.
+const SHARED_ERRORS: f64 = 2.0;
+
 /// A Brier score that is lower by less than this share of one mistake is not worth any flash.
 const NEGLIGIBLE_ROWS: f64 = 0.2;
 
@@ -157,7 +161,7 @@ impl<'a> Candidates<'a> {
                         let pairs = own.answers.iter().zip(&other.answers);
                         Vec::from_iter(pairs.map(|(own, other)| measure(own) - measure(other)))
                     }));
-                    gaps.iter().flatten().sum::<f64>() <= standard_error(&gaps) + LUCKY_ROWS
+                    gaps.iter().flatten().sum::<f64>() <= chance_gap(&gaps) + LUCKY_ROWS
                 };
                 // On a short table even a model that has learned nothing is within chance.
                 let has_learned = baseline - own >= 0.5 * (baseline - least);
@@ -212,11 +216,12 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// The standard error of the sum of `gaps`, which has one for each row of each fold.
+/// The sum of `gaps` that chance explains. There is one for each row of each fold, and for independent
+/// rows this is the standard error of their sum.
 ///
 /// The rows of one subject or recording are right or wrong together, and so are less evidence than
 /// their number suggests. They are neighbours, so the sums over runs of rows show how much less.
-fn standard_error(gaps: &[Vec<f64>]) -> f64 {
+fn chance_gap(gaps: &[Vec<f64>]) -> f64 {
     let rows = || gaps.iter().flatten();
     let mean = rows().sum::<f64>() / rows().count() as f64;
     let runs = gaps.iter().flat_map(|fold| fold.chunks(fold.len().div_ceil(RUNS).max(1)));
@@ -224,7 +229,8 @@ fn standard_error(gaps: &[Vec<f64>]) -> f64 {
         Vec::from_iter(runs.map(|run| (run.iter().sum::<f64>() - mean * run.len() as f64).powi(2)));
     let count = squares.len().max(2) as f64;
     let of_runs = squares.iter().sum::<f64>() * count / (count - 1.0);
-    rows().map(|gap| gap * gap).sum::<f64>().max(of_runs).sqrt()
+    let of_rows = rows().map(|gap| gap * gap).sum::<f64>();
+    (of_rows + SHARED_ERRORS.powi(2) * (of_runs - of_rows).max(0.0)).sqrt()
 }
 
 /// A candidate's answers on all folds but the one that is `left_out`.
@@ -237,7 +243,7 @@ pub fn answers<'c>(
 
 #[cfg(test)]
 mod tests {
-    use super::standard_error;
+    use super::chance_gap;
 
     #[test]
     fn a_gain_on_one_subject_is_less_sure_than_the_same_gain_on_all() {
@@ -246,8 +252,8 @@ mod tests {
                 (0..5).map(|fold| (0..100).map(|row| f64::from(gains(fold, row))).collect()),
             )
         };
-        // The root of 25 rows, and then of 20 / 19 times the squares of 23.75 and of 19 times 1.25.
-        assert_eq!(standard_error(&folds(|_, row| row % 20 == 0)), 5.0);
-        assert_eq!(standard_error(&folds(|fold, row| fold == 2 && row < 25)), 25.0);
+        // The rows give a variance of 25. One run in twenty with all of the gain gives 600 more.
+        assert_eq!(chance_gap(&folds(|_, row| row % 20 == 0)), 5.0);
+        assert_eq!(chance_gap(&folds(|fold, row| fold == 2 && row < 25)), 2425f64.sqrt());
     }
 }
