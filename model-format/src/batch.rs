@@ -4,13 +4,13 @@
 
 use alloc::{vec, vec::Vec};
 
+use crate::call::Terms;
 use crate::error::CallError;
 use crate::input::Value;
 use crate::kernel::answer::{Prediction, Scores};
 use crate::kernel::leaves::Found;
 use crate::kernel::walk_rows::walk_rows;
 use crate::model::Model;
-use crate::predict::Terms;
 use crate::schema::{EncodedHead, Forest, Keys};
 
 /// What will be asked of the rows of a [`WalkedRows`].

@@ -47,6 +47,8 @@ mod anomaly;
 #[cfg(feature = "alloc")]
 #[allow(unsafe_code)]
 mod batch;
+#[allow(unsafe_code)]
+mod call;
 mod check;
 #[cfg(feature = "alloc")]
 mod decode;
