@@ -104,7 +104,7 @@ static inline const char *$_category_name(int32_t column, int32_t category) {
 /* ---- The rest of this file is the model itself. ---- */
 
 {{ arithmetic }}
-{% if keyed %}
+{% if keyed or unrolled %}
 
 {{ key_functions }}
 {% endif %}

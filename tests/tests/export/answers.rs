@@ -89,6 +89,7 @@ static WRITTEN: LazyLock<Vec<Case>> = LazyLock::new(|| {
         let spec: Spec = random.spec();
         let size = match &spec.head {
             Head::IntegerLinear(linear) => linear.weights.len(),
+            Head::Network(network) => network.layers.iter().map(|it| it.weights.len() / 4).sum(),
             head => head.trees().iter().map(|tree| tree.splits.len()).sum(),
         };
         let goal = if seed % 2 == 0 { Goal::Balanced } else { Goal::Flash };

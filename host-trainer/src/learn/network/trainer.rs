@@ -19,8 +19,9 @@ pub const MOST_INPUTS: usize = 256;
 /// With fewer hidden units than this, leaving out inputs may serve a network better.
 const CRAMPED_UNITS: usize = 8;
 
-/// Up to this many inputs in place take less flash than the code that picks one from a row.
-const CHEAP_INPUTS: usize = 32;
+/// Up to this many inputs in place take less flash than the code that picks one from a row, and not
+/// much more time.
+const CHEAP_INPUTS: usize = 16;
 
 /// A quantity gets this share of the noise, since noise flattens its slopes.
 const QUANTITY_NOISE: f32 = 0.25;
@@ -74,7 +75,7 @@ impl<'a> Trainer<'a> {
         Ok(Self { training, noise, inputs, objective, ranked: Vec::new(), latest: None })
     }
 
-    /// The network that takes the least flash.
+    /// The network that costs least.
     pub fn smallest(&mut self) -> Network {
         let (all, whole) = (self.inputs.count(), self.ends(self.inputs.keys()));
         let inputs = if whole.keyed.keys.is_none() && all <= CHEAP_INPUTS { all } else { 1 };

@@ -8,7 +8,7 @@ use crate::codegen::{Code, Score};
 use crate::stage::interface::{DecodedHead, Description};
 
 /// Beyond this many weights, unrolled code would fill a chip and take minutes to compile.
-const MOST_WEIGHTS: usize = 16_384;
+pub const MOST_WEIGHTS: usize = 16_384;
 /// The scores that share each load of a term. A Cortex-M0 has registers for no more.
 const BLOCK: usize = 4;
 
@@ -26,20 +26,13 @@ impl DecodedHead for &IntegerLinear {
             let Some(keys) = &self.keys else {
                 return sums(code, &weights, &self.bias, |code, term| code.read(term), true);
             };
-            let limit = self.limit;
-            let key = |&NarrowKey { column, kind, shift, offset, missing }| {
-                let c = format!("$_narrow(x[{column}], {}, {shift}, {offset}, {limit})", kind as u8);
-                let rust = format!(
-                    "record::NarrowKey {{ column: {column}, kind: record::KeyKind::{kind:?}, \
-                     shift: {shift}, offset: {offset}, missing: {missing} }}.apply(value, {limit}) as i32"
-                );
-                unless_missing(code, column, &code.pick(c, rust), &missing.to_string())
-            };
+            let key = |key| narrow_key(code, key, self.limit);
             let product = |&Product { first, second, shift }| {
                 let product = format!("(t{first} * t{second} >> {shift})");
                 code.pick(format!("(int16_t){product}"), format!("{product} as i16 as i32"))
             };
-            let terms: Vec<_> = keys.iter().map(key).chain(self.products.iter().map(product)).collect();
+            let terms: Vec<_> =
+                keys.iter().map(key).chain(self.products.iter().map(product)).collect();
             keyed_sums(code, &terms, &weights, &self.bias, true);
         });
     }
@@ -78,6 +71,17 @@ impl DecodedHead for &Linear {
     }
 }
 
+/// The expression for a key of the row.
+pub fn narrow_key(code: &Code, key: &NarrowKey, limit: i16) -> String {
+    let NarrowKey { column, kind, shift, offset, missing } = *key;
+    let c = format!("$_narrow(x[{column}], {}, {shift}, {offset}, {limit})", kind as u8);
+    let rust = format!(
+        "record::NarrowKey {{ column: {column}, kind: record::KeyKind::{kind:?}, \
+         shift: {shift}, offset: {offset}, missing: {missing} }}.apply(value, {limit}) as i32"
+    );
+    unless_missing(code, column, &code.pick(c, rust), &missing.to_string())
+}
+
 fn unless_missing(code: &Code, column: u16, key: &str, missing: &str) -> String {
     code.pick(
         format!("$_is_missing(x[{column}]) ? {missing} : {key}"),
@@ -103,13 +107,26 @@ fn keyed_sums<N: Score>(
     sums(code, weights, bias, |_, term| format!("t{term}"), skip_zeros);
 }
 
-/// Each score adds its terms in the evaluator's order.
+/// Computes the scores.
 fn sums<N: Score>(
     code: &mut Code,
     weights: &[N],
     bias: &[N],
     term: impl Fn(&Code, usize) -> String,
     skip_zeros: bool,
+) {
+    let store = |code: &mut Code, at, sum: &str| code.line(format_args!("scores[{at}] = {sum};"));
+    sums_into(code, weights, bias, term, skip_zeros, store);
+}
+
+/// Each sum adds its terms in the evaluator's order. `store` is then given its index and its name.
+pub fn sums_into<N: Score>(
+    code: &mut Code,
+    weights: &[N],
+    bias: &[N],
+    term: impl Fn(&Code, usize) -> String,
+    skip_zeros: bool,
+    store: impl Fn(&mut Code, usize, &str),
 ) {
     let terms = weights.len() / bias.len();
     let outputs: Vec<_> = (0..bias.len()).collect();
@@ -133,8 +150,8 @@ fn sums<N: Score>(
                     code.line(format_args!("s{output} = {sum};"));
                 }
             }
-            for output in block {
-                code.line(format_args!("scores[{output}] = s{output};"));
+            for &output in block {
+                store(code, output, &format!("s{output}"));
             }
         });
     }

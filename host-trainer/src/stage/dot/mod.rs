@@ -5,6 +5,7 @@ mod decoded;
 use arbusto_model::schema::Weight;
 use minijinja::context;
 
+pub(super) use self::decoded::{MOST_WEIGHTS, narrow_key, sums_into};
 use super::arithmetic::{ADD, MULTIPLY};
 use super::interface::{Stage, Table, Templates};
 use super::kernel::{Usage, kernels};

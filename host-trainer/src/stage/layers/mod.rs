@@ -1,14 +1,14 @@
 //! The head of a network: layers of 4-bit weights.
 
+mod decoded;
+
 use arbusto_model::InputType;
 use arbusto_model::record::layers::{BIAS_ROWS, EncodedLayer};
-use arbusto_model::schema::{Layers, Parts};
-use arbusto_model::spec::Network;
+use arbusto_model::schema::Layers;
 use minijinja::context;
 
-use super::interface::{DecodedHead, Description, Stage, Table, Templates};
+use super::interface::{Stage, Table, Templates};
 use super::kernel::{Usage, kernels};
-use crate::codegen::Code;
 
 kernels! {
     /// An item is one row's weights for a group of units.
@@ -74,16 +74,4 @@ impl Stage for LayerStage<'_> {
             },
         }
     }
-}
-
-impl DecodedHead for &Network {
-    fn describe(&self) -> Description<'_> {
-        let widths = Vec::from_iter(self.widths());
-        let weights: usize = widths.windows(2).map(|pair| pair[0] * pair[1]).sum();
-        let widths = Vec::from_iter(widths.iter().map(usize::to_string)).join("-");
-        Description::Parameters(format!("{widths} units, {weights} weights of 4 bits"))
-    }
-
-    /// The tables serve better: their loop skips inputs of 0, and takes two weights at a time.
-    fn write_score(&self, _: &mut Code, _: &Parts<'_>) {}
 }
