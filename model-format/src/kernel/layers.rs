@@ -149,10 +149,10 @@ unsafe fn add_rows(group: &mut [u16; 8], mut rows: &[u8], mut list: &[Entry], st
             let [gap, activation] = *list.get_unchecked(0);
             (rows, list) = (rows.get_unchecked(gap as usize..), list.get_unchecked(1..));
             let weights = i32::from_le_bytes(*rows.first_chunk().unwrap_unchecked());
-            a = a.wrapping_add((weights & mask) * activation);
-            b = b.wrapping_add((weights >> 4 & mask) * activation);
-            c = c.wrapping_add((weights >> 8 & mask) * activation);
-            d = d.wrapping_add((weights >> 12 & mask) * activation);
+            a = a.wrapping_add((weights & mask).wrapping_mul(activation));
+            b = b.wrapping_add((weights >> 4 & mask).wrapping_mul(activation));
+            c = c.wrapping_add((weights >> 8 & mask).wrapping_mul(activation));
+            d = d.wrapping_add((weights >> 12 & mask).wrapping_mul(activation));
             if list.get_unchecked(0)[1] == 0 {
                 break;
             }
