@@ -90,6 +90,10 @@ pub fn train(data: &Dataset, options: &TrainOptions, progress: &dyn Progress) ->
     options.check()?;
     data.check()?;
     let mut options = options.clone();
+    if options.background.is_some() {
+        // The background would outweigh every event. The event rule holds false alarms down instead.
+        options.class_weight = ClassWeight::Balanced;
+    }
     if let Some((learner, flag)) = options.implied(data.task()) {
         progress.note(&format!("Because of {flag}, this is --model {}.", learner.name()));
         options.model = learner;

@@ -20,6 +20,12 @@ const HOPS_IN_A_WINDOW: u32 = 8;
 /// not learned from. To teach such windows as background cost a fifth more mistakes on gestures.
 const UNSURE: f64 = 0.5;
 
+/// A window longer than this is taken for sound, and has the second share in place of the first. The
+/// summaries of a spectrum hardly tell a part of a word from a whole one, and with half a word as
+/// background, a third fewer words were found.
+const LONGEST_MOTION: usize = 1024;
+const UNSURE_SOUND: f64 = 0.1;
+
 /// What happens in each of some windows.
 pub struct Timeline {
     /// The class of nothing.
@@ -114,6 +120,7 @@ fn follow(
 ) -> (Vec<u16>, Vec<u32>, Timeline) {
     let Source { labels, background, length, .. } = stream;
     let spans = Vec::from_iter(recordings.iter().flat_map(|rows| stream.runs(rows.clone(), false)));
+    let share = if length > LONGEST_MOTION { UNSURE_SOUND } else { UNSURE };
     let mut occurrences = Occurrences::new(background, length as u16, hop);
     let (mut answers, mut unsure, mut in_window) = (Vec::new(), Vec::new(), Vec::new());
     for rows in recordings {
@@ -123,7 +130,7 @@ fn follow(
             labels[next..end].iter().for_each(|&class| occurrences.push(Some(class.into())));
             let holds_much = |span: &Range<usize>| {
                 let inside = span.end.min(end) - span.start.max(end - length);
-                inside as f64 > UNSURE * span.len().min(length) as f64
+                inside as f64 > share * span.len().min(length) as f64
             };
             let (answer, numbers) = (occurrences.label() as u16, occurrences.in_window());
             if answer == background && spans[numbers.clone()].iter().any(holds_much) {

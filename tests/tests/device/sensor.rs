@@ -90,6 +90,28 @@ fn a_detector_scores_a_new_pose_live_as_the_host_does_and_names_the_axis() {
 }
 
 #[test]
+fn a_pose_that_lasts_is_one_live_event() {
+    let (folder, mut bench) = (Folder::new(), Bench::start(blank("mps2-an385").arguments(SENSOR)));
+    let poses = POSES.map(|(label, _, counts)| format!("{counts},{label}\n").repeat(40));
+    folder.write("poses.csv", format!("x,y,z,label\n{}", poses.concat().repeat(5)));
+    train(
+        &folder,
+        "m.arb",
+        "poses.csv --window 8 --sample-rate 100 --background north --model tree",
+    );
+    let port = bench.port.clone();
+    folder.ok(&format!("push m.arb --port {port}"));
+    let monitor = |ending: &str| folder.json(&format!("monitor --port {port} {ending}"));
+
+    point(&mut bench, POSES[0].1);
+    assert_eq!(monitor("--seconds 0.5")["predictions"], json!([]));
+    point(&mut bench, POSES[1].1);
+    assert_eq!(monitor("--count 1")["predictions"][0]["prediction"], "süd");
+    let later = monitor("--count 2 --seconds 1");
+    assert!(later["predictions"][1].is_null() || later["dropped"] != 0, "{later}");
+}
+
+#[test]
 fn a_model_that_the_sensor_cannot_feed_says_why() {
     let folder = Folder::new();
     folder.write(
