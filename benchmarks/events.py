@@ -39,7 +39,9 @@ TASKS = {
     "gestures": Task(lambda read: only(GESTURES, read("midair")), 64, 32),
     "strokes": Task(lambda read: read("racket") + streams.exercise(read), 30, 10),
     "seizures": Task(lambda read: only(["c1"], read("epilepsy")), 206, 16),
-    "exercises": Task(lambda read: only(["jumpingjack", "lunge", "squat"], read("wrist_raw")), 128, 100),
+    "exercises": Task(
+        lambda read: only(["jumpingjack", "lunge", "squat"], read("wrist_raw")), 128, 100
+    ),
     "keywords": Task(lambda read: only(["0", "1"], read("fsdd")) + streams.noise(read), 5600, 8000),
     "digits": Task(lambda read: read("fsdd") + streams.noise(read), 5600, 8000),
     "turns": Task(lambda read: only(TURNS, read("wall_robot")), 4, 9, is_continuous=True),
@@ -152,7 +154,9 @@ def main() -> None:
     for name in (name for name in TASKS if name in (given.only or TASKS)):
         with tempfile.TemporaryDirectory() as folder:
             try:
-                row = measure(Arbusto(given.arbusto), TASKS[name], readers, given.seeds, Path(folder))
+                row = measure(
+                    Arbusto(given.arbusto), TASKS[name], readers, given.seeds, Path(folder)
+                )
                 table.append([name, *row])
             except FileNotFoundError as error:
                 print(f"{error.filename} is missing, so left out: {name}")

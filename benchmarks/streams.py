@@ -70,7 +70,9 @@ def split(recordings: list[Recording]) -> tuple[list[Recording], list[Recording]
         flags = [it.group in held_out for it in recordings]
     else:
         labels = [it.labels[0] for it in recordings]
-        flags = [3 * labels[:at].count(it) >= 2 * labels.count(it) - 1 for at, it in enumerate(labels)]
+        flags = [
+            3 * labels[:at].count(it) >= 2 * labels.count(it) - 1 for at, it in enumerate(labels)
+        ]
     kept = [not flag for flag in flags]
     return list(itertools.compress(recordings, kept)), list(itertools.compress(recordings, flags))
 
