@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::dataset::Truth;
 
-/// With these limits the longest windows take 250 MB, and usual ones a few kilobytes.
+/// With these limits the longest windows take 500 MB, and usual ones a few kilobytes.
 const MOST_AXES: usize = 6;
 const MOST_CLASSES: usize = 40;
 const WINDOWS_OF_A_CLASS: usize = 8;
@@ -30,7 +30,7 @@ pub type Example = Vec<Vec<f32>>;
 impl Examples {
     pub(super) fn new(window: &Window<'_>) -> Self {
         let mut axes = Vec::from_iter(0..usize::from(window.axes));
-        axes.sort_by_key(|&axis| !window.kept.contains(&(axis as u8)));
+        axes.sort_by_key(|&axis| !window.reads(axis as u8));
         axes.truncate(MOST_AXES);
         axes.sort_unstable();
         Self {
