@@ -8,7 +8,8 @@ use arbusto::model::event::EventRule;
 use arbusto_tests::Folder;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
-const TRAIN: &str = "--window 32 --sample-rate 50 --background idle --input i16";
+/// With `--bands` no shapes are drawn, which would take most of the time.
+const TRAIN: &str = "--window 32 --bands 4 --sample-rate 50 --background idle --input i16";
 
 /// Lines of `x,label`, with the label and the samples of each occurrence.
 struct Log {
