@@ -113,12 +113,9 @@ fn read_samples(
                 rows.ranges.add(&features);
                 evaluator.load(features)?;
                 let restart = restarts[restarts.len() - length].filter(|_| events.is_idle());
-                let case = sequence.add_case(
-                    evaluator,
-                    restart,
-                    batch.lines[index],
-                    batch.truths[index],
-                )?;
+                // A model of events does not answer with the label of a window's last sample.
+                let truth = batch.truths[index].filter(|_| file.model().events().is_none());
+                let case = sequence.add_case(evaluator, restart, batch.lines[index], truth)?;
                 case.features = evaluator.row_bytes();
                 let event =
                     file.model().events().and_then(|it| it.step(case.answer.into(), &mut events));
