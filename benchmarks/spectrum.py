@@ -75,10 +75,14 @@ def frame_costs(folder: Path, cmsis: Path | None) -> list[list[object]]:
         for level in "s2":
             for name, (source, inputs) in programs.items():
                 (folder / "f.c").write_text(source)
-                elf = cortex_cost.link([f"-O{level}", folder / "f.c", *inputs], core, folder / "m.elf")
+                elf = cortex_cost.link(
+                    [f"-O{level}", folder / "f.c", *inputs], core, folder / "m.elf"
+                )
                 machine = cortex_cost.Machine(elf, core)
                 _, instructions, cycles = machine.call(struct.pack(f"<{FRAME}h", *noise(FRAME)))
-                table.append([core.upper(), f"-O{level}", name, machine.flash, instructions, cycles])
+                table.append(
+                    [core.upper(), f"-O{level}", name, machine.flash, instructions, cycles]
+                )
     return table
 
 
@@ -95,7 +99,9 @@ def main() -> None:
         arbusto.run("train", words, *clips, *budget, "-o", model)
         for language, file in (("c", "m.h"), ("rust", "m.rs")):
             arbusto.run("export", model, "--lang", language, "-o", folder / file)
-        print(*(line for line in arbusto.run("inspect", model).splitlines() if "bands over" in line))
+        print(
+            *(line for line in arbusto.run("inspect", model).splitlines() if "bands over" in line)
+        )
         header = ["build", "flash", "instructions", "cycles", "of 16 MHz", "longest push, cycles"]
         print_table(header, stream_costs(folder))
         header = ["core", "build", "program", "flash", "instructions", "cycles"]
