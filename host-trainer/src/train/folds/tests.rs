@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::dataset::{Column, Groups};
+use crate::dataset::{Column, Groups, Target};
 
 fn labelled(labels: Vec<u16>) -> (Dataset, Vec<u32>) {
     let rows = (0..labels.len() as u32).collect();

@@ -1,12 +1,16 @@
 //! Labelled rows in memory: what learners see.
 
-use std::ops::Range;
+mod batch;
+mod target;
+
 use std::sync::Arc;
 
+use arbusto_model::InputType;
 use arbusto_model::about::{About, ColumnInfo, Provenance};
 use arbusto_model::window::Plan;
-use arbusto_model::{InputType, Prediction};
 
+pub use self::batch::{Batch, Position};
+pub use self::target::{Target, Task, Truth};
 pub use crate::signal::Signal;
 use crate::text::{quoted, row_noun};
 pub use crate::timing::{SampleRate, Timing};
@@ -53,129 +57,6 @@ pub struct Column {
     pub info: ColumnInfo,
     /// A finite number or a category's index for each row; NaN where it is missing.
     pub values: Vec<f32>,
-}
-
-/// What kind of answer is learned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Task {
-    /// The label is one of several classes
-    Classify,
-    /// The label is a quantity
-    Regress,
-    /// Learn what is normal, and find the rows that are not; a label is optional
-    Anomaly,
-}
-
-impl Task {
-    /// The task of the model that `about` describes.
-    pub fn of(about: &About) -> Self {
-        match about.normal {
-            Some(_) => Self::Anomaly,
-            None if about.classes.is_empty() => Self::Regress,
-            None => Self::Classify,
-        }
-    }
-}
-
-/// The label of each row.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Target {
-    /// Classification.
-    Classes {
-        /// The user's labels: by value if all are numbers, otherwise by text.
-        names: Vec<String>,
-        /// An index into `names` for each row.
-        labels: Vec<u16>,
-    },
-    /// Regression: a finite value for each row.
-    Values(Vec<f32>),
-}
-
-impl Target {
-    /// The number of rows of each class; empty for regression.
-    pub fn class_sizes(&self) -> Vec<u64> {
-        let Self::Classes { names, labels } = self else { return Vec::new() };
-        let mut sizes = vec![0; names.len()];
-        labels.iter().for_each(|&label| sizes[usize::from(label)] += 1);
-        sizes
-    }
-
-    /// How much a row counts, if each class has one of `class_weights`.
-    pub fn weight(&self, class_weights: Option<&[f64]>, row: u32) -> f64 {
-        match (self, class_weights) {
-            (Self::Classes { labels, .. }, Some(of)) => of[usize::from(labels[row as usize])],
-            _ => 1.0,
-        }
-    }
-}
-
-/// The right answer for a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Truth {
-    /// A class. An index past the model's classes stands for a label that it has never seen.
-    Class(u32),
-    /// A regression value.
-    Value(f32),
-}
-
-impl Truth {
-    /// The label of one row of `target`.
-    pub fn of(target: &Target, row: u32) -> Self {
-        match target {
-            Target::Classes { labels, .. } => Self::Class(labels[row as usize].into()),
-            Target::Values(values) => Self::Value(values[row as usize]),
-        }
-    }
-
-    /// What `prediction` costs: 0 for the right class and otherwise 1, or the squared error.
-    pub fn loss(self, prediction: Prediction) -> f64 {
-        match self {
-            Self::Class(class) => f64::from(prediction.class().map(u32::from) != Some(class)),
-            Self::Value(value) => {
-                (f64::from(prediction.value().unwrap_or(f32::NAN)) - f64::from(value)).powi(2)
-            }
-        }
-    }
-}
-
-/// Consecutive rows of one file, as a model takes them. There is at least one.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Batch {
-    /// The number of values in a row.
-    pub width: usize,
-    /// The rows, one after another. NaN is a missing value.
-    pub values: Vec<f32>,
-    /// The label of each row, if it has one. A class is an index into `Rows::classes`.
-    pub truths: Vec<Option<Truth>>,
-    /// The line of each row in its file, from 1.
-    pub lines: Vec<u64>,
-    /// The rows of this batch that start a recording, ascending.
-    pub starts: Vec<usize>,
-    /// The rows of this batch that follow empty rows of the table, each with the number of those.
-    pub empty: Vec<(usize, usize)>,
-    /// The positions of some rows, ascending: of every window's last sample, or else of the first
-    /// row of each recording in the file.
-    pub positions: Vec<(usize, Position)>,
-    /// For each window of a model of events, the numbers of the labelled occurrences in it.
-    pub occurrences: Vec<Range<usize>>,
-}
-
-/// Where a sample lies. After a gap, a recording that a column names counts on.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Position {
-    /// The name of its recording.
-    pub recording: Arc<str>,
-    /// Its number in that recording, from 0.
-    pub sample: u64,
-}
-
-impl Batch {
-    /// Each row's values.
-    pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
-        self.values.chunks_exact(self.width)
-    }
 }
 
 /// Rows that belong together, such as one subject's.
