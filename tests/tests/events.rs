@@ -170,6 +170,8 @@ fn what_is_dropped_without_the_option_and_what_it_cannot_mean_are_named() {
         let (_, message) = folder.expect(2, &format!("train log.csv {options} -o m.arb"));
         assert!(message.contains(cause), "{message}");
     }
+    folder.write("coded.csv", Log::continuous(1, 9).text.replace("idle", "0.0"));
+    folder.fit("coded.csv --window 32 --background 0 --model tree");
     folder.fit("log.csv --window 8 --model tree");
     assert!(folder.fails("predict m.arb log.csv --events").contains("--background"));
 }

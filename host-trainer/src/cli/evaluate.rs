@@ -39,14 +39,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut rows = args.inputs.rows(&file, Labels::Required, terminal)?;
     let tally = score::evaluate(&file, &mut rows)?;
     let names = rows.classes();
-    tally.baseline_warning().iter().for_each(|warning| terminal.note(warning));
-    let has_normal_rows = tally.classes().get(&0).is_some_and(|class| class.rows > 0);
-    if let Some(normal) = file.about().normal.as_ref().filter(|_| !has_normal_rows) {
-        terminal.note(&format!(
-            "No row has the label {normal:?}, so all count as anomalies; --background names the \
-             normal label."
-        ));
-    }
+    tally.warning(file.about()).iter().for_each(|warning| terminal.note(warning));
     if args.json {
         let mut object = object(&tally, &file, names);
         [object["out_of_range"], object["new_gaps"]] = rows.ranges.counts().map(Value::from);

@@ -10,7 +10,7 @@ use crate::cost::Cost;
 use crate::device::{Board, Device, Qemu, Replay, Script, emulate};
 use crate::predict::unknown_label;
 use crate::table::Labels;
-use crate::{Error, ModelFile, Result};
+use crate::{Error, ModelFile, Progress, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,6 +55,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         }
     };
 
+    replay.tally.label_warning(file.about()).iter().for_each(|warning| terminal.note(warning));
     let flash_bytes = Cost::of(&file.model()).flash_bytes;
     if args.json {
         let mut object = object(&replay, &board, flash_bytes);
@@ -107,8 +108,6 @@ fn on_port(_: &Args, _: &ModelFile, _: &Terminal) -> Result<Device> {
 /// Connects to a real board and makes sure that it has the model.
 #[cfg(feature = "serial")]
 fn on_port(args: &Args, file: &ModelFile, terminal: &Terminal) -> Result<Device> {
-    use crate::Progress;
-
     let port = args.port.as_deref().unwrap_or_default();
     let mut device = Device::open(port)?;
     if let Some(Board { name, .. }) = args.board.filter(|board| board.name != device.board()) {

@@ -12,7 +12,7 @@ use arbusto_model::window::Plan;
 pub use self::batch::{Batch, Position};
 pub use self::target::{Target, Task, Truth};
 pub use crate::signal::Signal;
-use crate::text::{quoted, row_noun};
+use crate::text::{did_you_mean, listed, quoted, row_noun};
 pub use crate::timing::{SampleRate, Timing};
 use crate::{Error, Result};
 
@@ -121,6 +121,23 @@ impl Dataset {
             Target::Classes { names, .. } => names,
             Target::Values(_) => &[],
         }
+    }
+
+    /// The class that `--background` names. A number may be spelt another way, such as 0 for 0.0.
+    pub(crate) fn background_class(&self, given: &str) -> Result<u16> {
+        let names = self.classes();
+        let is_named = |name: &String| {
+            name == given || name.parse::<f64>().is_ok_and(|value| given.parse() == Ok(value))
+        };
+        names.iter().position(is_named).map(|at| at as u16).ok_or_else(|| {
+            Error::Options(format!(
+                "--background {} is none of the labels in {}, which are {}{}",
+                quoted(given),
+                quoted(&self.label),
+                listed(names),
+                did_you_mean(given, names)
+            ))
+        })
     }
 
     /// Checks that the fields hold what their documentation says, for a data set built by hand.

@@ -97,7 +97,7 @@ pub fn report(
             " Far outside the training range lie {far} of these rows, and {gaps} have a missing value where training had none."
         );
     }
-    summary.extend(survey.tally.baseline_warning().map(|warning| format!(" {warning}")));
+    summary.extend(survey.tally.warning(file.about()).map(|warning| format!(" {warning}")));
     let history = survey.history.iter().flat_map(|it| it.cards(file.row_noun(), &features));
     let page = Page {
         title: options.title.clone().unwrap_or_else(|| "Model report".to_owned()),

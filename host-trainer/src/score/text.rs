@@ -60,6 +60,21 @@ impl Tally {
         self.events.iter().flat_map(|events| events.as_text())
     }
 
+    /// A sentence on what makes the scores of the model that `about` describes doubtful.
+    pub(crate) fn warning(&self, about: &About) -> Option<String> {
+        self.label_warning(about).or_else(|| self.baseline_warning())
+    }
+
+    /// A sentence for a detector whose normal label none of the rows has.
+    pub(crate) fn label_warning(&self, about: &About) -> Option<String> {
+        let has_normal_rows = self.classes().get(&0).is_some_and(|class| class.rows > 0);
+        let normal = about.normal.as_ref().filter(|_| self.rows() > 0 && !has_normal_rows)?;
+        Some(format!(
+            "No row has the label {}, so all count as anomalies; --background names the normal label.",
+            quoted(normal)
+        ))
+    }
+
     /// A sentence for a model that does no better than its baseline, or not by more than chance.
     pub fn baseline_warning(&self) -> Option<String> {
         let guess = if let Some(r2) = self.r2() {

@@ -69,7 +69,8 @@ pub fn train_on_files(
         let is_detector = columns.task == Some(Task::Anomaly);
         let about = match is_detector {
             true => {
-                anomaly::about(&data, anomaly::normal_class(&data, options.background.as_deref())?)
+                let background = options.background.as_deref();
+                anomaly::about(&data, anomaly::normal_class(&data, background)?, background)
             }
             false => data.about(),
         };
@@ -140,7 +141,7 @@ impl Files<'_> {
         if let Some(found) = validation.as_mut().filter(|_| model.about().normal.is_some()) {
             found.baseline = tally.score_of_always(Prediction::Class(0)).unwrap_or_default();
         }
-        tally.baseline_warning().iter().for_each(|warning| progress.note(warning));
+        tally.warning(model.about()).iter().for_each(|warning| progress.note(warning));
         let about = About { validation, ..model.about().clone() };
         let model = ModelFile::new(model.device_bytes().to_vec(), about)?;
         Ok(Trained { model, held_out: tally })

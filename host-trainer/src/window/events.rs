@@ -10,7 +10,7 @@ use super::prepare::{checked_plan, windows};
 use super::splice::splice;
 use super::stretches::{Stretches, recordings};
 use crate::dataset::Target;
-use crate::text::{counted, did_you_mean, listed, quoted};
+use crate::text::{counted, listed, quoted};
 use crate::{Dataset, Error, Progress, Result};
 
 /// By default an occurrence passes through this many windows, so that several hold nearly all of it.
@@ -98,18 +98,14 @@ fn labels<'a>(samples: &'a Dataset, background: &str) -> Result<(&'a [u16], u16)
             "--background is for classes, and {column} is a quantity (see --task)"
         )));
     };
-    let wanted = quoted(background);
-    match names.iter().position(|name| name == background) {
-        Some(_) if names.len() == 1 => Err(Error::Data(format!(
-            "every sample has the label {wanted}, so there is no event to learn"
-        ))),
-        Some(class) => Ok((labels, class as u16)),
-        None => Err(Error::Options(format!(
-            "--background {wanted} is none of the labels in {column}{}, which are {}",
-            did_you_mean(background, names),
-            listed(names)
-        ))),
+    let class = samples.background_class(background)?;
+    if names.len() == 1 {
+        return Err(Error::Data(format!(
+            "every sample has the label {}, so there is no event to learn",
+            quoted(background)
+        )));
     }
+    Ok((labels, class))
 }
 
 /// The right answer for each window of some `recordings`, the unsure windows, and what happens in each.

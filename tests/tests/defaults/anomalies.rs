@@ -90,6 +90,9 @@ fn labels_are_optional_and_of_several_the_normal_one_must_be_named() {
     assert!(job.folder.score("bare.csv", "false_alarm_rate") < 0.02);
     job.write("coded.csv", &Vec::from_iter(lines.iter().map(|it| it.replace("normal", "0"))));
     assert_eq!(job.folder.score("coded.csv --background 0", "auc"), 1.0);
+    let tested = "train bare.csv --task anomaly --test coded.csv -o coded.arb";
+    assert!(job.folder.expect(0, tested).1.contains("all count as anomalies"));
+    assert_eq!(job.folder.json(&format!("{tested} --background 0"))["validation_auc"], 1.0);
     let page = job.folder.ok("report m.arb both.csv -o -");
     assert!(page.contains("Scores over time") && page.contains("Causes of alarms"));
 }

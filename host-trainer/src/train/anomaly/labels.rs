@@ -4,7 +4,7 @@ use arbusto_model::about::About;
 
 use crate::dataset::{Dataset, Target};
 use crate::error::{Error, Result};
-use crate::text::{did_you_mean, listed, quoted};
+use crate::text::{listed, quoted};
 
 /// The answers of an anomaly detector.
 const CLASSES: [&str; 2] = ["normal", "anomaly"];
@@ -12,9 +12,6 @@ const CLASSES: [&str; 2] = ["normal", "anomaly"];
 /// The index of the normal class: the only one, or the one that `background` names.
 pub fn normal_class(data: &Dataset, background: Option<&str>) -> Result<u16> {
     let (names, label) = (data.classes(), quoted(&data.label));
-    let is_named = |name: &String, given: &str| {
-        name == given || name.parse::<f64>().is_ok_and(|value| given.parse() == Ok(value))
-    };
     match (background, names) {
         (_, []) => Err(Error::Data(format!(
             "an anomaly detector needs classes for labels, and {label} is a quantity"
@@ -24,28 +21,25 @@ pub fn normal_class(data: &Dataset, background: Option<&str>) -> Result<u16> {
             "{label} has the values {}: name the normal one with --background",
             listed(names)
         ))),
-        (Some(given), _) => {
-            names.iter().position(|name| is_named(name, given)).map(|at| at as u16).ok_or_else(
-                || {
-                    Error::Options(format!(
-                        "--background {} is none of the labels {}{}",
-                        quoted(given),
-                        listed(names),
-                        did_you_mean(given, names)
-                    ))
-                },
-            )
-        }
+        (Some(_), _) if is_unlabelled(data) => Ok(0),
+        (Some(given), _) => data.background_class(given),
     }
 }
 
-/// What a detector keeps about the files that it learned from.
-pub fn about(data: &Dataset, normal: u16) -> About {
+/// Whether every row is normal because the files have no label.
+fn is_unlabelled(data: &Dataset) -> bool {
+    data.classes() == [CLASSES[0]] && !data.source.header.contains(&data.label)
+}
+
+/// What a detector keeps about the files that it learned from. If they have no label, `background`
+/// is the normal one of the files that it is scored on.
+pub fn about(data: &Dataset, normal: u16, background: Option<&str>) -> About {
+    let given = background.filter(|_| is_unlabelled(data));
     About {
         learner: "centres".to_owned(),
         classes: CLASSES.map(String::from).into(),
         positive: Some(1),
-        normal: Some(data.classes()[usize::from(normal)].clone()),
+        normal: Some(given.unwrap_or(&data.classes()[usize::from(normal)]).to_owned()),
         ..data.about()
     }
 }

@@ -38,7 +38,8 @@ pub fn train(
     options: &TrainOptions,
     progress: &dyn Progress,
 ) -> Result<(ModelFile, Tally)> {
-    let class = normal_class(samples, options.background.as_deref())?;
+    let background = options.background.as_deref();
+    let class = normal_class(samples, background)?;
     let windows = window::prepare(samples, &options.window, progress)?;
     let data = windows.as_ref().unwrap_or(samples);
     let (normal, anomalies) = labels::split(data, class);
@@ -79,7 +80,7 @@ pub fn train(
     let least = clusters.bias.iter().copied().min().unwrap_or(0);
     clusters.bias.iter_mut().for_each(|bias| *bias -= least);
     let device = centres::detector(data, clusters, threshold - least as i32)?;
-    let about = About { rows: clean.len() as u64, validation, ..about(samples, class) };
+    let about = About { rows: clean.len() as u64, validation, ..about(samples, class, background) };
     Ok((ModelFile::new(device, about)?, tally))
 }
 
