@@ -158,10 +158,7 @@ fn a_sound_is_found_anywhere_at_any_gain_in_a_quarter_of_a_cortex_m0() {
         "{run} {cost:?}"
     );
     let described = folder.ok("inspect m.arb");
-    assert!(
-        described.contains("Hz_part") && described.contains("in frames of 32ms"),
-        "{described}"
-    );
+    assert!(described.contains("Hz_") && described.contains("in frames of 32ms"), "{described}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::stage::kernel::{Usage, kernels};
 // Collecting the samples.
 kernels! {
     /// An item is a sample.
-    PUSHES: flash 154, stack 260, once 76, each 44;
+    PUSHES: flash 154, stack 316, once 76, each 44;
     /// An item is a sample of three `i16`, for which the firmware has a shorter way.
     THREE_AXES: flash 0, stack 0, once 2, each 26;
     /// An item is a value that is stored, as in the next two.

@@ -31,10 +31,6 @@ const SHORTLIST: usize = 12;
 /// The most standard features that are priced one by one to fill up the budget.
 const MOST_PRICED: usize = 512;
 
-/// Recordings seldom show how much the gain will differ in use. So features that depend on it must
-/// lower the loss by this share more than those that do not.
-const ABSOLUTE_HANDICAP: f64 = 0.25;
-
 /// A standard feature misleads if alone it raises the held-out loss by this share of one output's.
 const MISLEADING: f64 = 0.02;
 
@@ -91,7 +87,8 @@ impl<'a> Greedy<'a> {
 
     /// Takes features for as long as they are worth their price. `None` if not one can be paid for.
     pub fn run(mut self) -> Result<Option<Selected>> {
-        let (alone, first_loss) = (self.ranked(), self.ridge.loss.max(f64::MIN_POSITIVE));
+        let first_loss = self.ridge.loss.max(f64::MIN_POSITIVE);
+        let standard = self.drop_misleading(first_loss);
         let (luck, mut score, mut proven) = (self.luck(), f64::INFINITY, 0);
         while self.terms < MOST_TERMS.min(BEYOND_LUCK[0] * proven + BEYOND_LUCK[1])
             && let Some((at, set, price)) = self.next(LEAST_LOSS * first_loss)?
@@ -108,24 +105,26 @@ impl<'a> Greedy<'a> {
         if self.terms == 0 {
             return Ok(None);
         }
-        let standard = self.harmless(&alone, first_loss);
-        let score = score + if self.pool.is_absolute { ABSOLUTE_HANDICAP } else { 0.0 };
+        let score = score + self.pool.handicap;
         Ok(Some(Selected { set: fill(self.set, &standard, self.prices)?, score }))
     }
 
-    /// The standard features that do not mislead, by their gains `alone` from the `first_loss`.
-    fn harmless(&self, alone: &[(usize, f64)], first_loss: f64) -> Vec<Item> {
+    /// Rules out the standard features that mislead when each is taken alone. Gives the others, the
+    /// best first.
+    fn drop_misleading(&mut self, first_loss: f64) -> Vec<Item> {
         use Statistic::{Maximum, Mean, Minimum};
         let harm = first_loss * (MISLEADING / self.freedom() + 3.0 / self.labels.rows.len() as f64);
         let features = Vec::from_iter(self.set.plan.standard_features());
-        let harmless = |&(at, gain): &(usize, f64)| {
-            let item @ Item::Standard(place) = self.pool.candidates[at].0 else { return None };
+        let mut harmless = Vec::new();
+        for (at, gain) in self.ranked() {
+            let item @ Item::Standard(place) = self.pool.candidates[at].0 else { continue };
             // A level moves with the offset of each sensor, so it has to show a gain.
             let is_level =
                 matches!(features[place], Feature::Statistic(_, Mean | Minimum | Maximum));
-            (gain >= if is_level && self.labels.has_groups { 0.0 } else { -harm }).then_some(item)
-        };
-        alone.iter().filter_map(harmless).collect()
+            self.open[at] = gain >= if is_level && self.labels.has_groups { 0.0 } else { -harm };
+            harmless.extend(self.open[at].then_some(item));
+        }
+        harmless
     }
 
     /// The candidate to take next, with the set and the price that it leads to.

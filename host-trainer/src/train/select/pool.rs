@@ -23,14 +23,21 @@ const FEWEST_SHAPES: usize = 100;
 /// The most values of the summaries of one spectrum in a row. It limits the axes that have one.
 const MOST_SPECTRAL: usize = 4000;
 
+/// Recordings seldom show how much the gain will differ in use. So features that depend on it must
+/// lower the loss by this share more than those that do not.
+const ABSOLUTE_HANDICAP: f64 = 0.25;
+
+/// The same for a spectrum of only the lowest tones, in which higher ones show at false frequencies.
+const ZOOM_HANDICAP: f64 = 0.5;
+
 /// Candidates that can be in one model, with their values in the sampled rows.
 #[derive(Clone, Default)]
 pub(super) struct Pool {
     pub spectrum: Option<SpectrumPlan>,
     /// Each candidate and its values.
     pub candidates: Vec<(Item, Vec<f32>)>,
-    /// Whether it depends on the gain of the sensor, while other pools do not.
-    pub is_absolute: bool,
+    /// By how much the logarithm of its loss must beat that of other pools.
+    pub handicap: f64,
 }
 
 /// Makes pools for some `rows` of a data set of windows.
@@ -49,7 +56,11 @@ impl Pools<'_> {
             (Item::Standard(place), self.rows.iter().map(|&row| values[row as usize]).collect())
         };
         let candidates = (0..self.plan.standard_features().count()).map(values).collect();
-        Pool { spectrum: None, candidates, is_absolute: !self.keeps_samples() }
+        Pool {
+            spectrum: None,
+            candidates,
+            handicap: if self.keeps_samples() { 0.0 } else { ABSOLUTE_HANDICAP },
+        }
     }
 
     /// The standard features and shapes, unless the windows are too short or too long for those.
@@ -71,7 +82,10 @@ impl Pools<'_> {
 
     /// The pools of every spectrum that suits the window.
     pub fn spectral(&self) -> Result<Vec<Pool>> {
+        let spectra = spectra(self.plan);
+        let usual = spectra.first().map_or(1, |first| first.framing.decimation);
         let of_spectrum = |spectrum: SpectrumPlan| {
+            let handicap = if spectrum.framing.decimation > usual { ZOOM_HANDICAP } else { 0.0 };
             // A single frame has no parts, and its maxima are its profile.
             let summaries = &Summary::ALL[..if spectrum.framing.frames > 1 { 4 } else { 2 }];
             let places: usize = summaries.iter().map(|it| it.places(spectrum.widths.len())).sum();
@@ -79,7 +93,7 @@ impl Pools<'_> {
             let extras =
                 axes.flat_map(|axis| summaries.iter().map(move |&it| Extra::Spectral(axis, it)));
             let candidates = self.candidates(Some(&spectrum), extras.collect())?;
-            let mut all = Pool { spectrum: Some(spectrum), candidates, is_absolute: false };
+            let mut all = Pool { spectrum: Some(spectrum), candidates, handicap };
             if self.keeps_samples() {
                 all.candidates.extend(self.standard().candidates);
                 return Ok(vec![all]);
@@ -88,9 +102,9 @@ impl Pools<'_> {
             relative
                 .candidates
                 .retain(|it| !matches!(it.0, Item::Extra(Extra::Spectral(_, Summary::Energy), _)));
-            Ok(vec![relative, Pool { is_absolute: true, ..all }])
+            Ok(vec![relative, Pool { handicap: handicap + ABSOLUTE_HANDICAP, ..all }])
         };
-        let pools = spectra(self.plan).into_par_iter().map(of_spectrum);
+        let pools = spectra.into_par_iter().map(of_spectrum);
         Ok(pools.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
