@@ -111,7 +111,7 @@ fn a_level_that_belongs_to_the_sensor_is_not_used() {
         });
     }
     folder.ok("train train.csv --recording recording --group sensor --window 32 --model logistic -o m.arb");
-    let used = folder.json("inspect m.arb")["window"].to_string();
+    let used = folder.json("inspect m.arb")["window"]["used_features"].to_string();
     assert!(used.contains("x_") && !used.contains("x_mean") && !used.contains("x_max"), "{used}");
     assert!(score(&folder, "evaluate m.arb test.csv", "accuracy") > 0.95);
 }
