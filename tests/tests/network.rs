@@ -72,6 +72,17 @@ fn it_predicts_a_quantity_far_from_zero_and_leaves_spare_flash_alone() {
 }
 
 #[test]
+fn a_flag_counts_beside_columns_of_bytes_and_the_answers_have_no_bias() {
+    let folder = tables("level,flag,label", 800, |[level, flag]| {
+        let (level, flag) = ((127.0 * (level + 1.0)).round(), f64::from(flag > 0.6));
+        format!("{level},{flag},{}", 0.1 * level + 30.5 * flag)
+    });
+    folder.fit(&format!("{TRAIN} --flash 1KiB"));
+    assert!(folder.score("test.csv", "r2") > 0.99);
+    assert!(folder.score("train.csv", "bias").abs() < 0.04);
+}
+
+#[test]
 fn a_constant_column_costs_no_keys_and_is_ignored_when_it_varies() {
     let header = "a,b,c,d,e,f,g,fixed,label";
     let line = |row: [f64; 7], fixed: f64| {

@@ -26,7 +26,8 @@ const TEST_SHIFT: i8 = 6;
 /// standard deviation. The largest weight is eight times the smallest, and makes up for no more.
 const LEAST_SPREAD: f64 = 1.0 / 8.0;
 
-/// That is harmless in a column that is 0 in this share of the rows, such as the edge of an image.
+/// A column that is 0 in this share of the rows, such as the edge of an image, is judged by the mean
+/// of its other values instead. Those of a flag are too small beside a wide column.
 const IDLE: f64 = 0.75;
 
 /// If at most one column in this many is constant, weights for those cost less than the keys that
@@ -157,13 +158,15 @@ fn bytes_as_they_are(training: Training<'_>) -> Option<Vec<NarrowKey>> {
         if column.is_categorical() || values().any(|value| value != f32::from(value as u8)) {
             return None;
         }
-        let zeros = values().filter(|&value| value == 0.0).count();
+        let zeros = values().filter(|&value| value == 0.0).count() as f64;
+        let share = zeros / training.rows.len() as f64;
         let (mean, spread) = moments(values().map(f64::from));
-        spreads.push((spread, spread == 0.0 || zeros as f64 >= IDLE * training.rows.len() as f64));
+        spreads.push((spread, if share >= IDLE { mean / (1.0 - share) } else { spread }));
         middle += mean / training.data.columns.len() as f64;
     }
     let widest = spreads.iter().fold(0.0f64, |widest, &(spread, _)| widest.max(spread));
-    let are_alike = spreads.iter().all(|&(spread, idle)| idle || spread >= LEAST_SPREAD * widest);
+    let are_alike =
+        spreads.iter().all(|&(spread, size)| spread == 0.0 || size >= LEAST_SPREAD * widest);
     let (kind, missing) = (KeyKind::Value, middle.round() as i16);
     let key = |column| NarrowKey { column, kind, shift: 0, offset: 0, missing };
     (are_alike && widest > 0.0).then(|| (0..spreads.len() as u16).map(key).collect())

@@ -41,6 +41,12 @@ impl Objective {
         }
     }
 
+    /// The value of each row, if the target is a quantity.
+    pub fn quantities(&self) -> Option<impl Iterator<Item = f64>> {
+        let (mean, spread) = self.units?;
+        Some(self.targets.iter().map(move |&target| mean + spread * f64::from(target)))
+    }
+
     /// Replaces the `scores` of the rows at `places` by the slopes of their loss.
     pub fn differentiate(&self, scores: &mut Matrix, places: &[u32]) {
         if self.outputs > 1 {

@@ -7,7 +7,7 @@ use super::dense::{Dense, whole};
 use super::inputs::Inputs;
 use super::objective::Objective;
 
-/// The rows from which the greatest input of each layer is taken.
+/// The rows from which the greatest input of each layer, and the base of a quantity, are taken.
 const SAMPLE: usize = 2048;
 
 /// The greatest bias that two weights hold, in units of the layer's constant.
@@ -30,7 +30,8 @@ pub(super) fn rounded(
     inputs: &Inputs,
     objective: &Objective,
 ) -> Network {
-    let rows = inputs.bytes.chunks(inputs.count()).step_by(inputs.rows().div_ceil(SAMPLE));
+    let stride = inputs.rows().div_ceil(SAMPLE);
+    let rows = inputs.bytes.chunks(inputs.count()).step_by(stride);
     let mut values: Vec<i32> = rows.flatten().map(|&byte| byte.into()).collect();
     let centres = inputs.means.iter().map(|&mean| mean.into()).collect();
     let mut units = Units { centres, scale: inputs.spread.into() };
@@ -45,16 +46,20 @@ pub(super) fn rounded(
         // The first layer was trained on bytes, whatever lies beyond them.
         let most = if at == 0 { u8::MAX >> layer.header.shift.min(7) } else { u8::MAX };
         raise_top(&mut layer, most);
-        if !is_last {
-            values = values.chunks(dense.inputs).flat_map(|row| sums(&layer, row)).collect();
-            greatest = values.iter().copied().max().unwrap_or(0);
-        }
+        values = values.chunks(dense.inputs).flat_map(|row| sums(&layer, row)).collect();
+        greatest = values.iter().copied().max().unwrap_or(0);
         units = Units { centres: vec![0.0; dense.units], scale };
         (network.base, network.divisor) = (base as i32, scale as f32);
         network.layers.push(layer);
     }
-    if objective.units.is_some() {
+    if let Some(quantities) = objective.quantities() {
         network.divisor = network.divisor.log2().round().clamp(-90.0, 90.0).exp2();
+        // Rounded biases and shifts move all answers alike, and the base takes that back.
+        let gap =
+            |(quantity, &sum): (f64, &i32)| quantity * f64::from(network.divisor) - f64::from(sum);
+        let total: f64 = quantities.step_by(stride).zip(&values).map(gap).sum();
+        network.base =
+            (total / values.len() as f64).round().clamp(-LARGEST_BASE, LARGEST_BASE) as i32;
     }
     network
 }
