@@ -271,9 +271,10 @@ impl TrainOptions {
         self.needs_held_out() || self.always_explain || limited || chooses
     }
 
-    /// Whether the user has said which features of a window to use.
-    pub(super) fn names_features(&self) -> bool {
-        self.window.bands.is_some() || self.linear.terms.is_some()
+    /// Whether training selects a window's features. It does not if the user has named them, nor for
+    /// an out-of-bag score, which a selection from the labels of all rows would flatter.
+    pub(super) fn selects_features(&self) -> bool {
+        self.window.bands.is_none() && self.linear.terms.is_none() && !self.is_out_of_bag()
     }
 
     pub(super) fn is_out_of_bag(&self) -> bool {

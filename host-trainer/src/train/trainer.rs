@@ -41,7 +41,7 @@ impl<'a> Trainer<'a> {
         let training = Training { explain: kept, progress, ..self.problem.training(&set) };
         if let Some(given) = &self.given {
             let decision = self.problem.decision();
-            let selector = selector.filter(|_| !options.names_features());
+            let selector = selector.filter(|_| options.selects_features());
             let selected = selector.map(|it| it.select(rows, self.constraint(data, decision)));
             let selected = selected.transpose()?.map(|selection| selection.data);
             let (data, own) = match &selected {

@@ -66,7 +66,7 @@ impl<'a> Selector<'a> {
             sample::stratified(data, rows, MOST_ROWS, ClassWeight::None, options.seed);
         let make = Pools { data, plan, signal, rows: &sample };
         let mut pools = vec![make.standard()];
-        if !options.names_features() || pools[0].candidates.is_empty() {
+        if options.selects_features() || pools[0].candidates.is_empty() {
             pools.extend(make.with_shapes(options.seed)?);
             pools.extend(make.spectral()?);
         }
