@@ -56,6 +56,16 @@ fn a_moved_constant_a_new_gap_and_a_new_category_are_found_and_named() {
 }
 
 #[test]
+fn a_meter_of_hours_is_not_learned_as_normal_unless_it_is_asked_for() {
+    let mut job = Job::new(0);
+    let lines = job.lines(500, |job, at| format!("{},{}", 1200 + at / 20, pump(job, at)));
+    job.write("train.csv", &lines);
+    let error = job.folder.fails("train train.csv --task anomaly -o m.arb");
+    assert!(error.contains("--ignore \"c0\""), "{error}");
+    job.train(&lines, "--task anomaly --features c0,c1");
+}
+
+#[test]
 fn a_few_faults_among_the_healthy_rows_are_not_learned_as_normal() {
     on_each_seed(|job| {
         let mut lines = job.lines(2000, pump);

@@ -162,6 +162,14 @@ pub fn steps_evenly(values: &[f32]) -> bool {
     10 * near >= 9 * steps.len()
 }
 
+/// Judges a column for an anomaly detector. One that moves one way only, such as a meter of hours,
+/// will soon leave the range that it had in training, and then every row would raise an alarm.
+pub fn judge_drift(values: &[f32]) -> Option<Verdict> {
+    let steps = Steps::of(values);
+    let drifts = steps.all >= MANY_ROWS && steps.up >= FEW_ROWS && steps.down == 0;
+    drifts.then_some(Verdict::Doubt(Omission::Id))
+}
+
 /// Whether a long column rises with every row, which a counter of another name would.
 pub fn always_rises(values: &[f32]) -> bool {
     values.len() >= MANY_ROWS && values.is_sorted_by(|a, b| a < b)

@@ -66,7 +66,10 @@ impl<'a> Features<'a> {
                     Some(Verdict::Sure(Omission::Empty))
                 }
                 Kind::Numbers => {
+                    let drift =
+                        || bookkeeping::judge_drift(&cells.values).filter(|_| roles.is_detector);
                     bookkeeping::judge_numbers(name, candidate.column == 0, &cells.values)
+                        .or_else(drift)
                 }
                 _ => judge_words(cells, &counts, name),
             };
