@@ -90,7 +90,10 @@ fn rows_shared_among_emulators_give_what_one_uart_gives() {
         format!("{x},{},{},{}", at % 13, at % 5, u8::from(at >= 12_000))
     };
     folder.write("log.csv", csv("x,y,z,label", 13_000, line));
-    for window in ["--window 50 --hop 20", "--window 10 --hop 300"] {
+    // A restart turns the rings, and the count depends on where a pass begins: a little for the standard
+    // features, and more for a shape, whose pass stops wherever one of its taps wraps around.
+    let standard = ["--window 50 --hop 20 --bands 4", "--window 10 --hop 300 --bands 2"];
+    for (window, percent) in [(standard[0], 2), (standard[1], 2), ("--window 50 --hop 90", 20)] {
         let file = train(&folder, "m.arb", &format!("log.csv {window} --model logistic"));
         let (board, script) =
             (device::board("microbit").unwrap(), script(&folder, &file, "log.csv"));
@@ -98,9 +101,11 @@ fn rows_shared_among_emulators_give_what_one_uart_gives() {
         assert_eq!((shared.rows as usize, shared.mismatches), (script.rows(), 0));
         let alone = replay(holding(board.name, &file), &script);
         assert_eq!(shared.tally, alone.tally);
-        // A restart turns the rings, and the count depends a little on where a pass begins.
         let mut counts = shared.instructions.iter().zip(&alone.instructions);
-        assert!(counts.all(|(&own, &other)| own.abs_diff(other) < other / 50), "{window}");
+        assert!(
+            counts.all(|(&own, &other)| 100 * own.abs_diff(other) < percent * other),
+            "{window}"
+        );
     }
 }
 
