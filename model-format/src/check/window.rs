@@ -78,8 +78,8 @@ const fn records(window: &Window<'_>) -> Result<(), LoadError> {
     let ((found, mut table), standard) = (window.spectrum(), standard_places(window));
     ensure!(Window, window.features as usize, >= standard, "at least {} places in the row");
     let (mut kinds, mut free) = (0, standard);
-    if let Some(found) = &found {
-        let kind = window.records[0] & 7;
+    if let (Some(found), [code, ..]) = (&found, window.records) {
+        let kind = *code & 7;
         ensure!(Window, kind, == FeatureKind::Spectrum as u8, "the spectrum's kind {} first");
         try_const!(spectrum(window, found));
         kinds = FeatureKind::Spectrum.bit();

@@ -106,10 +106,11 @@ impl<'a> EncodedLayer<'a> {
         core::iter::successors(Self::split(table, inputs), next).map(|(layer, _)| layer)
     }
 
-    /// The weight of `unit` in `row`.
+    /// The weight of `unit` in `row`; 0 past the last row.
     pub const fn weight(&self, row: usize, unit: usize) -> i8 {
-        let byte = self.rows[row * self.header.row_bytes() + unit / 2];
-        (byte >> (unit % 2 * 4) & 15) as i8 - 8
+        let at = row * self.header.row_bytes() + unit / 2;
+        let Some((_, [byte, ..])) = self.rows.split_at_checked(at) else { return 0 };
+        (*byte >> (unit % 2 * 4) & 15) as i8 - 8
     }
 
     /// A sum that some inputs give and that no `i16` holds, if there is one.
