@@ -8,18 +8,18 @@ use crate::stage::kernel::{Usage, kernels};
 
 // The probability of the winner, to compare with a minimum confidence. An item is a score.
 kernels! {
-    SHARE: flash 476, stack 28, once 245, each 6;
-    COMPLEMENT: flash 181, stack 0, once 256, each 56;
-    SIGMOID: flash 437, stack 0, once 256, each 49;
-    SOFTMAX: flash 910, stack 8, once 0, each 0;
-    SIGMOIDS: flash 914, stack 40, once 256, each 385;
+    SHARE: flash 479, stack 28, once 256, each 5;
+    COMPLEMENT: flash 122, stack 0, once 256, each 24;
+    SIGMOID: flash 431, stack 0, once 137, each 0;
+    SOFTMAX: flash 882, stack 8, once 0, each 0;
+    SIGMOIDS: flash 864, stack 36, once 0, each 0;
 }
 
 // The probabilities of all classes. Only their flash is bounded.
 kernels! {
-    ALL_SHARES: flash 1468, stack 0, once 0, each 0;
-    BOTH_SIDES: flash 738, stack 0, once 0, each 0;
-    ALL_NORMALISED: flash 2320, stack 0, once 0, each 0;
+    ALL_SHARES: flash 1959, stack 0, once 0, each 0;
+    BOTH_SIDES: flash 718, stack 0, once 0, each 0;
+    ALL_NORMALISED: flash 2451, stack 0, once 0, each 0;
 }
 
 /// The products and sums in the evaluator's exponential, as docs/model-format.md gives it.

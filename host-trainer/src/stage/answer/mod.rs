@@ -18,15 +18,15 @@ pub const C_ANOMALY_INTERFACE: &str = include_str!("anomaly_interface.h");
 
 kernels! {
     /// What every model pays: checking the call, choosing the kernels and returning.
-    CALL: flash 0, stack 116, once 0, each 0;
+    CALL: flash 93, stack 0, once 67, each 0;
     /// The comparison of the one score that two classes share.
-    CUT: flash 64, stack 140, once 57, each 0;
+    CUT: flash 0, stack 0, once 124, each 0;
     /// An item is a score.
-    HIGHEST_INTEGER: flash 116, stack 140, once 0, each 0;
+    HIGHEST_INTEGER: flash 36, stack 0, once 118, each 17;
     /// An item is a score.
-    HIGHEST_FLOAT: flash 120, stack 140, once 13, each 0;
-    INTEGER_VALUE: flash 244, stack 140, once 109, each 0;
-    FLOAT_VALUE: flash 10, stack 140, once 64, each 0;
+    HIGHEST_FLOAT: flash 67, stack 0, once 75, each 19;
+    INTEGER_VALUE: flash 184, stack 0, once 177, each 0;
+    FLOAT_VALUE: flash 0, stack 0, once 76, each 0;
 }
 
 /// The answer of a model.

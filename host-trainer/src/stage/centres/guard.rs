@@ -15,15 +15,15 @@ use crate::text::{counted, first_of};
 // Compilers give the guard its own copy of the code for keys.
 kernels! {
     /// An item is a key.
-    INTEGER_KEYS: flash 8, stack 0, once 256, each 66;
+    INTEGER_KEYS: flash 0, stack 0, once 102, each 68;
     /// An item is a key.
-    FLOAT_KEYS: flash 0, stack 4, once 0, each 101;
+    FLOAT_KEYS: flash 47, stack 52, once 0, each 104;
     /// An item is one comparison with a value that means "missing".
-    RESERVED: flash 48, stack 0, once 0, each 34;
+    RESERVED: flash 0, stack 0, once 0, each 41;
     /// An item is a coordinate.
     COORDINATES: flash 0, stack 0, once 0, each 45;
     /// An item is a centre.
-    CENTRES: flash 474, stack 36, once 149, each 34;
+    CENTRES: flash 379, stack 32, once 0, each 30;
 }
 
 /// The guard of a model.

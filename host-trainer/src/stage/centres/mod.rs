@@ -16,9 +16,9 @@ kernels! {
     /// An item is a coordinate.
     COORDINATES: flash 0, stack 0, once 0, each 45;
     /// An item is a centre.
-    CENTRES: flash 216, stack 0, once 88, each 38;
+    CENTRES: flash 161, stack 220, once 0, each 38;
     /// An item is a key.
-    FURTHEST: flash 0, stack 0, once 0, each 40;
+    FURTHEST: flash 0, stack 0, once 0, each 39;
 }
 
 /// See `EncodedHead::Centres`.

@@ -12,14 +12,14 @@ use super::kernel::{Usage, kernels};
 
 // An item is a weight, a product or a score.
 kernels! {
-    BYTE_WEIGHTS: flash 70, stack 24, once 219, each 12;
+    BYTE_WEIGHTS: flash 22, stack 256, once 134, each 9;
     /// Byte weights of three scores at a time. An item is a term in one such pass.
-    THREE_SCORES: flash 80, stack 24, once 182, each 14;
-    SHORT_WEIGHTS: flash 66, stack 24, once 186, each 16;
-    FLOAT_WEIGHTS: flash 458, stack 48, once 256, each 60;
-    INTEGER_PRODUCTS: flash 72, stack 12, once 153, each 33;
-    FLOAT_PRODUCTS: flash 0, stack 0, once 0, each 23;
-    SEVERAL_SCORES: flash 36, stack 0, once 21, each 51;
+    THREE_SCORES: flash 36, stack 256, once 81, each 14;
+    SHORT_WEIGHTS: flash 24, stack 256, once 99, each 16;
+    FLOAT_WEIGHTS: flash 375, stack 304, once 174, each 51;
+    INTEGER_PRODUCTS: flash 76, stack 12, once 143, each 37;
+    FLOAT_PRODUCTS: flash 96, stack 0, once 256, each 66;
+    SEVERAL_SCORES: flash 59, stack 0, once 0, each 32;
 }
 
 /// See `EncodedHead::Dot`.

@@ -14,13 +14,13 @@ pub use branches::{FUNCTION_HEIGHT, Flow, ForestWriter, Path};
 
 // An item is a node on the longest path of a tree.
 kernels! {
-    BYTE_THRESHOLDS: flash 118, stack 0, once 0, each 15;
-    SHORT_THRESHOLDS: flash 128, stack 0, once 8, each 23;
-    FLOAT_THRESHOLDS: flash 176, stack 0, once 13, each 44;
-    SHORT_LINKS: flash 20, stack 0, once 24, each 7;
-    LONG_LINKS: flash 62, stack 0, once 25, each 30;
+    BYTE_THRESHOLDS: flash 0, stack 0, once 0, each 16;
+    SHORT_THRESHOLDS: flash 10, stack 0, once 3, each 20;
+    FLOAT_THRESHOLDS: flash 74, stack 0, once 50, each 46;
+    SHORT_LINKS: flash 11, stack 0, once 2, each 13;
+    LONG_LINKS: flash 50, stack 0, once 0, each 33;
     /// Counts that no longer fit into a Thumb instruction.
-    LARGE: flash 10, stack 0, once 256, each 0;
+    LARGE: flash 3, stack 0, once 0, each 0;
 }
 
 pub fn tables<'a>(forest: &Forest<'a>) -> Vec<Table<'a>> {

@@ -15,18 +15,18 @@ pub const C_FUNCTIONS: &str = concat!(include_str!("values.h"), include_str!("fu
 
 // An item is a key.
 kernels! {
-    NARROW_INTEGERS: flash 160, stack 4, once 132, each 76;
-    NARROW_FLOATS: flash 230, stack 4, once 132, each 104;
+    NARROW_INTEGERS: flash 174, stack 4, once 102, each 77;
+    NARROW_FLOATS: flash 250, stack 4, once 99, each 105;
     /// Saturation at a limit above 255.
-    WIDE_LIMIT: flash 4, stack 0, once 0, each 1;
-    EXACT: flash 212, stack 0, once 12, each 91;
-    SCALED: flash 0, stack 0, once 152, each 100;
+    WIDE_LIMIT: flash 0, stack 0, once 0, each 1;
+    EXACT: flash 214, stack 0, once 0, each 78;
+    SCALED: flash 0, stack 0, once 0, each 119;
     /// What scaled keys take more if the input is integers.
-    SCALED_INTEGERS: flash 96, stack 0, once 0, each 0;
+    SCALED_INTEGERS: flash 0, stack 0, once 0, each 0;
     /// An item is one comparison with a value that means "missing".
-    RESERVED: flash 84, stack 0, once 0, each 17;
+    RESERVED: flash 92, stack 0, once 0, each 17;
     /// Counts and offsets that no longer fit into a Thumb instruction.
-    LARGE: flash 18, stack 0, once 0, each 0;
+    LARGE: flash 12, stack 0, once 0, each 0;
 }
 
 /// The keys of one of a model's scorers.

@@ -14,15 +14,15 @@ pub use decoded::{Frequencies, VoteCounts, WeightedLeaves};
 
 kernels! {
     /// An item is a tree.
-    WEIGHTED_TREES: flash 0, stack 0, once 181, each 25;
+    WEIGHTED_TREES: flash 73, stack 256, once 51, each 27;
     /// An item is a tree.
-    ROW_TREES: flash 0, stack 0, once 0, each 56;
+    ROW_TREES: flash 0, stack 0, once 0, each 61;
     /// An item is a number in a leaf's row.
-    INTEGER_ROWS: flash 56, stack 0, once 196, each 18;
+    INTEGER_ROWS: flash 120, stack 256, once 65, each 23;
     /// An item is a number in a leaf's row.
-    FLOAT_ROWS: flash 139, stack 4, once 224, each 28;
+    FLOAT_ROWS: flash 191, stack 296, once 92, each 30;
     /// An item is a score, where there are several.
-    BIASES: flash 0, stack 0, once 27, each 33;
+    BIASES: flash 15, stack 0, once 29, each 12;
 }
 
 /// Trees whose leaves are added to the scores.

@@ -16,14 +16,14 @@ use merge::MergedTrees;
 
 kernels! {
     /// An item is a class, whose counter a Rust export clears all the same.
-    ONE_TREE: flash 0, stack 0, once 39, each 6;
+    ONE_TREE: flash 0, stack 116, once 18, each 1;
     /// An item is a tree.
-    TREES: flash 0, stack 0, once 0, each 20;
+    TREES: flash 0, stack 0, once 0, each 26;
     /// An item is a class, whose counter is cleared and at last compared.
-    COUNTERS: flash 80, stack 0, once 35, each 23;
+    COUNTERS: flash 93, stack 116, once 0, each 18;
     /// A vote on keys, for which the firmware has another function than for one on the row.
-    ON_KEYS: flash 8, stack 64, once 0, each 0;
-    QUORUM: flash 24, stack 0, once 91, each 0;
+    ON_KEYS: flash 0, stack 72, once 0, each 0;
+    QUORUM: flash 26, stack 0, once 0, each 0;
 }
 
 /// See `EncodedHead::Vote`.

@@ -8,69 +8,69 @@ use crate::stage::kernel::{Usage, kernels};
 // Collecting the samples.
 kernels! {
     /// An item is a sample.
-    PUSHES: flash 154, stack 316, once 76, each 44;
+    PUSHES: flash 141, stack 156, once 0, each 46;
     /// An item is a sample of three `i16`, for which the firmware has a shorter way.
-    THREE_AXES: flash 0, stack 0, once 2, each 26;
+    THREE_AXES: flash 118, stack 0, once 0, each 29;
     /// An item is a value that is stored, as in the next two.
-    UNSCALED: flash 33, stack 0, once 256, each 26;
-    SCALED_INTEGERS: flash 122, stack 16, once 0, each 102;
-    SCALED_FLOATS: flash 196, stack 16, once 0, each 117;
+    UNSCALED: flash 140, stack 8, once 36, each 21;
+    SCALED_INTEGERS: flash 256, stack 64, once 18, each 81;
+    SCALED_FLOATS: flash 339, stack 64, once 0, each 106;
     /// An item is one comparison with a value that means "missing".
-    RESERVED: flash 97, stack 0, once 0, each 14;
+    RESERVED: flash 85, stack 0, once 0, each 20;
 }
 
 // Computing the features. An item is a record, or a sample that a record goes through.
 kernels! {
-    RECORDS: flash 63, stack 0, once 0, each 0;
-    MAGNITUDE: flash 509, stack 0, once 0, each 54;
-    MAGNITUDE_SAMPLES: flash 0, stack 0, once 0, each 98;
-    LEVEL: flash 627, stack 0, once 0, each 226;
+    RECORDS: flash 0, stack 72, once 0, each 0;
+    MAGNITUDE: flash 468, stack 0, once 256, each 0;
+    MAGNITUDE_SAMPLES: flash 0, stack 0, once 31, each 98;
+    LEVEL: flash 602, stack 40, once 0, each 219;
     LEVEL_SAMPLES: flash 0, stack 0, once 0, each 18;
-    SPREAD: flash 557, stack 0, once 101, each 457;
+    SPREAD: flash 541, stack 0, once 0, each 547;
     SPREAD_SAMPLES: flash 0, stack 0, once 0, each 16;
-    CORRELATION: flash 394, stack 0, once 0, each 544;
+    CORRELATION: flash 405, stack 0, once 0, each 525;
     CORRELATION_SAMPLES: flash 0, stack 0, once 0, each 16;
-    BAND: flash 271, stack 0, once 35, each 150;
+    BAND: flash 284, stack 0, once 0, each 196;
     BAND_SAMPLES: flash 0, stack 0, once 0, each 7;
     /// An item is a block of a band's samples.
-    BAND_BLOCKS: flash 0, stack 0, once 0, each 36;
-    SHAPE: flash 943, stack 160, once 57, each 1064;
+    BAND_BLOCKS: flash 0, stack 0, once 0, each 34;
+    SHAPE: flash 828, stack 144, once 196, each 829;
     /// An item is a position of a shape.
-    SHAPE_POSITIONS: flash 0, stack 0, once 0, each 43;
+    SHAPE_POSITIONS: flash 0, stack 0, once 0, each 55;
 }
 
 // The frames of a spectrum.
 kernels! {
     /// An item is a value that is stored, as in the next three.
-    SPECTRUM: flash 0, stack 0, once 0, each 202;
-    SPECTRUM_SCALED: flash 109, stack 0, once 0, each 60;
-    SPECTRUM_FLOATS: flash 93, stack 0, once 0, each 0;
-    SPECTRUM_SUMS: flash 44, stack 0, once 0, each 0;
+    SPECTRUM: flash 0, stack 0, once 0, each 208;
+    SPECTRUM_SCALED: flash 175, stack 0, once 0, each 66;
+    SPECTRUM_FLOATS: flash 28, stack 0, once 0, each 0;
+    SPECTRUM_SUMS: flash 19, stack 0, once 0, each 0;
     /// An item is a sample of a microphone, for which the firmware has a shorter way.
-    MONO: flash 0, stack 40, once 256, each 70;
-    MONO_SCALED: flash 109, stack 0, once 0, each 70;
+    MONO: flash 15, stack 48, once 0, each 108;
+    MONO_SCALED: flash 76, stack 0, once 0, each 34;
     /// An item is a frame of one axis.
-    FRAME: flash 2380, stack 128, once 0, each 700;
+    FRAME: flash 2552, stack 160, once 0, each 75;
     /// An item is a point of a frame.
-    FRAME_POINTS: flash 0, stack 0, once 0, each 89;
+    FRAME_POINTS: flash 0, stack 0, once 0, each 170;
     /// An item is a butterfly after the first stage of the FFT.
-    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 57;
+    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 0;
     /// An item is a band of a frame.
-    FRAME_BANDS: flash 0, stack 0, once 0, each 127;
+    FRAME_BANDS: flash 0, stack 0, once 0, each 51;
 }
 
 // The summaries of a spectrum.
 kernels! {
     /// An item is a frame that a record weighs.
-    WEIGHTS: flash 0, stack 0, once 0, each 22;
+    WEIGHTS: flash 0, stack 0, once 0, each 141;
     /// An item is a place that is filled, as in the next three.
-    MEANS: flash 302, stack 0, once 0, each 138;
-    PROFILES: flash 171, stack 40, once 0, each 0;
-    PARTS: flash 166, stack 72, once 95, each 71;
-    DYNAMICS: flash 435, stack 0, once 0, each 46;
+    MEANS: flash 193, stack 0, once 0, each 57;
+    PROFILES: flash 186, stack 40, once 0, each 140;
+    PARTS: flash 192, stack 72, once 256, each 0;
+    DYNAMICS: flash 416, stack 0, once 256, each 0;
     /// An item is a band of a frame, as in the next.
-    MEANS_BYTES: flash 0, stack 0, once 0, each 48;
-    DYNAMICS_BYTES: flash 0, stack 0, once 0, each 53;
+    MEANS_BYTES: flash 0, stack 0, once 0, each 32;
+    DYNAMICS_BYTES: flash 0, stack 0, once 256, each 55;
 }
 
 /// Counts the pushes of a whole window, or of a hop if that is longer, and then its features.
