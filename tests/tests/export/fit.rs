@@ -234,7 +234,10 @@ fn samples() -> [Vec<Case>; 5] {
     floats.iter_mut().for_each(|case| case.rows.retain(|row| row.iter().all(is_ordinary)));
     let integers = covering(cases().filter(|case| !uses_floats(case)), 0, 26);
     let centres = centres::slow_cases(0).take(64).collect();
-    [integers, floats, windows::cases(1, 96), centres, covering(cases(), 1, 4)]
+    // Only a window of a few samples shows what a prediction costs whatever its length.
+    let mut windows = windows::cases(1, 96);
+    windows.extend(crate::events::cases().into_iter().take(1));
+    [integers, floats, windows, centres, covering(cases(), 1, 4)]
 }
 
 /// The measured models with shapes or a spectrum.

@@ -8,7 +8,7 @@ use crate::stage::kernel::{Usage, kernels};
 // Collecting the samples.
 kernels! {
     /// An item is a sample.
-    PUSHES: flash 141, stack 156, once 0, each 46;
+    PUSHES: flash 141, stack 156, once 256, each 46;
     /// An item is a sample of three `i16`, for which the firmware has a shorter way.
     THREE_AXES: flash 118, stack 0, once 0, each 29;
     /// An item is a value that is stored, as in the next two.
