@@ -56,7 +56,7 @@ fn a_circle_is_told_from_its_reverse_by_the_same_bytes_on_any_number_of_threads(
     assert!(folder.ok("inspect m.arb").contains("@0ms"));
 
     // No shape is selected for an out-of-bag score, since it would have seen every label.
-    folder.fit("train.csv --recording recording --window 32 --hop 32 --trees 20 --validate oob");
+    folder.train("train.csv --recording recording --window 32 --hop 32 --trees 20 --validate oob");
     assert!(!folder.ok("inspect m.arb").contains("shapes"));
 }
 
