@@ -14,7 +14,7 @@ use serde::Deserialize;
 #[cfg(feature = "alloc")]
 use crate::error::SpecError;
 use crate::error::{LoadError, ensure, load_error, require};
-use crate::schema::{EventRule, Guard, Optional, Parts};
+use crate::schema::{Confidence, EventRule, Guard, Optional, Parts};
 
 /// The first four bytes of a model.
 pub const MAGIC: [u8; 4] = *b"ARBU";
@@ -109,8 +109,11 @@ pub(crate) fn decode(payload: &[u8]) -> Result<Parts<'_>, LoadError> {
 /// Takes the parts from the start of `rest`, and then each optional stage that follows them.
 fn parts<'a>(rest: &mut &'a [u8]) -> postcard::Result<Parts<'a>> {
     let mut parts: Parts<'a> = take(rest)?;
-    parts.optional =
-        Optional { guard: stage(Guard::NUMBER, rest)?, events: stage(EventRule::NUMBER, rest)? };
+    parts.optional = Optional {
+        guard: stage(Guard::NUMBER, rest)?,
+        events: stage(EventRule::NUMBER, rest)?,
+        confidence: stage(Confidence::NUMBER, rest)?,
+    };
     Ok(parts)
 }
 

@@ -57,7 +57,7 @@ impl Model<'_> {
         scratch: &mut [i32],
         found: Found<'_>,
     ) -> Result<Prediction, CallError> {
-        let Parts { scorer, output, .. } = self.parts();
+        let Parts { scorer, output, optional, .. } = self.parts();
         // SAFETY: the scorer is this model's, and the caller vouches for the leaves.
         let call = unsafe { self.call(scorer, row, scratch, found) }?;
         Ok(match &scorer.head {
@@ -74,7 +74,9 @@ impl Model<'_> {
             | EncodedHead::Sum { .. }
             | EncodedHead::Dot { .. }
             | EncodedHead::Layers(_)
-            | EncodedHead::Centres(_) => scorer.scores(call.scores()).answer(output),
+            | EncodedHead::Centres(_) => {
+                scorer.scores(call.scores()).answer(output, &optional.confidence)
+            }
         })
     }
 

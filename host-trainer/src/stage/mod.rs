@@ -12,6 +12,7 @@
 pub mod answer;
 pub mod arithmetic;
 pub mod centres;
+mod confidence;
 mod dot;
 pub mod event;
 mod forest;
@@ -89,13 +90,17 @@ pub fn of_scorer<'a>(parts: &'a Parts<'a>, scorer: &'a Scorer<'a>) -> [Box<dyn S
 /// The optional stages that a model has, each with the name of its field in `Optional`. In a Rust
 /// export, its template defines a constant with that name in capitals.
 pub fn optional<'a>(parts: &'a Parts<'a>) -> Vec<(&'static str, Box<dyn Stage + 'a>)> {
-    let Optional { guard, events } = &parts.optional;
+    let Optional { guard, events, confidence } = &parts.optional;
     let mut stages: Vec<(_, Box<dyn Stage>)> = Vec::new();
     if let Some(guard) = guard {
         stages.push(("guard", Box::new(centres::GuardStage { parts, guard })));
     }
     if let Some(rule) = events {
         stages.push(("events", Box::new(*rule)));
+    }
+    if let Some(test) = *confidence {
+        let scores = parts.scorer.outputs.into();
+        stages.push(("confidence", Box::new(confidence::ConfidenceStage(test, scores))));
     }
     stages
 }

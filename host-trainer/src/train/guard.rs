@@ -123,8 +123,7 @@ impl<'a> Guarding<'a> {
         let parts = self.parts(&size, folds)?;
         let mut refused = vec![false; self.data.rows()];
         for (at, fold) in folds.iter().enumerate() {
-            let fits =
-                parts.iter().filter_map(|part| Some((part.of_folds[at].clone()?, part.threshold)));
+            let fits = parts.iter().filter_map(|part| part.of_folds[at].clone());
             let Some((clusters, threshold)) = joined(fits.collect()) else { continue };
             let scores = distances(self.data, &clusters, &fold.held_out)?;
             fold.held_out
@@ -203,8 +202,9 @@ pub fn with_all_features(selected: &Dataset, options: &TrainOptions) -> Result<O
 /// more often than the others.
 struct Part {
     clusters: Clusters,
-    /// The clusters that each fold learned, if it has rows of the class.
-    of_folds: Vec<Option<Clusters>>,
+    /// The clusters that each fold learned, if it has rows of the class, and the threshold that the
+    /// other folds choose. One that the fold's own rows had a say in would flatter its score.
+    of_folds: Vec<Option<(Clusters, i32)>>,
     threshold: i32,
 }
 
@@ -217,9 +217,9 @@ impl Part {
         for fold in folds {
             let learn = own(&fold.learn);
             let clusters = (!learn.is_empty()).then(|| fit(clustering, &learn));
-            if let Some(clusters) = &clusters {
-                held_out.push(distances(clustering.data, clusters, &own(&fold.held_out))?);
-            }
+            let found =
+                clusters.as_ref().map(|it| distances(clustering.data, it, &own(&fold.held_out)));
+            held_out.push(found.transpose()?.unwrap_or_default());
             of_folds.push(clusters);
         }
         let clusters = fit(clustering, rows);
@@ -229,16 +229,23 @@ impl Part {
         let freedom = clustering.dimensions.len() as f64;
         let margin = (4.0 * (2.0 * freedom).sqrt() + 8.0) * f64::from(Centres::UNIT);
         let plain = exceeded_at(0.5, &fitted).map(|median| median.saturating_add(margin as i32));
-        let threshold = plain.max(usual_threshold(&held_out)).max(exceeded_at(REFUSED, &fitted));
-        Ok(Self { clusters, of_folds, threshold: threshold.unwrap_or(0) })
+        let least = plain.max(exceeded_at(REFUSED, &fitted));
+        let threshold = |left_out: Option<usize>| {
+            let others = held_out.iter().enumerate().filter(|&(at, _)| Some(at) != left_out);
+            let others = others.map(|(_, fold)| &fold[..]).filter(|fold| !fold.is_empty());
+            least.max(usual_threshold(&Vec::from_iter(others))).unwrap_or(0)
+        };
+        let of_folds = of_folds.into_iter().enumerate();
+        let of_folds = of_folds.map(|(at, it)| Some((it?, threshold(Some(at))))).collect();
+        Ok(Self { clusters, of_folds, threshold: threshold(None) })
     }
 }
 
 /// The threshold of the median fold, from the held-out distances in each of `folds`.
-fn usual_threshold(folds: &[Vec<i32>]) -> Option<i32> {
+fn usual_threshold(folds: &[&[i32]]) -> Option<i32> {
     let all = folds.concat();
     let pooled = exceeded_at(REFUSED, &all)?;
-    let own = |fold: &Vec<i32>| {
+    let own = |fold: &&[i32]| {
         let shows_rate = REFUSED * fold.len() as f64 >= 1.0;
         exceeded_at(REFUSED, fold).filter(|_| shows_rate).unwrap_or(pooled)
     };

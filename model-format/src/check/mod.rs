@@ -13,7 +13,7 @@ mod window;
 
 use crate::error::{LoadError, ensure, load_error, require, try_const};
 use crate::record::MAX_COLUMNS;
-use crate::schema::{EncodedHead, EncodedOutput, Number, Parts, Scorer};
+use crate::schema::{Confidence, EncodedHead, EncodedOutput, Number, Parts, Scorer};
 
 pub(crate) const fn parts(parts: &Parts<'_>) -> Result<(), LoadError> {
     ensure!(Keys, parts.columns as usize, in 1, MAX_COLUMNS, "{} to {} columns");
@@ -45,6 +45,19 @@ const fn optional(parts: &Parts<'_>) -> Result<(), LoadError> {
         ensure!(Output, rule.background, < classes, "a background below {}");
         ensure!(Output, rule.start, >= 1, "at least {} window to start an event");
         ensure!(Output, rule.end, >= 1, "at least {} window to end an event");
+    }
+    if let Some(confidence) = &parts.optional.confidence {
+        let (head, output) = (&parts.scorer.head, parts.output);
+        require!(
+            matches!(head.number(), Number::Integer)
+                && !matches!(head, EncodedHead::Vote { .. })
+                && matches!(output, EncodedOutput::Class { min_confidence, .. } if min_confidence.to_bits() != 0),
+            Output,
+            "expected integer scores and a minimum confidence for its test, found a model without"
+        );
+        if let Confidence::Softmax { shift, .. } = *confidence {
+            ensure!(Output, shift, < 32, "a shift below {} for the confidence");
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! From scores to a class, a regression value or probabilities.
 
 use super::number::{canonical, float, word};
-use crate::schema::{EncodedOutput, Number, Probability};
+use crate::schema::{Confidence, EncodedOutput, Number, Probability};
 
 /// What a model answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,9 +69,9 @@ pub(crate) fn highest(number: Number, scores: &[i32]) -> usize {
 }
 
 impl Scores<'_> {
-    /// The class or value that the scores stand for.
+    /// The class or value that the scores stand for, in a model with this `output` and `confidence`.
     #[inline(always)]
-    pub fn answer(&self, output: &EncodedOutput) -> Prediction {
+    pub fn answer(&self, output: &EncodedOutput, confidence: &Option<Confidence>) -> Prediction {
         let (classes, probability, cut, min_confidence) = match *output {
             EncodedOutput::Class { classes, probability, cut, min_confidence } => {
                 (classes, probability, cut, min_confidence)
@@ -86,13 +86,24 @@ impl Scores<'_> {
             [score] if classes == 2 => (self.number.rank(score) >= self.number.rank(cut)).into(),
             _ => highest(self.number, self.words),
         };
-        if word(min_confidence) != 0 {
-            let distribution = Distribution::new(self, classes.into(), probability);
-            if Number::Float.rank(word(distribution.probability(class))) < word(min_confidence) {
-                return Prediction::Unknown;
+        let is_sure = match confidence {
+            _ if word(min_confidence) == 0 => true,
+            Some(confidence) => confidence.allows(self.words, self.of_class(class)),
+            None => {
+                let distribution = Distribution::new(self, classes.into(), probability);
+                Number::Float.rank(word(distribution.probability(class))) >= word(min_confidence)
             }
+        };
+        if is_sure { Prediction::Class(class as u16) } else { Prediction::Unknown }
+    }
+
+    /// The score of a class, which two may share.
+    #[inline(always)]
+    fn of_class(&self, class: usize) -> i32 {
+        match *self.words {
+            [shared] => shared,
+            _ => self.words.get(class).copied().unwrap_or(0),
         }
-        Prediction::Class(class as u16)
     }
 
     /// Gives each class its probability.
@@ -171,8 +182,7 @@ impl<'a> Distribution<'a> {
 
     #[inline(always)]
     fn probability(&self, class: usize) -> f32 {
-        let index = if self.shared { 0 } else { class };
-        let score = self.scores.words.get(index).copied().unwrap_or(0);
+        let score = self.scores.of_class(class);
         canonical(match (self.kind, self.shared) {
             (Probability::Shares, true) if class == 0 => 1.0 - self.real(score),
             (Probability::Shares, _) => self.real(score),

@@ -11,6 +11,7 @@
 
 pub(crate) mod answer;
 pub mod centres;
+mod confidence;
 pub(crate) mod dot;
 pub mod keys;
 #[allow(unsafe_code)]

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use self::centres::Centres;
 pub use self::forest::{Forest, Node, Width};
 pub use self::layers::Layers;
-pub use self::optional::{EventRule, Guard, Optional};
+pub use self::optional::{Confidence, EventRule, Guard, Optional};
 use self::window::Window;
 pub use crate::input::InputType;
 use crate::record::{FLOAT_PRODUCT_BYTES, NarrowKey, Product, ScaledKey};
@@ -175,7 +175,8 @@ pub enum EncodedOutput {
         /// the scores' type: an `i32`, or an `f32`'s bits.
         cut: i32,
         /// With a lower probability for the winner, the answer is "unknown". 0 never is.
-        /// A vote ignores this: the writer has worked it into the quorum or the leaves.
+        /// A vote ignores this, and so does a model with a [`Confidence`]: the writer has worked it
+        /// into the quorum, the leaves or that stage.
         min_confidence: f32,
     },
     /// The one score is a regression value.

@@ -15,11 +15,13 @@ pub struct Optional<'a> {
     pub guard: Option<Guard<'a>>,
     /// Turns the answers for a stream's windows into events.
     pub events: Option<EventRule>,
+    /// Applies the minimum confidence to integer scores, without computing a probability.
+    pub confidence: Option<Confidence>,
 }
 
 impl Optional<'_> {
     /// No stage at all.
-    pub const NONE: Self = Self { guard: None, events: None };
+    pub const NONE: Self = Self { guard: None, events: None, confidence: None };
 }
 
 impl Serialize for Optional<'_> {
@@ -31,6 +33,9 @@ impl Serialize for Optional<'_> {
         }
         if let Some(events) = &self.events {
             stages.serialize_element(&(EventRule::NUMBER, events))?;
+        }
+        if let Some(confidence) = &self.confidence {
+            stages.serialize_element(&(Confidence::NUMBER, confidence))?;
         }
         stages.end()
     }
@@ -68,4 +73,38 @@ pub struct EventRule {
 impl EventRule {
     /// Its number among the optional stages.
     pub(crate) const NUMBER: u8 = 1;
+}
+
+/// When integer scores are too close for an answer. The writer works it out from the minimum
+/// confidence, so that a model links no floating-point code for that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Confidence {
+    /// The answer is "unknown" if the highest score is in this range, both ends included.
+    Range {
+        /// The least score without an answer.
+        first: i32,
+        /// The greatest.
+        last: i32,
+    },
+    /// The answer is "unknown" if the weights of a softmax add up to more than `most`. The highest
+    /// score has a weight of [`Confidence::UNIT`], which halves as a score falls behind.
+    Softmax {
+        /// A score counts as at most this far behind.
+        far: u32,
+        /// That difference is divided by this power of two.
+        shift: u8,
+        /// Times this, it is the number of halvings, with [`Confidence::FRACTION_BITS`].
+        rate: u32,
+        /// The greatest sum of weights that still has an answer.
+        most: u32,
+    },
+}
+
+impl Confidence {
+    /// Its number among the optional stages.
+    pub(crate) const NUMBER: u8 = 2;
+    /// The weight of the highest score, before it is rounded up by one like every other.
+    pub const UNIT: u32 = 1 << 24;
+    /// The bits after the point in a number of halvings.
+    pub const FRACTION_BITS: u32 = 27;
 }

@@ -6,7 +6,8 @@ use crate::error::SpecError;
 use crate::model::Model;
 use crate::record::{NarrowKey, write_missing};
 use crate::schema::{
-    EncodedHead, EncodedOutput, EventRule, InputType, Number, Optional, Parts, Probability, Scorer,
+    Confidence, EncodedHead, EncodedOutput, EventRule, InputType, Number, Optional, Parts,
+    Probability, Scorer,
 };
 use crate::spec::{Output, Spec};
 use crate::window::Tables;
@@ -43,7 +44,7 @@ impl Spec {
         let tables = tables.transpose()?;
         let window = tables.as_ref().map(Tables::window);
         let (input, columns, output) = (self.input, self.columns, self.encoded_output(&scorer));
-        let optional = Optional::NONE;
+        let optional = Optional { confidence: Confidence::of(&scorer, &output), ..Optional::NONE };
         let parts =
             Parts { input, columns, missing, window, scorer, output, frequencies, optional };
         Model::new(parts).map_err(SpecError::Refused)?;

@@ -1,6 +1,7 @@
 //! From a [`Spec`] to bytes, without changing a single answer.
 
 mod centres;
+mod confidence;
 mod envelope;
 mod forest;
 mod keys;

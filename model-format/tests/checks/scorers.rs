@@ -2,7 +2,7 @@
 
 use arbusto_model::schema::Width::{Four, One, Two};
 use arbusto_model::schema::{
-    EncodedHead, EncodedOutput, Forest, Keys, Number, Optional, Parts, Scorer, Weight,
+    Confidence, EncodedHead, EncodedOutput, Forest, Keys, Number, Optional, Parts, Scorer, Weight,
 };
 use arbusto_model::{InputType, Probability};
 
@@ -19,6 +19,10 @@ const TWO_WORDS: &[u8] = &[0; 8];
 
 const fn classes(classes: u16, min_confidence: f32) -> EncodedOutput {
     EncodedOutput::Class { classes, probability: Probability::Shares, cut: 0, min_confidence }
+}
+
+const fn softmax(shift: u8) -> Confidence {
+    Confidence::Softmax { far: 9, shift, rate: 9, most: 9 }
 }
 
 const fn vote(forest: Forest<'_>) -> EncodedHead<'_> {
@@ -211,6 +215,16 @@ pub fn outputs() -> Vec<Case> {
         ),
         (with(classes(2, 1.5)), "expected a confidence from 0 to 1, found 1.5"),
         (with(classes(2, -0.5)), "expected a confidence from 0 to 1, found -0.5"),
+        (
+            changed(VOTE, |it| it.optional.confidence = Some(softmax(0))),
+            "expected integer scores and a minimum confidence for its test, found a model without",
+        ),
+        (
+            changed(Parts { scorer: SUM, output: classes(2, 0.5), ..VOTE }, |it| {
+                it.optional.confidence = Some(softmax(32))
+            }),
+            "expected a shift below 32 for the confidence, found 32",
+        ),
         (with(classes(1, 0.0)), "expected scores for 1 classes, found 2"),
         (
             changed(one_leaf, |it| it.output = classes(2, 0.0)),

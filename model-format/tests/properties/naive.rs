@@ -186,7 +186,8 @@ pub fn answer(spec: &Spec, row: &[f32]) -> (Option<Prediction>, Vec<f64>) {
         _ if min_confidence == 0.0 || margin == 0.0 && probability == Probability::Shares => {
             Some(Prediction::Class(class as u16))
         }
-        1e-5.. => Some(Prediction::Class(class as u16)),
+        // The test in integers may refuse a probability that is just above the minimum.
+        1e-3.. => Some(Prediction::Class(class as u16)),
         ..-1e-5 => Some(Prediction::Unknown),
         _ => None,
     };

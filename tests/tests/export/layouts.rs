@@ -5,8 +5,8 @@ use arbusto::ModelFile;
 use arbusto_model::about::{About, ColumnInfo};
 use arbusto_model::record::{KeyKind, NarrowKey, ScaledKey};
 use arbusto_model::schema::{
-    EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Optional, Parts, Scorer, Weight,
-    Width,
+    Confidence, EncodedHead, EncodedOutput, Forest, Keys, Layers, Number, Optional, Parts, Scorer,
+    Weight, Width,
 };
 use arbusto_model::{InputType, Model, Probability};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -235,7 +235,10 @@ impl Layouts {
         };
         let output =
             if outputs == 1 && self.rng.random_ratio(1, 3) { EncodedOutput::Value } else { class };
-        let (window, optional) = (None, Optional::NONE);
+        // A file of version 1 has a minimum confidence without this stage.
+        let confidence = Confidence::of(&scorer, &output);
+        let confidence = confidence.filter(|_| self.rng.random_ratio(2, 3));
+        let (window, optional) = (None, Optional { confidence, ..Optional::NONE });
         let parts =
             Parts { input, columns, missing, window, scorer, output, frequencies, optional };
         Model::new(parts).ok().map(|_| parts.to_bytes().unwrap())

@@ -89,6 +89,10 @@ static inline void $_probabilities(const $_feature_t *x, float *probabilities) {
     $_some_probabilities(scores, 0, $$_CLASSES, probabilities);
 }
 
+{% if integer_confidence %}
+static inline int $_is_confident(const $_score_t *scores, int32_t top);
+
+{% endif %}
 static inline int32_t {{ "$_classify" if guarded else "$_predict" }}(const $_feature_t *x) {
 {% if elected %}
     const int32_t best = $_elect(x);
@@ -98,7 +102,7 @@ static inline int32_t {{ "$_classify" if guarded else "$_predict" }}(const $_fea
 {% else %}
     $_score_t scores[$$_SCORES];
     int32_t best;
-{% if min_confidence %}
+{% if min_confidence and not integer_confidence %}
     float confidence;
 {% endif %}
     $_score(x, scores);
@@ -107,7 +111,9 @@ static inline int32_t {{ "$_classify" if guarded else "$_predict" }}(const $_fea
 {% else %}
     best = $_highest(scores);
 {% endif %}
-{% if min_confidence %}
+{% if integer_confidence %}
+    if (!$_is_confident(scores, scores[{{ "best" if outputs > 1 else 0 }}])) return -1;
+{% elif min_confidence %}
     $_some_probabilities(scores, best, best + 1, &confidence);
     if ($_rank(confidence) < $_rank({{ min_confidence }}f)) return -1;
 {% endif %}

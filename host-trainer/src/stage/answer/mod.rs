@@ -56,7 +56,9 @@ impl Stage for AnswerStage<'_> {
                     Number::Integer => usage.add(HIGHEST_INTEGER, outputs),
                     Number::Float => usage.add(HIGHEST_FLOAT, outputs),
                 }
-                if let Some(formula) = Formula::of(self.0).filter(|_| min_confidence > 0.0) {
+                let needs_probability =
+                    min_confidence > 0.0 && self.0.optional.confidence.is_none();
+                if let Some(formula) = Formula::of(self.0).filter(|_| needs_probability) {
                     formula.count_confidence(scorer, usage);
                 }
             }
@@ -79,6 +81,7 @@ impl Stage for AnswerStage<'_> {
                     probability => format!("{probability:?}"),
                     cut => cut as u32,
                     min_confidence => (min_confidence > 0.0).then(|| format!("{min_confidence:?}")),
+                    integer_confidence => self.0.optional.confidence.is_some(),
                     elected => self.is_elected(),
                     unknown_leaf => self.0.scorer.outputs > classes,
                     quorum => matches!(self.0.scorer.head, EncodedHead::Vote { quorum: 1.., .. }),
