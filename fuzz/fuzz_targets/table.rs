@@ -3,7 +3,7 @@
 
 use arbusto::model::spec::{Head, Output, Spec, Sum, Tree};
 use arbusto::model::{Goal, Probability};
-use arbusto::table::{self, Labels, Rows, Task};
+use arbusto::table::{self, Labels, Rows, Supervised};
 use arbusto::{ModelFile, Silent};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -21,11 +21,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let trees = vec![Tree::leaf(0)];
     let (head, output) = match data.task() {
-        Task::Regress => {
+        Supervised::Regress => {
             let (values, bias) = (vec![0.0], vec![0.0]);
             (Head::FloatSum(Sum { trees, width: 1, values, bias, divisor: 1.0 }), Output::Value)
         }
-        Task::Classify | Task::Anomaly => {
+        Supervised::Classify => {
             let (classes, probability) = (data.classes().len() as u16, Probability::Shares);
             (
                 Head::Vote { trees },

@@ -149,12 +149,12 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         let rows = file.row_noun();
         grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
-    // The accuracy of a detector depends on how many anomalies there happened to be.
-    if let Some(validation) = about.validation.as_ref().filter(|_| about.normal.is_none()) {
-        grid.fact(
-            score::name(about),
-            format_args!("{} ({})", four_decimals(validation.score), validation.method),
-        );
+    if let Some(found) = &about.validation {
+        let (name, score) = match Task::of(about) {
+            Task::Anomaly => ("false alarm rate", 1.0 - found.score),
+            Task::Classify | Task::Regress => (score::name(about), found.score),
+        };
+        grid.fact(name, format_args!("{} ({})", four_decimals(score), found.method));
     }
     if let Some(&(_, loss)) = about.findings.out_of_bag_curve.last() {
         let text = match Task::of(about) {

@@ -10,7 +10,7 @@ use arbusto_model::about::{About, ColumnInfo, Provenance};
 use arbusto_model::window::Plan;
 
 pub use self::batch::{Batch, Position};
-pub use self::target::{Target, Task, Truth};
+pub use self::target::{Supervised, Target, Task, Truth};
 pub use crate::signal::Signal;
 use crate::text::{did_you_mean, listed, quoted, row_noun};
 pub use crate::timing::{SampleRate, Timing};
@@ -98,10 +98,10 @@ impl Dataset {
     }
 
     /// The kind of answer that its labels are: classes or a quantity.
-    pub fn task(&self) -> Task {
+    pub fn task(&self) -> Supervised {
         match self.target {
-            Target::Classes { .. } => Task::Classify,
-            Target::Values(_) => Task::Regress,
+            Target::Classes { .. } => Supervised::Classify,
+            Target::Values(_) => Supervised::Regress,
         }
     }
 

@@ -26,6 +26,15 @@ impl Task {
     }
 }
 
+/// The tasks that learn from labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supervised {
+    /// The label is one of several classes.
+    Classify,
+    /// The label is a quantity.
+    Regress,
+}
+
 /// The label of each row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {

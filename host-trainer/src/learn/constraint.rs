@@ -5,7 +5,7 @@ use arbusto_model::{Goal, Model, Probability};
 
 use super::{Budget, Decision, Fit};
 use crate::cost::Cost;
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::error::Result;
 
 /// A budget, with all that is needed to tell whether a model of one data set is within it.
@@ -58,8 +58,10 @@ impl Constraint<'_> {
     pub fn overhead(&self) -> Result<Cost> {
         let trees = vec![Tree::leaf(0)];
         let head = match self.data.task() {
-            Task::Regress => Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 },
-            Task::Classify | Task::Anomaly => Head::Vote { trees },
+            Supervised::Regress => {
+                Head::WeightedVote { trees, bits: 1, bias: vec![0], divisor: 1.0 }
+            }
+            Supervised::Classify => Head::Vote { trees },
         };
         let spec = Spec { window: None, ..self.spec(&Fit::new(head, Probability::Shares)) };
         Ok(self.encoded(&spec, Goal::Flash)?.cost.combine(self.features, u64::saturating_add))

@@ -8,6 +8,7 @@ mod decision;
 mod estimator;
 pub(crate) mod integer;
 pub mod linear;
+mod moments;
 pub(crate) mod network;
 pub mod tree;
 
@@ -20,7 +21,7 @@ pub(crate) use constraint::Constraint;
 pub(crate) use decision::Decision;
 pub(crate) use estimator::{Complexity, Estimator, Fitter};
 
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::progress::Progress;
 
 /// A way to learn, as `--model` names it.
@@ -75,10 +76,10 @@ impl Learner {
     }
 
     /// The linear learner for a task.
-    pub(crate) const fn linear_for(task: Task) -> Self {
+    pub(crate) const fn linear_for(task: Supervised) -> Self {
         match task {
-            Task::Classify | Task::Anomaly => Self::Logistic,
-            Task::Regress => Self::Linear,
+            Supervised::Classify => Self::Logistic,
+            Supervised::Regress => Self::Linear,
         }
     }
 }
@@ -143,10 +144,8 @@ impl Fit {
             (decision.apply(head, probability), decision.min_confidence);
         let classes = data.classes().len() as u16;
         let output = match data.task() {
-            Task::Regress => Output::Value,
-            Task::Classify | Task::Anomaly => {
-                Output::Class { classes, probability, cut, min_confidence }
-            }
+            Supervised::Regress => Output::Value,
+            Supervised::Classify => Output::Class { classes, probability, cut, min_confidence },
         };
         let (input, columns) = (data.input, data.columns.len() as u16);
         let (missing, window) = (data.reserved_values(), data.window.clone());

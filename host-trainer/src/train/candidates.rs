@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arbusto_model::InputType;
 
 use super::options::{TrainOptions, Validate};
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::learn::boost::{self, Boosted};
 use crate::learn::integer::{self, Integer, Terms};
 use crate::learn::linear::{Float, LinearOptions, Polynomial};
@@ -162,15 +162,15 @@ impl<'a> List<'a> {
         }
         let terms = linear_terms(data);
         match data.task() {
-            Task::Classify | Task::Anomaly => {
+            Supervised::Classify => {
                 let weights = terms * (data.classes().len() - 1);
                 let enough_rows = data.rows() >= ROWS_PER_FREE_WEIGHT * weights;
                 if scope == Scope::All && weights <= MOST_FREE_WEIGHTS && enough_rows {
                     self.float(LinearOptions { l2: Some(0.0), ..LinearOptions::default() });
                 }
             }
-            Task::Regress if terms > integer::MOST_TERMS => {}
-            Task::Regress => {
+            Supervised::Regress if terms > integer::MOST_TERMS => {}
+            Supervised::Regress => {
                 let highest = if let Scope::Smooth(degree) = scope { degree } else { u32::MAX };
                 // There are (columns + degree) choose degree products of up to that many columns.
                 let mut products = 1;

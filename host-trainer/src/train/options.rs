@@ -1,6 +1,6 @@
 //! What a user can choose about training, and which choices go together.
 
-use crate::dataset::{Dataset, Target, Task};
+use crate::dataset::{Dataset, Supervised, Target};
 use crate::error::{Error, Result};
 use crate::learn::linear::LinearOptions;
 use crate::learn::network::MOST_CLASSES;
@@ -117,7 +117,7 @@ impl TrainOptions {
         if self.threads.is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
             return refuse(format!("--threads must be from 1 to {MAX_THREADS}"));
         }
-        let implied = self.implied(Task::Classify);
+        let implied = self.implied(Supervised::Classify);
         let learner = implied.map_or(self.model, |(learner, _)| learner);
         let chosen = match implied {
             Some((_, flag)) => flag.to_owned(),
@@ -161,7 +161,7 @@ impl TrainOptions {
     pub(super) fn check_for_detector(&self) -> Result<()> {
         let others = [
             (self.model != Learner::Auto).then_some("--model"),
-            self.implied(Task::Classify).map(|(_, flag)| flag),
+            self.implied(Supervised::Classify).map(|(_, flag)| flag),
             (self.class_weight != ClassWeight::None).then_some("--class-weight"),
             self.min_confidence.map(|_| "--min-confidence"),
             self.threshold.map(|_| "--threshold"),
@@ -186,10 +186,10 @@ impl TrainOptions {
         ];
         let (task, out_of_bag) = (data.task(), self.is_out_of_bag());
         refuse(match for_classes.into_iter().flatten().next() {
-            Some(flag) if task == Task::Regress => {
+            Some(flag) if task == Supervised::Regress => {
                 format!("{flag} is for classes, and {label:?} is a quantity (see --task)")
             }
-            _ if task == Task::Classify && self.model == Learner::Linear => format!(
+            _ if task == Supervised::Classify && self.model == Learner::Linear => format!(
                 "--model linear is for a quantity, and {label:?} holds classes: use --model logistic"
             ),
             _ if matches!(self.model, Learner::Boosted | Learner::Network) && !boost::can_reach(&data.target) => format!(
@@ -216,7 +216,7 @@ impl TrainOptions {
     }
 
     /// With `--model auto`, the learner that another option asks for, and that option.
-    pub(super) fn implied(&self, task: Task) -> Option<(Learner, &'static str)> {
+    pub(super) fn implied(&self, task: Supervised) -> Option<(Learner, &'static str)> {
         let asked = [
             self.linear.first_given().map(|flag| (Learner::linear_for(task), flag)),
             self.tree.trees.map(|_| (Learner::Forest, "--trees")),

@@ -16,7 +16,7 @@ use super::threshold::FalseAlarms;
 use super::trainer::Trainer;
 use super::{caveats, events, sample};
 use crate::cost::Cost;
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::error::{Error, Result};
 use crate::learn::{Decision, Learner};
 use crate::model_file::ModelFile;
@@ -46,8 +46,8 @@ pub fn train(
     let inliers = outliers.inliers(&all);
     // A wild cell can be the very sign of a class, so trees learn from it and all models face it.
     let rows = match data.task() {
-        Task::Classify | Task::Anomaly => &all,
-        Task::Regress => &inliers,
+        Supervised::Classify => &all,
+        Supervised::Regress => &inliers,
     };
     let folding = match options.needs_folds() {
         true => Folding::new(data, rows, options.validate.unwrap_or_default(), options.seed)?,

@@ -9,7 +9,7 @@ use super::held_out::{Answer, answers};
 use super::problem::Problem;
 use super::search::{Found, search};
 use crate::cost::Cost;
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::error::{Error, Result};
 use crate::learn::{Constraint, Decision, Estimator, Fit, Training};
 use crate::progress::{Progress, Silent};
@@ -52,8 +52,8 @@ impl<'a> Trainer<'a> {
             if !options.budget.is_set() || self.constraint(data, decision).allows(&fit)? {
                 let answer = |(&row, &own): (&u32, &Option<f32>)| {
                     let prediction = match data.task() {
-                        Task::Regress => Prediction::Value(own?),
-                        Task::Classify | Task::Anomaly => Prediction::Class(own? as u16),
+                        Supervised::Regress => Prediction::Value(own?),
+                        Supervised::Classify => Prediction::Class(own? as u16),
                     };
                     Some(Answer::plain(data, row, prediction))
                 };

@@ -6,7 +6,7 @@ use super::WindowOptions;
 use super::length::{self, usual_length};
 use super::lots::Source;
 use super::occurrences::Occurrences;
-use super::prepare::{checked_plan, windows};
+use super::prepare::{checked_plan, thinning, windows};
 use super::splice::splice;
 use super::stretches::{Stretches, recordings};
 use crate::dataset::Target;
@@ -15,6 +15,10 @@ use crate::{Dataset, Error, Progress, Result};
 
 /// By default an occurrence passes through this many windows, so that several hold nearly all of it.
 const HOPS_IN_A_WINDOW: u32 = 8;
+
+/// The event rule counts windows, so none can be skipped. This many times the windows that other
+/// models learn from take minutes, and more are refused.
+const MOST_UNTHINNED: u16 = 8;
 
 /// A window that holds more than this share of an occurrence, and too little to have its class, is
 /// not learned from. To teach such windows as background cost a fifth more mistakes on gestures.
@@ -83,6 +87,14 @@ pub fn prepare_events(
     }
     counted.report(progress)?;
     recordings.retain(|rows| rows.len() >= stream.length);
+    let excess = thinning(&plan, &recordings).div_ceil(MOST_UNTHINNED);
+    if excess > 1 {
+        return Err(Error::Options(format!(
+            "--background learns from every window, and these overlap too far for so many samples: \
+             use a --hop of at least {}",
+            plan.hop * excess
+        )));
+    }
 
     let (labels, unsure, timeline) = follow(stream, &recordings, plan.hop);
     let target = Target::Classes { names: samples.classes().to_vec(), labels };

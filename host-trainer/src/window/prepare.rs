@@ -46,7 +46,12 @@ pub fn prepare(
     counted.report(progress)?;
     dropped_by_class(samples, &short, &long).iter().for_each(|note| progress.note(note));
     check_classes(samples.classes().len(), &absent, progress)?;
-    let hop = plan.hop * thinning(&plan, &long, progress);
+    let step = thinning(&plan, &long);
+    if step > 1 {
+        progress
+            .note(&format!("The windows overlap so far that training takes one window in {step}."));
+    }
+    let hop = plan.hop * step;
     let windows = windows(samples, Plan { hop, ..plan.clone() }, &long)?;
     let windows = Dataset { window: Some(plan), ..windows };
     windows.check_classes()?;
@@ -55,16 +60,11 @@ pub fn prepare(
 
 /// Of how many windows in a row training takes one. Those between are nearly the same, and would
 /// only cost time.
-fn thinning(plan: &Plan, stretches: &[Range<usize>], progress: &dyn Progress) -> u16 {
+pub(super) fn thinning(plan: &Plan, stretches: &[Range<usize>]) -> u16 {
     let (length, hop) = (usize::from(plan.length), usize::from(plan.hop));
     let windows: usize = stretches.iter().map(|it| it.len().saturating_sub(length) / hop).sum();
     let step = (windows * length * plan.axes.len()).div_ceil(MOST_WINDOWED_SAMPLES);
-    let step = step.min(length / (FEWEST_HOPS * hop)).max(1);
-    if step > 1 {
-        progress
-            .note(&format!("The windows overlap so far that training takes one window in {step}."));
-    }
-    step as u16
+    step.min(length / (FEWEST_HOPS * hop)).max(1) as u16
 }
 
 /// The plan for windows of `length` samples, if the samples and the options allow one.

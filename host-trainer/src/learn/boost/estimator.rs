@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Settings, fit};
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::error::{Error, Result};
 use crate::learn::tree::{self, Grid, Growth, Kind, Resolution, Shape, Size, TreeOptions};
 use crate::learn::{Complexity, Estimator, Fit, Fitter, Learner, Training};
@@ -63,8 +63,8 @@ impl Boosted<'_> {
         };
         // One Newton step removes all of a squared error, but only part of a log loss.
         let step = match training.data.task() {
-            Task::Regress => step / 2.0,
-            Task::Classify | Task::Anomaly => step,
+            Supervised::Regress => step / 2.0,
+            Supervised::Classify => step,
         };
         let mut growth = Growth::new(Kind::Bagging, options, training.data);
         // Refinement recurses.

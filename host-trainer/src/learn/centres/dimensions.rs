@@ -3,8 +3,8 @@
 use arbusto_model::record::{Coordinate, KeyKind, NarrowKey};
 use arbusto_model::schema::Centres;
 
-use super::moments::Moments;
 use crate::dataset::Dataset;
+use crate::learn::moments::Moments;
 
 /// The steps into which the range of a column is cut at most. They all fit a centre's position.
 const STEPS: f64 = 2000.0;
@@ -67,9 +67,7 @@ pub fn dimensions(
         count => categories(key, count, values()),
     };
     for dimension in &mut found {
-        let mut moments = Moments::default();
-        values().for_each(|value| moments.add(dimension.position(value)));
-        dimension.spread = (moments.squares() / moments.count.max(1.0)).sqrt();
+        dimension.spread = Moments::of(values().map(|value| dimension.position(value))).spread();
     }
     found
 }

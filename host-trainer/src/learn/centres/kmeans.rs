@@ -5,8 +5,8 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::dimensions::Dimension;
-use super::moments::Moments;
 use crate::dataset::Dataset;
+use crate::learn::moments::Moments;
 
 /// Later rounds move the centres too little to change a score.
 const MOST_ROUNDS: usize = 15;

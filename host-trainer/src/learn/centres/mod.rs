@@ -5,7 +5,6 @@
 
 mod dimensions;
 mod kmeans;
-mod moments;
 mod ranking;
 mod size;
 

@@ -2,8 +2,8 @@
 
 use arbusto_model::window::{Feature, Statistic};
 
-use super::moments::Moments;
 use crate::dataset::Dataset;
+use crate::learn::moments::Moments;
 
 /// The samples of a longer window would take over half the RAM of the smallest board.
 const LONGEST_KEPT: u16 = 4096;
@@ -70,9 +70,7 @@ pub fn by_classes(data: &Dataset, classes: &[Vec<u32>]) -> Vec<usize> {
 }
 
 fn moments<'a>(values: &[f32], rows: impl IntoIterator<Item = &'a u32>) -> Moments {
-    let mut moments = Moments::default();
-    rows.into_iter().for_each(|&row| moments.add(values[row as usize]));
-    moments
+    Moments::of(rows.into_iter().map(|&row| values[row as usize]))
 }
 
 /// The logarithm of a column's variance over its variance within classes. It is 0 for a constant.

@@ -5,7 +5,7 @@ use arbusto_model::{Goal, Model};
 
 use super::{Path, SHORTLIST, Settings, Terms};
 use crate::Evaluator;
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::error::{Error, Result};
 use crate::learn::linear::{self, LinearOptions};
 use crate::learn::{Complexity, Decision, Estimator, Fit, Fitter, Learner, Training};
@@ -13,7 +13,7 @@ use crate::text::counted;
 
 /// A linear model in integers.
 pub struct Integer<'a> {
-    pub task: Task,
+    pub task: Supervised,
     pub settings: Settings,
     /// If set, it learns the answers of the float model with these options, and not the labels.
     pub teacher: Option<&'a LinearOptions>,
@@ -79,8 +79,8 @@ fn float_answers(training: Training<'_>, options: &LinearOptions) -> Result<Vec<
     for &row in training.rows {
         evaluator.load(training.data.row(row as usize))?;
         match training.data.task() {
-            Task::Regress => answers.extend(evaluator.predict()?.value()),
-            Task::Classify | Task::Anomaly => answers.extend(evaluator.probabilities()?),
+            Supervised::Regress => answers.extend(evaluator.predict()?.value()),
+            Supervised::Classify => answers.extend(evaluator.probabilities()?),
         }
     }
     Ok(answers)

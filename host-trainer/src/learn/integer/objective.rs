@@ -3,10 +3,10 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
-use super::terms::moments;
 use crate::dataset::Target;
 use crate::learn::Training;
 use crate::learn::linear::{decay, scores};
+use crate::learn::moments::standardised;
 
 /// About how many rows, over all scores, the curvature is estimated from.
 const CURVATURE_ROWS: usize = 24_000;
@@ -29,11 +29,8 @@ impl Objective {
         match &training.data.target {
             Target::Values(values) => {
                 let values = answers.unwrap_or_else(|| rows().map(|row| values[row]).collect());
-                let (mean, spread) = moments(values.iter().map(|&value| value.into()));
-                let spread = if spread > 0.0 { spread } else { 1.0 };
-                let targets = values.iter().map(|&y| ((f64::from(y) - mean) / spread) as f32);
-                let (units, weights) = (Some((mean, spread)), vec![1.0; values.len()]);
-                Self { outputs: 1, units, targets: targets.collect(), weights }
+                let (targets, units) = standardised(&values);
+                Self { outputs: 1, units: Some(units), targets, weights: vec![1.0; values.len()] }
             }
             Target::Classes { names, labels } => {
                 let target = |class: usize, (place, row): (usize, usize)| match &answers {

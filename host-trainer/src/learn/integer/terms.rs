@@ -5,6 +5,7 @@ use arbusto_model::record::{KeyKind, NarrowKey};
 
 use crate::dataset::Column;
 use crate::learn::Training;
+use crate::learn::moments::moments;
 
 /// Terms are shifted so that their standard deviations lie between this and twice this. Weights of
 /// equal effect are then of about equal size, which is what lets one byte hold them all.
@@ -84,7 +85,7 @@ impl Term {
                 let product =
                     |at: usize| i32::from(first.values[at]) * i32::from(second.values[at]);
                 let products: Vec<i32> = places.map(product).collect();
-                let (_, spread) = moments(products.iter().map(|&value| value.into()));
+                let (_, spread) = moments(products.iter().copied());
                 shift = (spread / SPREAD).log2().clamp(0.0, 30.0) as u8;
                 while (first.bound * second.bound).div_ceil(1 << shift) > i16::MAX as u32 {
                     shift += 1;
@@ -93,7 +94,7 @@ impl Term {
                 products.iter().map(|product| (product >> shift) as i16).collect()
             }
         };
-        let (mean, mut scale) = moments(values.iter().map(|&value| value.into()));
+        let (mean, mut scale) = moments(values.iter().copied());
         // A test is scaled as if it held for half the rows, so a rare one gets no huge weight.
         match formula.key().map(|key| key.kind) {
             Some(KeyKind::Is) => (bound, scale) = (1, 0.5),
@@ -121,17 +122,6 @@ pub(super) fn product_factors(terms: &[Term], first: usize, second: usize) -> Ve
     factors
 }
 
-/// The mean and the standard deviation.
-pub(crate) fn moments(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    let mut values = values.peekable();
-    let origin = values.peek().copied().unwrap_or(0.0);
-    let (count, sum, squares) = values.fold((0.0, 0.0, 0.0), |(count, sum, squares), value| {
-        (count + 1.0, sum + (value - origin), squares + (value - origin) * (value - origin))
-    });
-    let mean = sum / f64::max(count, 1.0);
-    (origin + mean, (squares / f64::max(count, 1.0) - mean * mean).max(0.0).sqrt())
-}
-
 /// The keys that follow a column over its usual range, or test it.
 pub(crate) fn plain_keys(training: Training<'_>) -> impl Iterator<Item = NarrowKey> {
     keys(training, false).into_iter().filter_map(Formula::key)
@@ -152,13 +142,13 @@ pub(super) fn keys(training: Training<'_>, with_ramps: bool) -> Vec<Formula> {
             let is = |offset| Formula::Key(NarrowKey { kind: KeyKind::Is, offset, ..blank });
             keys.extend(frequent_categories(column, &present).map(is));
         } else if !present.is_empty() {
-            let (_, whole_spread) = moments(present.iter().map(|&value| value.into()));
+            let (_, whole_spread) = moments(present.iter().copied());
             present = present.iter().copied().step_by(present.len().div_ceil(SAMPLE)).collect();
             present.sort_unstable_by(f32::total_cmp);
             let quantile = |share: f64| present[(share * present.len() as f64) as usize];
             // A few far values must not squeeze all others into one step.
             let (low, high) = (quantile(0.002), quantile(0.998));
-            let (mean, spread) = moments(present.iter().map(|value| value.clamp(low, high).into()));
+            let (mean, spread) = moments(present.iter().map(|value| value.clamp(low, high)));
             let spread = if spread > 0.0 { spread } else { whole_spread };
             let key = |centre: f32, steeper: i8| {
                 let (finest, coarsest) = NarrowKey::shifts(training.data.input).into_inner();

@@ -3,14 +3,14 @@
 use arbusto_model::spec::Head;
 
 use super::{LinearOptions, fit, fit_terms, stepwise};
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::error::Result;
 use crate::learn::{Complexity, Estimator, Fit, Learner, Training};
 use crate::text::counted;
 
 /// The logistic or linear regression that `options` describe.
 pub struct Float {
-    pub task: Task,
+    pub task: Supervised,
     pub options: LinearOptions,
 }
 

@@ -26,7 +26,7 @@ use options::MAX_WEIGHTS;
 pub use options::{LinearOptions, Solver};
 
 use super::{Fit, Training};
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::error::{Error, Result};
 use basis::{Basis, Centring};
 use loss::Loss;
@@ -132,7 +132,7 @@ fn pose<'a>(
         matrix.standardise();
     }
     let penalty = options.penalty(data.task()) / rows.len() as f64;
-    let least = if data.task() == Task::Classify && options.solver != Some(Solver::Gd) {
+    let least = if data.task() == Supervised::Classify && options.solver != Some(Solver::Gd) {
         LEAST_PENALTY
     } else {
         0.0

@@ -1,6 +1,6 @@
 //! What a user can choose about logistic and linear regression.
 
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::error::{Error, Result};
 
 /// The most terms in a linear model, counting one for each category.
@@ -91,10 +91,10 @@ impl LinearOptions {
     }
 
     /// The penalty on squared weights.
-    pub(super) fn penalty(&self, task: Task) -> f64 {
+    pub(super) fn penalty(&self, task: Supervised) -> f64 {
         self.l2.unwrap_or(match task {
-            Task::Classify | Task::Anomaly => 1.0,
-            Task::Regress => 0.0,
+            Supervised::Classify => 1.0,
+            Supervised::Regress => 0.0,
         })
     }
 }

@@ -9,8 +9,9 @@ use arbusto_model::spec::Network;
 use super::matrix::Matrix;
 use crate::dataset::Dataset;
 use crate::learn::Training;
-use crate::learn::integer::{moments, plain_keys};
+use crate::learn::integer::plain_keys;
 use crate::learn::linear::vectorised;
+use crate::learn::moments::moments;
 
 /// A linear model's keys are this many doublings finer. A column then has a standard deviation of
 /// 20 to 40, so a byte reaches more than three of them to either side.

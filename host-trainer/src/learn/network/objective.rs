@@ -3,8 +3,8 @@
 use super::matrix::Matrix;
 use crate::dataset::Target;
 use crate::learn::Training;
-use crate::learn::integer::moments;
-use crate::learn::linear::vectorised;
+use crate::learn::linear::{scores, vectorised};
+use crate::learn::moments::standardised;
 
 /// What each row of a training should be answered.
 pub(super) struct Objective {
@@ -23,20 +23,12 @@ impl Objective {
         let weights = training.rows.iter().map(|&row| training.weight(row)).collect();
         match &training.data.target {
             Target::Values(values) => {
-                let (mean, spread) = moments(rows().map(|row| values[row].into()));
-                let spread = if spread > 0.0 { spread } else { mean.abs().max(1.0) };
-                let targets = rows().map(|row| ((f64::from(values[row]) - mean) / spread) as f32);
-                Self {
-                    outputs: 1,
-                    units: Some((mean, spread)),
-                    targets: targets.collect(),
-                    weights,
-                }
+                let (targets, units) = standardised(&Vec::from_iter(rows().map(|row| values[row])));
+                Self { outputs: 1, units: Some(units), targets, weights }
             }
             Target::Classes { names, labels } => {
-                let outputs = if names.len() == 2 { 1 } else { names.len() };
                 let targets = rows().map(|row| labels[row].into()).collect();
-                Self { outputs, units: None, targets, weights }
+                Self { outputs: scores(names.len()), units: None, targets, weights }
             }
         }
     }

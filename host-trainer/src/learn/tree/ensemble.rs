@@ -11,7 +11,7 @@ use super::mean::{mean_of, with_values};
 use super::options::{DEFAULT_TREES, Kind, TreeOptions};
 use super::sample::WeightedRow;
 use super::{Grower, Growth, Random, Ranked, TreeTarget};
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::error::{Error, Result};
 use crate::learn::{Fit, Training};
 use crate::memory;
@@ -169,10 +169,10 @@ pub(super) fn combine(members: Vec<Member>, training: Training<'_>) -> Fit {
     }
     let members = members.into_iter();
     let head = match training.data.task() {
-        Task::Regress => mean_of(members.map(|member| (member.tree, member.values)).collect()),
-        Task::Classify | Task::Anomaly => {
-            Head::Vote { trees: members.map(|member| member.tree).collect() }
+        Supervised::Regress => {
+            mean_of(members.map(|member| (member.tree, member.values)).collect())
         }
+        Supervised::Classify => Head::Vote { trees: members.map(|member| member.tree).collect() },
     };
     let mut fit = Fit::new(head, Probability::Shares);
     fit.findings.impurity_importance = super::shares(gains);

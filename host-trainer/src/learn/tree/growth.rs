@@ -1,7 +1,7 @@
 //! The rules by which one tree grows, and how a learner's options set them.
 
 use super::options::{Criterion, Kind, MAX_DEPTH, MaxFeatures, TreeOptions};
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 
 /// The rules by which a tree grows. By default it grows until its leaves are pure.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +55,7 @@ impl Growth {
         let usual = Self::default();
         let count = |option: Option<u32>, usual| option.map_or(usual, |count| count as usize);
         let draws =
-            matches!(kind, Kind::Forest | Kind::ExtraTrees) && data.task() == Task::Classify;
+            matches!(kind, Kind::Forest | Kind::ExtraTrees) && data.task() == Supervised::Classify;
         let features = if draws { MaxFeatures::Sqrt } else { MaxFeatures::All };
         let leaves = options.leaves.filter(|_| kind != Kind::Tree);
         Self {

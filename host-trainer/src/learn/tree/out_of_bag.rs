@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Random;
 use super::ensemble::Member;
-use crate::dataset::{Dataset, Target, Task};
+use crate::dataset::{Dataset, Supervised, Target};
 use crate::learn::Training;
 
 /// The rows whose votes are counted together: few enough for the votes to stay in the cache.
@@ -69,7 +69,7 @@ fn test_block(
             let answer = member.answer(|column| cell(data, rows[at], column));
             let total = &mut totals[at];
             total.trees += 1;
-            if data.task() == Task::Regress {
+            if data.task() == Supervised::Regress {
                 total.sum += f64::from(answer);
                 total.answer = (total.sum / f64::from(total.trees)) as f32;
             } else {

@@ -10,7 +10,7 @@ use super::grown::{Grown, Node};
 use super::mean::{mean_of, with_values};
 use super::options::{Kind, Prune, TreeOptions};
 use super::{Grower, Growth, Ranked, TreeTarget, prune};
-use crate::dataset::{Target, Task};
+use crate::dataset::{Supervised, Target};
 use crate::learn::{Fit, Training};
 
 /// With fewer rows, a held-out row is often the only evidence for its own leaf, so that
@@ -38,7 +38,7 @@ pub(super) fn fit(
     unpruned: &mut Unpruned,
 ) -> Fit {
     let Training { data, rows, seed, explain, progress, .. } = training;
-    let cautious = cautious && data.task() == Task::Classify;
+    let cautious = cautious && data.task() == Supervised::Classify;
     let growth = Growth { widest_ties: cautious, ..Growth::new(Kind::Tree, options, data) };
     let grow = |rows: &[u32]| {
         let rows = rows.iter().map(|&row| (row, training.weight(row)));
@@ -72,11 +72,11 @@ pub(super) fn fit(
     let only_classes =
         (cautious && shares > MOST_SHARES) || tree.nodes.iter().zip(&values).all(is_pure);
     let head = match data.task() {
-        Task::Regress => mean_of(vec![with_values(&tree)]),
-        Task::Classify | Task::Anomaly if only_classes && classes > 2 => {
+        Supervised::Regress => mean_of(vec![with_values(&tree)]),
+        Supervised::Classify if only_classes && classes > 2 => {
             Head::Vote { trees: vec![tree.to_tree(|_, leaf| leaf.value as u32)] }
         }
-        Task::Classify | Task::Anomaly => frequencies(&tree, &values, classes),
+        Supervised::Classify => frequencies(&tree, &values, classes),
     };
     let mut fit = Fit::new(head, Probability::Shares);
     if explain {

@@ -3,9 +3,9 @@
 mod labels;
 mod suspects;
 
+use arbusto_model::Model;
 use arbusto_model::about::{About, Validation};
 use arbusto_model::spec::Clusters;
-use arbusto_model::{Model, Prediction};
 
 pub use self::labels::{about, normal_class};
 use super::distances::{distances, exceeded_at, fit};
@@ -72,8 +72,8 @@ pub fn train(
             }
         }
         detector.check_rate(&tally);
-        add_answers(&mut tally, 1, &distances(data, &clusters, &anomalies)?, threshold);
         validation = detector.validation(&tally, &folding);
+        add_answers(&mut tally, 1, &distances(data, &clusters, &anomalies)?, threshold);
     }
 
     // A score of 0 is then the centre of the tightest cluster.
@@ -192,12 +192,17 @@ impl Detector<'_> {
         }
     }
 
+    /// The share of the held-out normal rows in `tally` that raise no alarm.
     fn validation(&self, tally: &Tally, folding: &Folding) -> Option<Validation> {
-        let normal = tally.classes().get(&0)?.rows;
         Some(Validation {
-            method: format!("{normal} normal {} {}", self.data.row_noun(), folding.describe()),
-            score: tally.score()?,
-            baseline: tally.score_of_always(Prediction::Class(0))?,
+            method: format!(
+                "{} normal {} {}",
+                tally.rows(),
+                self.data.row_noun(),
+                folding.describe()
+            ),
+            score: tally.accuracy()?,
+            baseline: 1.0,
             worst_group: None,
         })
     }

@@ -15,7 +15,7 @@ use self::order::Order;
 use self::recordings::{confined_classes, has_one_value_a_recording, overlaps, recordings};
 use self::set_points::SetPoints;
 use super::options::Validate;
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::error::Result;
 use crate::text::quoted;
 
@@ -142,8 +142,11 @@ impl Folding {
         }
         let is_recorded = order == Order::Log || data.recordings.len() >= data.classes().len();
         self.caveat = match (data.task(), &confined[..]) {
-            (Task::Regress, _) | (_, []) => None,
+            (Supervised::Regress, _) | (_, []) => None,
             _ if !is_recorded => None,
+            (_, [_]) if all => {
+                Some("the score on a new recording, as there is only one".to_owned())
+            }
             _ if all => Some("the score on a new recording, as each class has only one".to_owned()),
             (_, [first, others @ ..]) => {
                 let name = quoted(&data.classes()[*first]);

@@ -1,7 +1,7 @@
 //! What the order of a table's rows means.
 
 use super::deal;
-use crate::dataset::{Dataset, Target, Task};
+use crate::dataset::{Dataset, Supervised, Target};
 
 /// The most rows of one column that are compared with their neighbours.
 const MOST_COMPARISONS: usize = 2000;
@@ -37,7 +37,7 @@ impl Order {
         };
         // A feature that grows by equal steps while the class comes and goes is a drift with time.
         let is_key = |it: &Series<'_>| {
-            it.is_monotonic() && !(data.task() == Task::Classify && it.is_even(rows))
+            it.is_monotonic() && !(data.task() == Supervised::Classify && it.is_even(rows))
         };
         let tested = || features().step_by(data.columns.len().div_ceil(MOST_COLUMNS).max(1));
         if let Some(key) = label.into_iter().chain(features()).find(is_key) {

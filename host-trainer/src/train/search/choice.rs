@@ -7,7 +7,7 @@ use arbusto_model::about::TradeOff;
 
 use super::race::Candidate;
 use super::validator::Validator;
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::learn::Complexity;
 use crate::train::held_out::Answer;
 
@@ -82,8 +82,8 @@ impl<'a> Candidates<'a> {
         let complexities: BTreeSet<_> = allowed().map(Candidate::complexity).collect();
         // Between classes, a boundary of many curved terms is no simpler than a tree's.
         let below = match self.validator.constraint.data.task() {
-            Task::Classify | Task::Anomaly => best.complexity().min(Complexity::Curve),
-            Task::Regress => best.complexity(),
+            Supervised::Classify => best.complexity().min(Complexity::Curve),
+            Supervised::Regress => best.complexity(),
         };
         let mut simpler = complexities.range(..below).filter_map(|&complexity| {
             self.best(allowed().filter(|it| it.complexity() == complexity).collect(), left_out)
@@ -102,7 +102,7 @@ impl<'a> Candidates<'a> {
         let band = match self.rule {
             Rule::Brier if self.validator.ranks => BRIER_TIE,
             Rule::Brier => CONTENDING,
-            Rule::Size if self.validator.constraint.data.task() == Task::Regress => LOSS_TIE,
+            Rule::Size if self.validator.constraint.data.task() == Supervised::Regress => LOSS_TIE,
             Rule::Size => CONTENDING,
             Rule::Exact => 0.0,
         };
@@ -135,7 +135,7 @@ impl<'a> Candidates<'a> {
         let baseline = self.validator.baseline_loss(self.rows(left_out));
         match self.validator.constraint.data.task() {
             _ if self.rule == Rule::Exact => own <= least,
-            Task::Regress => {
+            Supervised::Regress => {
                 let is_close = |own: f64, least: f64, rows: usize, points: Option<usize>| {
                     let shared =
                         points.map_or(0.0, |points| CHANCE_FIT_OF_SET_POINTS / points as f64);
@@ -153,7 +153,7 @@ impl<'a> Candidates<'a> {
                 is_close(own, least, self.rows(left_out).count(), evidence)
                     && 2 * close.count() >= folds().count()
             }
-            Task::Classify | Task::Anomaly => {
+            Supervised::Classify => {
                 let within_chance = |measure: &dyn Fn(&Answer) -> f64| {
                     let folds =
                         simpler.outcomes_without(left_out).zip(best.outcomes_without(left_out));
@@ -177,8 +177,8 @@ impl<'a> Candidates<'a> {
     pub fn trade_off(&self, chosen: &Candidate<'a>, refitted: TradeOff) -> Vec<TradeOff> {
         let weight = |row| self.validator.weight(row);
         let worst: f64 = match self.validator.constraint.data.task() {
-            Task::Classify | Task::Anomaly => self.rows(None).map(weight).sum(),
-            Task::Regress => self.validator.baseline_loss(self.rows(None)),
+            Supervised::Classify => self.rows(None).map(weight).sum(),
+            Supervised::Regress => self.validator.baseline_loss(self.rows(None)),
         };
         let line = |candidate: &Candidate<'a>| {
             let loss: f64 = answers(candidate, None).map(|it| weight(it.row) * it.loss).sum();

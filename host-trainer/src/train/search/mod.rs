@@ -22,7 +22,7 @@ use super::held_out::Answer;
 use super::problem::Problem;
 use super::select::Selection;
 use crate::cost::Cost;
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Supervised};
 use crate::error::Result;
 use crate::learn::{Constraint, DEFAULT_FLASH, Fit, Learner, Training};
 
@@ -64,17 +64,15 @@ pub fn search(problem: Problem<'_>, training: Training<'_>) -> Result<Found> {
     let (Problem { data, options, folding, .. }, rows) = (problem, training.rows);
     let schedule = Schedule::new(problem, rows)?;
     let (scope, rule) = match (data.task(), &schedule) {
-        (Task::Regress, None) => (Scope::Smooth(1), Rule::Exact),
-        (Task::Classify | Task::Anomaly, None) => (Scope::Simple, Rule::Exact),
-        (Task::Regress, _) => match (folding.highest_degree(), folding.set_points()) {
+        (Supervised::Regress, None) => (Scope::Smooth(1), Rule::Exact),
+        (Supervised::Classify, None) => (Scope::Simple, Rule::Exact),
+        (Supervised::Regress, _) => match (folding.highest_degree(), folding.set_points()) {
             (Some(degree), _) => (Scope::Smooth(degree), Rule::Size),
             (None, Some(_)) => (Scope::SetPoints, Rule::Size),
             (None, None) => (Scope::All, Rule::Size),
         },
-        (Task::Classify | Task::Anomaly, _) if options.model.is_linear() => {
-            (Scope::All, Rule::Size)
-        }
-        (Task::Classify | Task::Anomaly, _) => (Scope::All, Rule::Brier),
+        (Supervised::Classify, _) if options.model.is_linear() => (Scope::All, Rule::Size),
+        (Supervised::Classify, _) => (Scope::All, Rule::Brier),
     };
     let schedule = schedule.unwrap_or_else(|| Schedule::on_training_rows(rows));
     let (budget, decision) = (options.budget_in_force(), problem.decision());

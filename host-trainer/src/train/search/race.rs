@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::validator::{Outcome, Validator};
-use crate::dataset::Task;
+use crate::dataset::Supervised;
 use crate::error::{Error, Result};
 use crate::learn::{Complexity, Estimator, Fitter, Training};
 use crate::progress::Progress;
@@ -129,8 +129,8 @@ pub fn race<'a>(
         progress.advance(1);
         // A short table can be answered without a mistake by luck, so one more is assumed.
         let (bar, is_solved) = match constraint.data.task() {
-            Task::Classify | Task::Anomaly => (lead + 1.0, lead + 1.0 <= SOLVED * baseline),
-            Task::Regress => (lead, false),
+            Supervised::Classify => (lead + 1.0, lead + 1.0 <= SOLVED * baseline),
+            Supervised::Regress => (lead, false),
         };
         if is_solved {
             break;

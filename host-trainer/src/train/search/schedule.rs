@@ -1,6 +1,6 @@
 //! Divides the folds into those that choose a model and those that only score the winner.
 
-use crate::dataset::{Dataset, Target, Task};
+use crate::dataset::{Dataset, Supervised, Target};
 use crate::error::Result;
 use crate::train::folds::{Fold, Folding};
 use crate::train::options::Validate;
@@ -40,8 +40,8 @@ impl Schedule {
     pub fn new(problem: Problem<'_>, rows: &[u32]) -> Result<Option<Self>> {
         let Problem { data, options, folding, .. } = problem;
         let fewest = match data.task() {
-            Task::Regress => FEWEST_VALUES,
-            Task::Classify | Task::Anomaly => FEWEST_ROWS.max(2 * data.classes().len()),
+            Supervised::Regress => FEWEST_VALUES,
+            Supervised::Classify => FEWEST_ROWS.max(2 * data.classes().len()),
         };
         let mut all = folding.folds(data, rows);
         let gives_score = all.len() > 1;

@@ -3,7 +3,7 @@
 use arbusto_model::Model;
 
 use crate::cost::Cost;
-use crate::dataset::{Task, Truth};
+use crate::dataset::{Supervised, Truth};
 use crate::error::Result;
 use crate::learn::{Complexity, Constraint, Estimator, Fitter};
 use crate::train::held_out::{Answer, answers, baseline};
@@ -77,8 +77,8 @@ impl Validator<'_> {
     /// About the standard error of a summed `loss` over `rows` rows.
     pub fn standard_error(&self, loss: f64, rows: usize) -> f64 {
         match self.constraint.data.task() {
-            Task::Regress => loss / (rows as f64).sqrt(),
-            Task::Classify | Task::Anomaly => loss.sqrt(),
+            Supervised::Regress => loss / (rows as f64).sqrt(),
+            Supervised::Classify => loss.sqrt(),
         }
     }
 }

@@ -24,7 +24,7 @@ use super::sample;
 use crate::cost::Cost;
 use crate::dataset::{Dataset, Signal, Target};
 use crate::error::Result;
-use crate::learn::Constraint;
+use crate::learn::{Constraint, linear};
 use crate::window::columns;
 
 /// The most windows on which candidates are compared. The time grows with their number.
@@ -120,7 +120,7 @@ impl<'a> Selector<'a> {
     fn prices(&self, constraint: Constraint<'_>) -> Result<Prices> {
         let head =
             Constraint { data: self.data, features: Cost::default(), ..constraint }.overhead()?;
-        let scores = if self.data.classes().len() > 2 { self.data.classes().len() } else { 1 };
+        let scores = linear::scores(self.data.classes().len());
         Ok(Prices::new(constraint.budget, head, self.plan.length, scores))
     }
 
