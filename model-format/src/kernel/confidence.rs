@@ -8,7 +8,7 @@ const CUBIC: [u32; 3] = [22_656, 7573, 1301];
 
 impl Confidence {
     /// Whether `scores`, of which `top` is the highest, have an answer.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn allows(&self, scores: &[i32], top: i32) -> bool {
         match *self {
             Self::Range { first, last } => top < first || top > last,
