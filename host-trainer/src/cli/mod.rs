@@ -1,6 +1,8 @@
 //! The command line. It only parses, calls the library and prints.
 
 mod boards;
+#[cfg(feature = "serial")]
+mod ending;
 mod evaluate;
 mod export;
 #[cfg(feature = "probe")]

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use arbusto_protocol::frame::UNASKED;
 use arbusto_protocol::message::{Fingerprint, Limits, Reply, Request, VERSION};
 
+use super::line::Threaded;
 use super::refusal;
 use super::transport::Transport;
 use crate::{Error, ModelFile, Result};
@@ -35,7 +36,8 @@ impl Device {
         reader: impl Read + Send + 'static,
         writer: impl Write + Send + 'static,
     ) -> Result<Self> {
-        Self::handshake(Transport::new(name.to_owned(), reader, writer, None), TIMEOUT * ATTEMPTS)
+        let transport = Transport::new(name.to_owned(), Threaded::new(reader, writer), None);
+        Self::handshake(transport, TIMEOUT * ATTEMPTS)
     }
 
     pub(super) fn handshake(mut transport: Transport, timeout: Duration) -> Result<Self> {
@@ -43,8 +45,7 @@ impl Device {
         let tag = (std::process::id() as u16).wrapping_mul(0x9e37).max(1);
         let give_up = Instant::now() + timeout;
         while Instant::now() < give_up {
-            transport.send(tag, &Request::Hello)?;
-            let deadline = Instant::now() + HELLO_INTERVAL;
+            let deadline = transport.send(tag, &Request::Hello, HELLO_INTERVAL)?;
             while let Some(frame) = transport.receive(deadline)? {
                 match frame.reply() {
                     Some((_, Reply::Status(status))) if status.version != VERSION => {
@@ -118,8 +119,7 @@ impl Device {
     ) -> Result<T> {
         let (tag, name) = (self.next_tag(), self.transport.name.clone());
         for _ in 0..ATTEMPTS {
-            self.transport.send(tag, request)?;
-            let deadline = Instant::now() + timeout;
+            let deadline = self.transport.send(tag, request, timeout)?;
             while let Some(frame) = self.transport.receive(deadline)? {
                 let Some((_, reply)) = frame.reply().filter(|(found, _)| *found == tag) else {
                     continue;

@@ -21,11 +21,11 @@ pub struct Emulator {
 }
 
 impl Emulator {
-    /// Runs `command` with its input and output on pipes. `folder` is removed when it ends.
+    /// Runs `command` with its output on a pipe. `folder` is removed when it ends.
     pub(super) fn start(command: &mut Command, folder: TempDir) -> Result<Self> {
         let log = folder.path().join(LOG);
         let log = std::fs::File::create(&log).map_err(Error::io(&log))?;
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
 
         let cannot_start = |error| Error::Device(format!("cannot start QEMU: {error}"));
         let watchdog = Watchdog::watch(command, &folder).map_err(cannot_start)?;
@@ -39,7 +39,7 @@ impl Emulator {
         Ok(Self { process, folder, _watchdog: watchdog })
     }
 
-    /// Why QEMU has closed its output, in its own words.
+    /// Why QEMU has ended, in its own words.
     pub(super) fn explain_end(&mut self) -> String {
         let status = self.stop().map(|status| format!(" ({status})")).unwrap_or_default();
         let log = std::fs::read(self.folder.path().join(LOG)).unwrap_or_default();

@@ -19,8 +19,10 @@ mod connection;
 mod emulate;
 mod emulator;
 mod image;
+mod line;
 mod live;
 #[cfg(feature = "serial")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the command finds the port"))]
 mod port;
 mod push;
 mod qemu;
@@ -28,6 +30,8 @@ mod recording;
 mod refusal;
 mod replay;
 mod script;
+#[cfg(all(feature = "cli", feature = "serial"))]
+pub(crate) mod text;
 mod transport;
 
 pub use arbusto_protocol::board::{BOARDS, Board};
@@ -40,6 +44,8 @@ pub use qemu::Qemu;
 pub use recording::Recording;
 pub use replay::{Mismatch, Replay};
 pub use script::Script;
+#[cfg(all(feature = "cli", feature = "serial"))]
+pub(crate) use {port::find_port, recording::AXES};
 
 use crate::{Error, Result};
 

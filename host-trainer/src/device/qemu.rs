@@ -2,16 +2,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arbusto_protocol::board::{Board, Emulation};
 
 use super::connection::Device;
 use super::emulator::{Emulator, PROGRAM};
 use super::image::{self, Segment};
+use super::line::Threaded;
 use super::transport::Transport;
 use crate::{Error, ModelFile, Result};
+
+/// How long QEMU may take to start on a busy computer, and how often it is looked for.
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+const START_INTERVAL: Duration = Duration::from_millis(2);
 
 /// How to emulate a board. Its flash is blank until something is placed there.
 #[derive(Clone, Debug)]
@@ -56,10 +62,14 @@ impl Qemu {
         let bytes: usize = self.segments.iter().map(|segment| segment.bytes.len()).sum();
         let timeout = Duration::from_secs(6) + Duration::from_micros(2 * bytes as u64);
         let name = format!("the emulated {}", self.board.name);
-        let mut emulator = self.spawn("stdio")?;
-        let pipes = emulator.process.stdout.take().zip(emulator.process.stdin.take());
-        let (reader, writer) = pipes.expect("both are piped");
-        Device::handshake(Transport::new(name, reader, writer, Some(emulator)), timeout)
+        // On Windows, QEMU drops bytes of its standard input, so the line is a socket.
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(no_socket)?;
+        let address = listener.local_addr().map_err(no_socket)?;
+        let mut emulator = self.spawn(&format!("tcp:{address},nodelay=on"))?;
+        let Some(line) = accept(&listener, &mut emulator).map_err(no_socket)? else {
+            return Err(Error::Device(emulator.explain_end()));
+        };
+        Device::handshake(Transport::new(name, line, Some(emulator)), timeout)
     }
 
     /// Starts QEMU with the board's serial line on a pseudo-terminal. Returns its path as well.
@@ -89,4 +99,28 @@ impl Qemu {
         }
         Emulator::start(command.args(self.arguments), folder)
     }
+}
+
+/// The line to QEMU once that has connected, or `None` if it has ended instead.
+fn accept(listener: &TcpListener, emulator: &mut Emulator) -> io::Result<Option<Threaded>> {
+    listener.set_nonblocking(true)?;
+    let give_up = Instant::now() + START_TIMEOUT;
+    while emulator.process.try_wait()?.is_none() {
+        match listener.accept() {
+            Ok((socket, _)) => {
+                // On some systems the socket takes over the listener's mode.
+                socket.set_nonblocking(false)?;
+                socket.set_nodelay(true)?;
+                return Ok(Some(Threaded::new(socket.try_clone()?, socket)));
+            }
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
+            Err(_) if Instant::now() > give_up => return Err(io::ErrorKind::TimedOut.into()),
+            Err(_) => std::thread::sleep(START_INTERVAL),
+        }
+    }
+    Ok(None)
+}
+
+fn no_socket(error: io::Error) -> Error {
+    Error::Device(format!("cannot connect to QEMU through the loopback interface: {error}"))
 }

@@ -142,8 +142,8 @@ impl Device {
         timeout: Duration,
     ) -> Result<Option<Vec<Frame>>> {
         let tag = self.next_tag();
-        self.transport.send(tag, request)?;
-        let (mut outcomes, mut deadline) = (Vec::new(), Instant::now() + timeout);
+        let (mut outcomes, mut deadline) =
+            (Vec::new(), self.transport.send(tag, request, timeout)?);
         while let Some(frame) = self.transport.receive(deadline)? {
             match frame.reply().filter(|(found, _)| *found == tag).map(|(_, reply)| reply) {
                 Some(Reply::Outcome(outcome)) if usize::from(outcome.index) == outcomes.len() => {

@@ -30,6 +30,10 @@ mod batch;
 mod binding;
 mod samples;
 
+// For a board that prints lines: the same steps, a line at a time.
+#[cfg_attr(not(all(feature = "cli", feature = "serial")), allow(dead_code, reason = "for ports"))]
+pub(crate) mod live;
+
 pub use crate::dataset::{Batch, Task};
 pub(crate) use cell::words::is_missing_name;
 pub use files::files;

@@ -1,4 +1,5 @@
-//! The real firmware in QEMU: `run`, `push`, `record` and `monitor`.
+//! The real firmware in QEMU: `run`, `push`, `record` and `monitor`. The last two also with
+//! boards that print lines.
 
 mod bench;
 mod counting;
@@ -7,3 +8,6 @@ mod pitfalls;
 mod replay;
 mod sensor;
 mod serial;
+mod sketch;
+mod text_monitor;
+mod text_record;

@@ -19,7 +19,7 @@ pub struct Syntax {
     pub names: Vec<String>,
     kind: Kind,
     /// Whether several kinds of line take turns.
-    is_spread: bool,
+    pub is_spread: bool,
 }
 
 enum Kind {
@@ -101,7 +101,8 @@ impl Syntax {
             || fields.iter().any(|field| self.names.contains(&field.name))
     }
 
-    fn row(&self, line: &str) -> Result<Vec<String>, String> {
+    /// The values on a line, or why it is no record.
+    pub fn row(&self, line: &str) -> Result<Vec<String>, String> {
         let usual = match &self.kind {
             Kind::Json(keys) => return json::object(line).map(|fields| keys.row(fields)),
             Kind::Pairs(usual) => usual,

@@ -11,6 +11,8 @@ mod wav;
 mod workbook;
 
 pub use binary::{Opened, open};
+pub use lines::Syntax;
+pub use pairs::split_log_prefix;
 pub use translation::{BROKEN, Translation};
 
 use crate::Result;

@@ -82,7 +82,7 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
 
 /// The tags and the message of a line from a logging library, such as `I (400) tag: message` or
 /// `[400][I][main.cpp:12] message`. A tag without letters is a time, and is dropped.
-fn split_log_prefix(line: &str) -> (String, &str) {
+pub fn split_log_prefix(line: &str) -> (String, &str) {
     let logged =
         line.strip_prefix(['E', 'W', 'I', 'D', 'V']).and_then(|rest| rest.strip_prefix(" ("));
     let (tag, mut rest) =
