@@ -87,7 +87,10 @@ pub const MICROBIT_V2: Board = Board {
     ram: Region { start: 0x2000_0000, bytes: 128 * KIB },
     tick_hertz: 16_000_000,
     write_milliseconds: 150,
-    sensor: Some(Sensor { name: "LSM303AGR", measures: "acceleration in mg" }),
+    sensor: Some(Sensor {
+        name: "LSM303AGR",
+        measures: "acceleration in mg (y is opposite to MakeCode's)",
+    }),
 };
 
 /// Arm's MPS2 with the AN385 image. Its code and slots are in RAM.
@@ -130,8 +133,29 @@ pub const NETDUINO_PLUS_2: Board = Board {
     sensor: None,
 };
 
+/// ST's NUCLEO-F411RE. Each slot is one sector of 128 KiB, which leaves the third unused.
+pub const NUCLEO_F411RE: Board = Board {
+    name: "nucleo-f411re",
+    chip: Some("STM32F411RE"),
+    emulation: None,
+    slots: Region { start: 0x0802_0000, bytes: 256 * KIB },
+    ..NETDUINO_PLUS_2
+};
+
+/// Nordic's nRF52840 DK.
+pub const NRF52840_DK: Board = Board {
+    name: "nrf52840-dk",
+    chip: Some("nRF52840_xxAA"),
+    code: Region { start: 0, bytes: 128 * KIB },
+    slots: Region { start: 128 * KIB, bytes: 896 * KIB },
+    ram: Region { start: 0x2000_0000, bytes: 256 * KIB },
+    sensor: None,
+    ..MICROBIT_V2
+};
+
 /// Every board.
-pub const BOARDS: &[Board] = &[MICROBIT, MPS2_AN385, NETDUINO_PLUS_2, MPS2_AN505, MICROBIT_V2];
+pub const BOARDS: &[Board] =
+    &[MICROBIT, MPS2_AN385, NETDUINO_PLUS_2, MPS2_AN505, MICROBIT_V2, NUCLEO_F411RE, NRF52840_DK];
 
 impl Board {
     /// The board with this name.

@@ -1,11 +1,12 @@
-//! What the binaries share: start-up, faults, sleep, and drivers that no HAL supplies.
+//! What the binaries share: start-up, faults, sleep, and the drivers of each family of chips.
 //!
 //! Interrupts stay masked throughout, so that nothing disturbs a measured call. They serve only to
 //! wake the core.
 
+pub mod i2c;
 pub mod mps2;
 pub mod nrf;
-#[cfg(feature = "netduinoplus2")]
+#[cfg(feature = "stm32f4")]
 pub mod stm32f4;
 
 use core::sync::atomic::{Ordering, compiler_fence};

@@ -6,8 +6,8 @@ use core::convert::Infallible;
 use arbusto_protocol::BAUD;
 use arbusto_protocol::board::Board;
 use embedded_hal::digital::{self, OutputPin, PinState};
-use embedded_hal::i2c::{self, ErrorKind, I2c, NoAcknowledgeSource, Operation};
 
+use super::i2c::{Line, SoftwareI2c};
 use super::{Register, reset, sleep, start};
 use crate::sensor::Lsm303dlhcMagnetometer;
 use crate::{Firmware, Leds, RamFlash, Serial};
@@ -39,12 +39,14 @@ pub unsafe fn run(board: &'static Board, map: Map) -> ! {
         core::slice::from_raw_parts_mut(board.slots.start as _, board.slots.bytes as usize)
     };
     let (counter, leds) = (Register(map.fpga + 0x18), Register(map.scc + 0x04));
+    let clock = move || counter.read();
+    let [scl, sda] = [0, 1].map(|bit| Wire { base: map.i2c, bit });
     Firmware {
         board,
         serial: Uart::new(map.uart, map.uart_interrupt, board.tick_hertz),
-        clock: move || counter.read(),
+        clock,
         flash: RamFlash(slots),
-        sensor: Lsm303dlhcMagnetometer(TwoWire { base: map.i2c }),
+        sensor: Lsm303dlhcMagnetometer(SoftwareI2c { scl, sda, clock, hertz: board.tick_hertz }),
         leds: Leds {
             pins: [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| Led(leds, bit)),
             lit: PinState::High,
@@ -125,86 +127,19 @@ impl OutputPin for Led {
     }
 }
 
-/// I2C on two lines that software drives: offset 0 reads and releases them, and 4 pulls them low.
-struct TwoWire {
+/// A line of a two-wire port, whose first register reads and releases it, and whose second pulls it
+/// low.
+struct Wire {
     base: u32,
+    bit: u8,
 }
 
-impl TwoWire {
-    const CLOCK: u32 = 1 << 0;
-    const DATA: u32 = 1 << 1;
-
-    fn set(&self, line: u32, is_high: bool) {
-        Register(self.base + if is_high { 0 } else { 4 }).write(line);
-        // At least 1.3 µs at 25 MHz, as fast-mode I2C asks.
-        cortex_m::asm::delay(33);
+impl Line for Wire {
+    fn set(&self, is_high: bool) {
+        Register(self.base + if is_high { 0 } else { 4 }).write(1 << self.bit);
     }
 
-    /// Data that changes while the clock is high starts a transfer if it falls, or stops it.
-    fn signal(&self, rises: bool) {
-        self.set(Self::DATA, !rises);
-        self.set(Self::CLOCK, true);
-        self.set(Self::DATA, rises);
-        self.set(Self::CLOCK, rises);
-    }
-
-    /// Sends a bit and returns the line's level. Sending 1 lets the other side speak.
-    fn exchange_bit(&self, bit: bool) -> bool {
-        self.set(Self::DATA, bit);
-        self.set(Self::CLOCK, true);
-        let level = Register(self.base).read() & Self::DATA != 0;
-        self.set(Self::CLOCK, false);
-        level
-    }
-
-    fn exchange(&self, byte: u8) -> u8 {
-        let bits = (0..8).rev().map(|bit| self.exchange_bit(byte >> bit & 1 == 1));
-        bits.fold(0, |byte, bit| byte << 1 | u8::from(bit))
-    }
-
-    fn send(&self, byte: u8) -> Result<(), ErrorKind> {
-        self.exchange(byte);
-        match self.exchange_bit(true) {
-            false => Ok(()),
-            true => Err(ErrorKind::NoAcknowledge(NoAcknowledgeSource::Unknown)),
-        }
-    }
-
-    fn transfer(&self, address: u8, operations: &mut [Operation<'_>]) -> Result<(), ErrorKind> {
-        let reads = |operation: &Operation<'_>| matches!(operation, Operation::Read(_));
-        // Neighbours of one kind share a start and an address.
-        for run in operations.chunk_by_mut(|one, next| reads(one) == reads(next)) {
-            self.signal(false);
-            self.send(address << 1 | u8::from(run.iter().any(reads)))?;
-            let mut has_read = false;
-            for operation in run {
-                match operation {
-                    Operation::Write(bytes) => bytes.iter().try_for_each(|&it| self.send(it))?,
-                    Operation::Read(bytes) => bytes.iter_mut().for_each(|byte| {
-                        // Acknowledging the byte before asks for this one.
-                        if core::mem::replace(&mut has_read, true) {
-                            self.exchange_bit(false);
-                        }
-                        *byte = self.exchange(0xff);
-                    }),
-                }
-            }
-            if has_read {
-                self.exchange_bit(true);
-            }
-        }
-        Ok(())
-    }
-}
-
-impl i2c::ErrorType for TwoWire {
-    type Error = ErrorKind;
-}
-
-impl I2c for TwoWire {
-    fn transaction(&mut self, address: u8, steps: &mut [Operation<'_>]) -> Result<(), ErrorKind> {
-        let result = self.transfer(address, steps);
-        self.signal(true);
-        result
+    fn is_high(&self) -> bool {
+        Register(self.base).read() >> self.bit & 1 == 1
     }
 }

@@ -1,14 +1,74 @@
-//! The model slots of an STM32F4, in its sectors of 128 KiB.
+//! An STM32F4 with its serial line on USART2, and its model slots in the sectors of 128 KiB.
 
+use arbusto_protocol::BAUD;
 use arbusto_protocol::board::Board;
+use embedded_hal::digital::{OutputPin, PinState};
+use embedded_hal_nb::nb::block;
+use embedded_hal_nb::serial::{Read, Write};
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_write,
 };
 use stm32f4xx_hal::flash::FlashExt;
-use stm32f4xx_hal::pac::FLASH;
+use stm32f4xx_hal::gpio::{PA2, PA3, gpioa};
+use stm32f4xx_hal::pac::{FLASH, Interrupt, Peripherals, TIM2, USART2};
+use stm32f4xx_hal::prelude::*;
+use stm32f4xx_hal::rcc::{Config, Enable};
+use stm32f4xx_hal::serial::{self, Event};
 
-use super::slot_bytes;
-use crate::MappedFlash;
+use super::{reset, sleep, slot_bytes, start};
+use crate::sensor::NoSensor;
+use crate::{Firmware, Leds, MappedFlash, Serial};
+
+/// Runs the firmware. `wiring` picks from port A the pins that send and receive, and an LED that a
+/// high level lights.
+///
+/// # Safety
+///
+/// The chip is `board`'s.
+#[inline(always)]
+pub unsafe fn run<P: OutputPin>(
+    board: &'static Board,
+    wiring: impl FnOnce(gpioa::Parts) -> (PA2, PA3, P),
+) -> ! {
+    let memory = start();
+    let Some(chip) = Peripherals::take() else { reset() };
+    // The internal 16 MHz oscillator: every board has it, and QEMU has no PLL.
+    let mut rcc = chip.RCC.freeze(Config::hsi());
+    // SAFETY: the caller has promised it.
+    let flash = unsafe { Flash::new(chip.FLASH, board) };
+
+    // From reset, TIM2 counts up through all 32 bits without a prescaler.
+    TIM2::enable(&mut rcc);
+    let timer = chip.TIM2;
+    timer.cr1().write(|w| w.cen().set_bit());
+    let clock = move || timer.cnt().read().bits();
+
+    let (txd, rxd, led) = wiring(chip.GPIOA.split(&mut rcc));
+    let Ok(mut uart) = chip.USART2.serial((txd, rxd), BAUD.bps(), &mut rcc) else { reset() };
+    uart.listen(Event::RxNotEmpty);
+    let leds = Leds { pins: [led], lit: PinState::High };
+
+    Firmware { board, serial: Uart(uart), clock, flash, sensor: NoSensor, leds, memory }.run();
+    reset()
+}
+
+struct Uart(serial::Serial<USART2>);
+
+impl Serial for Uart {
+    fn read(&mut self) -> Option<u8> {
+        // The HAL clears an overrun as it reports it.
+        Read::read(&mut self.0).ok()
+    }
+
+    fn write(&mut self, byte: u8) {
+        let _ = block!(Write::write(&mut self.0, byte));
+    }
+
+    fn wait(&mut self) {
+        // An overrun raises the same interrupt, which then stays pending until it is cleared.
+        sleep(Interrupt::USART2 as u16, || self.0.is_rx_not_empty());
+    }
+}
 
 /// Four sectors of 16 KiB and one of 64 KiB come before the large ones.
 const SMALL_SECTORS: usize = 5;

@@ -94,4 +94,5 @@ fn the_accelerometer_is_set_up_as_its_data_sheet_says_and_gives_milli_g() {
     assert_eq!(sensor.read(), Ok([1024, -1024, 4]));
     // 100 Hz on all axes; block update, 8 g and high resolution.
     assert_eq!((registers.0[0x20], registers.0[0x23]), (0x57, 0xa8));
+    assert!(ticks > 70, "it settles in seven periods of 10 ms, but {ticks} ms have passed");
 }

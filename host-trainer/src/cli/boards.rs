@@ -10,7 +10,11 @@ use crate::device::{self, BOARDS, Board};
 
 const LEGEND: &str = "
 model: the largest for `run` and `flash`; `push` takes half that. RAM: what a model may use.
+`run --board` needs a board that QEMU has; for the others, give `--port`.
 No firmware has run on real hardware yet.";
+
+/// The boards whose images `scripts/test-renode` runs.
+const IN_RENODE: [&str; 4] = ["netduinoplus2", "microbit-v2", "nucleo-f411re", "nrf52840-dk"];
 
 /// List the boards, their memory, and how far each has been tested
 #[derive(clap::Args)]
@@ -47,7 +51,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
 }
 
 fn tested(board: &Board) -> &'static str {
-    if board.emulation.is_some() { "run in QEMU" } else { "built but not run" }
+    match (board.emulation.is_some(), IN_RENODE.contains(&board.name)) {
+        (true, true) => "run in QEMU and Renode",
+        (true, false) => "run in QEMU",
+        (false, true) => "run in Renode",
+        (false, false) => "built but not run",
+    }
 }
 
 fn size(bytes: u32) -> String {
@@ -67,6 +76,7 @@ fn object(board: &Board) -> serde_json::Value {
         "ram_bytes": board.limits().work_bytes,
         "sensor": board.sensor.map(|sensor| sensor.name),
         "qemu": board.emulation.is_some(),
+        "renode": IN_RENODE.contains(&board.name),
         "tested": tested(board),
     })
 }

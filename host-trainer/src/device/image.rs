@@ -14,8 +14,15 @@ macro_rules! images {
 }
 
 /// What `scripts/build-firmware` has built.
-const IMAGES: &[(&str, &[u8])] =
-    images!("microbit", "microbit-v2", "mps2-an385", "mps2-an505", "netduinoplus2");
+const IMAGES: &[(&str, &[u8])] = images!(
+    "microbit",
+    "microbit-v2",
+    "mps2-an385",
+    "mps2-an505",
+    "netduinoplus2",
+    "nrf52840-dk",
+    "nucleo-f411re"
+);
 
 /// Bytes and the address where they belong.
 #[derive(Clone, Debug, PartialEq, Eq)]

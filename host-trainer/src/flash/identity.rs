@@ -32,14 +32,19 @@ enum Family {
     Nrf52 {
         part: u32,
     },
-    /// The STM32F405, F407, F415 and F417, which share one device number.
-    Stm32f405,
+    /// The STM32F405, F407, F415 and F417 share one device number.
+    Stm32f4 {
+        device: u32,
+    },
 }
 
 impl Family {
     fn of(chip: &str) -> Option<Self> {
         match chip.get(..8)? {
-            "STM32F40" | "STM32F41" if chip[8..].starts_with(['5', '7']) => Some(Self::Stm32f405),
+            "STM32F40" | "STM32F41" if chip[8..].starts_with(['5', '7']) => {
+                Some(Self::Stm32f4 { device: 0x413 })
+            }
+            "STM32F41" if chip[8..].starts_with('1') => Some(Self::Stm32f4 { device: 0x431 }),
             name if name.starts_with("nRF51") => Some(Self::Nrf51),
             // The part number reads as the name does: 0x52833.
             name if name.starts_with("nRF52") => {
@@ -61,7 +66,9 @@ impl Family {
             Self::Nrf52 { part } => {
                 read(NRF_PAGE_BYTES) == Some(4096) && read(NRF52_PART) == Some(part)
             }
-            Self::Stm32f405 => read(STM32_DEVICE).is_some_and(|code| code & 0xfff == 0x413),
+            Self::Stm32f4 { device } => {
+                read(STM32_DEVICE).is_some_and(|code| code & 0xfff == device)
+            }
         }
     }
 
@@ -70,7 +77,7 @@ impl Family {
         Ok(match self {
             Self::Nrf51 => core.read_word_32(NRF51_PROTECTION)?.to_le_bytes()[1] != 0xff,
             Self::Nrf52 { .. } => false,
-            Self::Stm32f405 => core.read_word_32(STM32F4_PROTECTION)?.to_le_bytes()[1] != 0xaa,
+            Self::Stm32f4 { .. } => core.read_word_32(STM32F4_PROTECTION)?.to_le_bytes()[1] != 0xaa,
         })
     }
 
@@ -79,7 +86,7 @@ impl Family {
         let mut read = |address| core.read_word_32(address).map(u64::from);
         Ok(match self {
             Self::Nrf51 | Self::Nrf52 { .. } => read(NRF_PAGE_BYTES)? * read(NRF_PAGES)?,
-            Self::Stm32f405 => STM32F4_FLASH_START + (read(STM32F4_FLASH_KIB)? >> 16) * 1024,
+            Self::Stm32f4 { .. } => STM32F4_FLASH_START + (read(STM32F4_FLASH_KIB)? >> 16) * 1024,
         })
     }
 }
@@ -105,7 +112,7 @@ pub fn check(plan: &Plan, core: &mut Core<'_>, progress: &dyn Progress) -> Resul
     }
     if family.is_locked(core).map_err(lost)? {
         let remedy = match family {
-            Family::Stm32f405 => "set its RDP option byte to 0xAA with STM32CubeProgrammer",
+            Family::Stm32f4 { .. } => "set its RDP option byte to 0xAA with STM32CubeProgrammer",
             _ => "run `nrfjprog --recover` or `pyocd erase --mass`",
         };
         return Err(Error::Device(format!(

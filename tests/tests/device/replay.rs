@@ -83,9 +83,10 @@ fn a_small_forest_stays_cheap_and_scores_as_on_the_host() {
 }
 
 #[test]
-fn boards_says_which_have_not_run() {
+fn boards_says_where_each_has_run() {
     let list = Folder::new().ok("boards");
     let line = |name: &str| list.lines().find(|line| line.starts_with(name)).unwrap().to_owned();
-    assert!(line("microbit-v2").ends_with("built but not run"));
+    assert!(line("microbit-v2").ends_with("run in Renode"));
+    assert!(line("netduinoplus2").ends_with("run in QEMU and Renode"));
     assert!(line("microbit ").ends_with("run in QEMU"));
 }

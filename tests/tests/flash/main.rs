@@ -155,13 +155,18 @@ fn the_wrong_chip_is_refused_and_keeps_running_its_model() {
 #[test]
 fn a_locked_or_smaller_chip_is_refused_untouched() {
     let bench = Bench::new();
-    let f405 = (0xe004_2000, 0x1007_6413);
+    let (f405, f411) = ((0xe004_2000, 0x1007_6413), (0xe004_2000, 0x1000_6431));
+    let no_nrf = (0x1000_0010, 0);
     for (board, words, expected) in [
         ("microbit", &[(0x1000_1004, 0xffff_00ff)][..], "locked"),
         ("microbit", &[(0x1000_0014, 128)], "smaller variant"),
         ("microbit", &[(0x1000_0010, 4096), (0x1000_0100, 0x52833)], "--board microbit-v2"),
         ("netduinoplus2", &[f405, (0x4002_3c14, 0x0fff_bbed)], "RDP"),
         ("netduinoplus2", &[f405, (0x4002_3c14, 0x0fff_aaed), (0x1fff_7a20, 512 << 16)], "smaller"),
+        ("nucleo-f411re", &[f405, no_nrf], "--board netduinoplus2"),
+        ("nucleo-f411re", &[f411, (0x4002_3c14, 0x0fff_bbed)], "RDP"),
+        ("netduinoplus2", &[f411, no_nrf], "--board nucleo-f411re"),
+        ("microbit", &[(0x1000_0010, 4096), (0x1000_0100, 0x52840)], "--board nrf52840-dk"),
     ] {
         let before = bench.probe.chip().words.clone();
         bench.probe.chip().words.extend(words.iter().copied());
@@ -184,7 +189,7 @@ fn a_locked_nrf52_is_erased_only_when_that_is_asked_for() {
 #[test]
 fn a_dry_run_lists_the_bytes_without_a_probe() {
     let folder = models();
-    for board in ["microbit", "microbit-v2", "netduinoplus2"] {
+    for board in ["microbit", "microbit-v2", "netduinoplus2", "nucleo-f411re", "nrf52840-dk"] {
         let printed = folder.ok(&format!("flash tree.arb --board {board} --dry-run"));
         assert!(printed.contains("firmware") && printed.contains("model"), "{printed}");
     }
