@@ -24,7 +24,9 @@ import xgboost
 from numpy.typing import NDArray
 from onnxmltools.convert.common.data_types import FloatTensorType
 from sklearn import compose, ensemble, impute, linear_model, multiclass, preprocessing, svm, tree
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from harness import ROOT
@@ -138,6 +140,8 @@ def refused_cases() -> Iterator[Case]:
     logistic = linear_model.LogisticRegression
     yield Case("float64", logistic(), "two", "doubles")
     yield Case("normalizer", make_pipeline(preprocessing.Normalizer(), logistic()), "two")
+    yield Case("pca", make_pipeline(PCA(2), logistic()), "two")
+    yield Case("naive_bayes", GaussianNB(), "two")
     yield Case("kernel_svm", svm.SVR(epsilon=3), "value")
     yield Case("two_targets", linear_model.LinearRegression(), "pair")
     poisson = lightgbm.LGBMRegressor(n_estimators=1, max_depth=1, objective="poisson", verbose=-1)

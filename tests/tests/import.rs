@@ -103,6 +103,8 @@ fn unsupported_models_are_refused_by_name_with_a_remedy() {
     for (name, cause, remedy) in [
         ("float64", "float64", "FloatTensorType"),
         ("normalizer", "Normalizer", "scalers"),
+        ("pca", "such as PCA", "columns themselves"),
+        ("naive_bayes", "naive Bayes", "LogisticRegression"),
         ("kernel_svm", "SVMRegressor", "LinearSVR"),
         ("two_targets", "2 values", "one model for each"),
         ("poisson", "Exp", "objective"),
@@ -136,6 +138,21 @@ fn names_are_given_in_the_models_order_and_must_fit_it() {
     assert!(folder.fails("import in.onnx -o out.arb --classes a,b,c").contains("has 2 classes"));
     folder.expect(2, "import in.onnx -o out.arb --classes a,a");
     folder.expect(2, "import in.onnx -o out.arb --input u8 --missing -1");
+}
+
+#[test]
+fn a_table_may_have_truth_values_for_the_classes_0_and_1() {
+    let folder = folder("xgboost_two");
+    assert!(folder.expect(0, "import in.onnx -o m.arb").1.contains("--classes False,True"));
+    let answers = fs::read_to_string(fixture("xgboost_two", "csv")).unwrap();
+    let row = |line: &str| {
+        let cells: Vec<_> = line.split(',').collect();
+        let truth = if cells[COLUMNS] == "1" { "True" } else { "False" };
+        format!("{},{truth}\n", cells[..COLUMNS].join(","))
+    };
+    let rows: String = answers.lines().take(24).map(row).collect();
+    folder.write("t.csv", format!("a,b,c,d,label\n{rows}"));
+    assert_eq!(folder.json("evaluate m.arb t.csv")["accuracy"], 1.0);
 }
 
 #[test]

@@ -11,11 +11,11 @@ Examples:
   arbusto import forest.onnx -o model.arb
   arbusto import forest.onnx --input i16 --features ax,ay,az --classes idle,walk -o model.arb
 
-To make the file in Python (for XGBoost and LightGBM, use onnxmltools):
+In Python, arbusto.convert(model, X) imports and checks a model. To make the file yourself:
   onx = skl2onnx.to_onnx(model, X[:1].astype(numpy.float32))
   pathlib.Path('forest.onnx').write_bytes(onx.SerializeToString())";
 
-/// Convert a scikit-learn, XGBoost or LightGBM model from ONNX
+/// Convert a scikit-learn, XGBoost, LightGBM or CatBoost model from ONNX
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -95,6 +95,23 @@ impl Ensemble {
         }
     }
 
+    /// Makes two scores `-s, s` one of `factor * s`. Returns `None` if they are not such a pair.
+    pub fn unmirrored(mut self, factor: f64) -> Option<Self> {
+        let &[first, second] = &self.bias[..] else { return None };
+        self.bias = (first == -second).then(|| vec![factor * second])?;
+        for tree in &mut self.trees {
+            let second = |leaf: &[(u16, f64)]| match *leaf {
+                [] => Some(None),
+                [(0, first), (1, second)] if first == -second => Some(Some((0, factor * second))),
+                _ => None,
+            };
+            let weights = tree.leaves().map(second).collect::<Option<Vec<_>>>()?;
+            tree.weights = weights.into_iter().flatten().collect();
+            tree.leaves.iter_mut().for_each(|leaf| *leaf = leaf.start / 2..leaf.end / 2);
+        }
+        Some(self)
+    }
+
     /// Walks every path from the first of `nodes`, which onnxruntime takes as the root. A node
     /// with several parents, as LightGBM's categorical splits have, is copied for each.
     fn unfold(

@@ -9,6 +9,7 @@ use super::feature::Feature;
 use super::onnx::{Graph, Node, ValueInfo, element};
 use super::refusal::{AS_FLOAT32, refuse};
 use super::size_limit::SizeLimit;
+use super::unsupported::{SUPPORTED, unsupported};
 use super::value::{Form, Label, Scorer, Value};
 use super::{models, postprocessing, preprocessing};
 use crate::Result;
@@ -46,7 +47,9 @@ pub fn follow(graph: &Graph, limit: &mut SizeLimit) -> Result<ImportedModel> {
             Ok(value.clone())
         });
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let results = apply(node, &inputs, limit)?;
+        let Some(results) = apply(node, &inputs, limit)? else {
+            refuse!("{}", unsupported(graph, node, &inputs));
+        };
         values.extend(node.outputs.iter().map(String::as_str).zip(results));
     }
     let (mut labels, mut scores) = (Vec::new(), Vec::new());
@@ -96,39 +99,24 @@ fn width(input: &ValueInfo, room: usize) -> Result<usize> {
     }
 }
 
-const SUPPORTED: &str = "export one tree, forest, boosted or linear model, with nothing before it \
-                         but scalers, a SimpleImputer and a choice of columns";
-
-fn apply<'a>(node: &Node, inputs: &[Value<'a>], limit: &mut SizeLimit) -> Result<Vec<Value<'a>>> {
+/// The results of `node`, or `None` if no rule covers it.
+fn apply<'a>(
+    node: &Node,
+    inputs: &[Value<'a>],
+    limit: &mut SizeLimit,
+) -> Result<Option<Vec<Value<'a>>>> {
     let operator = node.operator.as_str();
     if !["", "ai.onnx", "ai.onnx.ml"].contains(&node.domain.as_str()) {
         refuse!("the operator {}.{operator} is not supported; {SUPPORTED}", node.domain);
     }
     if let ("Identity", [value]) = (operator, inputs) {
-        return Ok(vec![value.clone()]);
+        return Ok(Some(vec![value.clone()]));
     }
     if let Some(results) = models::apply(node, inputs, limit)? {
-        return Ok(results);
+        return Ok(Some(results));
     }
     if let Some(features) = preprocessing::apply(node, inputs)? {
-        return Ok(vec![features]);
+        return Ok(Some(vec![features]));
     }
-    if let Some(result) = postprocessing::apply(node, inputs, limit)? {
-        return Ok(vec![result]);
-    }
-    let after_model =
-        !inputs.iter().all(|it| matches!(it, Value::Features(_) | Value::Constant(_)));
-    let remedy = match operator {
-        "TreeEnsemble" => "export again with target_opset={'': 17, 'ai.onnx.ml': 3}",
-        "SVMClassifier" | "SVMRegressor" => "for a linear kernel, train a LinearSVC or LinearSVR",
-        "OneHotEncoder" | "LabelEncoder" => "encode categories as numbers before the pipeline",
-        "ReduceProd" => "for PolynomialFeatures, use `arbusto train --degree` on the data instead",
-        "Shape" if after_model => "in place of AdaBoost, train gradient boosting",
-        "Clip" if after_model => "in place of the modified Huber loss, train with log_loss",
-        "Div" if after_model => "in place of LightGBM's forest mode, train a RandomForest",
-        "Exp" if after_model => "train with a squared-error objective, on logarithms if need be",
-        _ => SUPPORTED,
-    };
-    let place = if after_model { " after a model" } else { "" };
-    refuse!("the operator {operator} is not supported{place}; {remedy}")
+    Ok(postprocessing::apply(node, inputs, limit)?.map(|result| vec![result]))
 }

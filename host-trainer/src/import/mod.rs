@@ -1,4 +1,4 @@
-//! Models from scikit-learn, XGBoost and LightGBM, by way of ONNX-ML.
+//! Models from scikit-learn, XGBoost, LightGBM and CatBoost, by way of ONNX-ML.
 //!
 //! The importer follows the graph with symbolic values in place of tensors, which leaves one tree
 //! ensemble or linear model over the raw columns. Where the ONNX specification is vague, it does
@@ -17,6 +17,7 @@ mod refusal;
 mod size_limit;
 #[cfg(test)]
 mod tests;
+mod unsupported;
 mod value;
 
 use std::collections::HashSet;
@@ -105,6 +106,9 @@ pub fn import_bytes(
     };
     let mut notes = Vec::new();
     let (output, classes) = output(&source, &mut notes)?;
+    if classes == ["0", "1"] && options.classes.is_empty() {
+        notes.push("ONNX writes False and True as 0 and 1; if those were the labels, give --classes False,True");
+    }
     let by_position = options.features.is_empty() && source.names.is_none();
     let numbered = || (1..=source.columns).map(|number| format!("x{number}")).collect();
     let names = source.names.clone().unwrap_or_else(numbered);
@@ -121,7 +125,8 @@ pub fn import_bytes(
     let head = match &*source.scorer {
         Scorer::Trees(ensemble) => {
             // Of the models that come through skl2onnx, only histogram boosting has directions.
-            let boosting_library = producer == "OnnxMLTools" || ensemble.has_directions;
+            let boosting_library =
+                ["OnnxMLTools", "CatBoost"].contains(&&*producer) || ensemble.has_directions;
             about.learner = tree_learner(ensemble, output, boosting_library).to_owned();
             tree_notes(ensemble, options, boosting_library, &mut notes);
             head::choose(ensemble, output, &mut limit)?

@@ -117,10 +117,7 @@ fn tree_classifier(
     // Two classes share a score: it has the id 0, but speaks for the second class.
     let shared = classes == 2;
     if shared && node.ints("class_ids").contains(&1) {
-        refuse!(
-            "the trees keep a score for each of two classes, for which onnxruntime's label \
-             contradicts its probabilities; train with a binary objective"
-        );
+        return mirrored_trees(Ensemble::read(node, "class", 2, features, limit)?, transform);
     }
     let scores = if shared { 1 } else { classes };
     let ensemble = Ensemble::read(node, "class", scores, features, limit)?;
@@ -138,4 +135,20 @@ fn tree_classifier(
         _ => return unsupported(transform),
     };
     Ok((Scorer::Trees(ensemble), form, if shared && positive { 0.5 } else { 0.0 }))
+}
+
+/// Trees with a score for each of two classes. CatBoost writes its one score `s` as `-s, s`.
+fn mirrored_trees(ensemble: Ensemble, transform: &[u8]) -> Result<Classifier> {
+    let factor = match transform {
+        b"LOGISTIC" => 1.0,
+        b"SOFTMAX" => 2.0,
+        _ => return unsupported(transform),
+    };
+    let Some(ensemble) = ensemble.unmirrored(factor) else {
+        refuse!(
+            "the trees keep a separate score for each of two classes, for which onnxruntime's label \
+             contradicts its probabilities; train with a binary objective"
+        );
+    };
+    Ok((Scorer::Trees(ensemble), Form::Probabilities(Softmax), 0.0))
 }

@@ -123,6 +123,23 @@ fn two_classes_are_cut_where_onnxruntime_cuts_them() {
 }
 
 #[test]
+fn two_classes_have_a_score_each_only_if_those_are_opposite_as_catboosts_are() {
+    let node = |weights: &[f32]| {
+        let lists = vec![
+            text("post_transform", "LOGISTIC"),
+            ints("class_treeids", [0; 4]),
+            ints("class_nodeids", [1, 1, 2, 2]),
+            ints("class_ids", [0, 1, 0, 1]),
+            floats("class_weights", weights),
+        ];
+        classifier(&[0.0; 2], lists)
+    };
+    assert_eq!(predict(node(&[0.2, -0.2, -0.3, 0.3]), [-1.0, 1.0]), [0, 1].map(Prediction::Class));
+    let refusal = load(1, vec![node(&[0.2, 0.1, -0.3, 0.3])]).unwrap_err().to_string();
+    assert!(refusal.contains("binary objective"), "{refusal}");
+}
+
+#[test]
 fn a_soft_vote_is_not_made_a_hard_one() {
     let zeros = |name| ints(name, [0; 3]);
     let leaves = vec![

@@ -143,9 +143,18 @@ impl Lookup {
             || (self.numeric && is_missing_number(&name))
         {
             Found::Missing
+        } else if let Some(truth) = self.truth(&name) {
+            Found::Known(truth)
         } else {
             let similar = loose(&name).and_then(|folded| *self.loose.get(&folded)?);
             similar.map_or(Found::Unseen(name), Found::Known)
         }
+    }
+
+    /// Where the names are 0 and 1, as ONNX writes truth values, the one for `False` or `True`.
+    fn truth(&self, name: &str) -> Option<u32> {
+        let truth = name.to_ascii_lowercase().parse::<bool>().ok()?;
+        let [no, yes] = ["0", "1"].map(|digit| self.keys.get(&Key::of(digit)).copied());
+        (self.keys.len() == 2).then_some(if truth { no.and(yes) } else { yes.and(no) })?
     }
 }
