@@ -1,4 +1,4 @@
-//! A model's answers for the rows of files, as CSV.
+//! A model's answers for rows, as CSV or as numbers.
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use arbusto_model::event::{EventRule, EventState};
-use arbusto_model::{Anomaly, Need, Prediction};
+use arbusto_model::{Anomaly, Model, Need, Prediction};
 use rayon::prelude::*;
 
 use crate::dataset::{Batch, Position, Task};
@@ -45,6 +45,71 @@ pub struct PredictOptions {
     pub events: bool,
 }
 
+impl PredictOptions {
+    /// Refuses what `file` cannot give. Returns its rule for events, if those are asked for.
+    fn check(self, file: &ModelFile) -> Result<Option<EventRule>> {
+        let rule = file.model().events().copied().filter(|_| self.events);
+        let cause = if self.events && rule.is_none() {
+            "--events needs a model that was trained with --window and --background"
+        } else if self.positions && file.model().window().is_none() {
+            "--positions needs a model with a window, and this one answers each row"
+        } else if self.probabilities && Task::of(file.about()) == Task::Regress {
+            "--proba needs a model with classes, and this one predicts a quantity"
+        } else {
+            return Ok(rule);
+        };
+        Err(Error::Data(cause.to_owned()))
+    }
+}
+
+/// A model's answers as numbers.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Answers {
+    /// Each regression value or index of a class. "Unknown" is the number of classes.
+    pub predictions: Vec<f64>,
+    /// With `probabilities`, those of each answer's classes in turn, or a detector's score for each.
+    pub scores: Vec<f64>,
+    /// With `positions` or `events`, the line of the sample that completes each window.
+    pub lines: Vec<u64>,
+}
+
+/// [`predict_with`] for a caller that wants numbers.
+pub fn answers(file: &ModelFile, rows: &mut Rows<'_>, options: PredictOptions) -> Result<Answers> {
+    let (rule, mut state, mut all) = (options.check(file)?, EventState::new(), Answers::default());
+    let evaluators = Evaluators::new(file);
+    while let Some(mut batch) = rows.next_batch()? {
+        if let Some(rule) = rule {
+            batch = event_windows(file, &batch, rule, &mut state)?;
+        }
+        let task = |rows| {
+            let mut found = Answers::default();
+            evaluators.ask(&batch, rows, options.probabilities, |_, evaluator| {
+                found.predictions.push(match evaluator.predict()? {
+                    Prediction::Class(class) => class.into(),
+                    Prediction::Unknown => file.about().classes.len() as f64,
+                    Prediction::Value(value) => value.into(),
+                });
+                if options.probabilities {
+                    found.scores.extend(evaluator.anomaly()?.map(|it| f64::from(it.score)));
+                    found.scores.extend(evaluator.probabilities()?.iter().map(|&it| f64::from(it)));
+                }
+                Ok(())
+            })?;
+            Ok(found)
+        };
+        let tasks = pieces(0..batch.lines.len(), task_rows(batch.lines.len()).max(1));
+        for found in tasks.into_par_iter().map(task).collect::<Result<Vec<_>>>()? {
+            all.predictions.extend(found.predictions);
+            all.scores.extend(found.scores);
+        }
+        if options.positions || options.events {
+            all.lines.extend(batch.lines);
+        }
+    }
+    Ok(all)
+}
+
 /// Writes a header and then a line for each of `rows`: the column `prediction` and, with
 /// `probabilities`, a column `p_LABEL` for each class or a detector's `score` and `furthest`. An
 /// empty row of the table gets empty cells. Returns the number of answers.
@@ -63,30 +128,14 @@ pub fn predict(
 pub fn predict_with(
     file: &ModelFile,
     rows: &mut Rows<'_>,
-    PredictOptions { probabilities, positions, events }: PredictOptions,
+    options: PredictOptions,
     out: &mut dyn Write,
 ) -> Result<u64> {
-    let classes = &file.about().classes;
-    let rule = file.model().events().copied().filter(|_| events);
-    if events && rule.is_none() {
-        return Err(Error::Data(
-            "--events needs a model that was trained with --window and --background".to_owned(),
-        ));
-    }
-    let (positions, mut state) = (positions || events, EventState::new());
-    if positions && file.model().window().is_none() {
-        return Err(Error::Data(
-            "--positions needs a model with a window, and this one answers each row".to_owned(),
-        ));
-    }
-    if probabilities && Task::of(file.about()) == Task::Regress {
-        return Err(Error::Data(
-            "--proba needs a model with classes, and this one predicts a quantity".to_owned(),
-        ));
-    }
+    let (classes, rule) = (&file.about().classes, options.check(file)?);
+    let (probabilities, positions) = (options.probabilities, options.positions || options.events);
+    let mut state = EventState::new();
     let lines = Lines {
-        evaluator: Evaluator::new(file.model()),
-        idle: Mutex::default(),
+        evaluators: Evaluators::new(file),
         classes: classes.iter().map(|class| csv_cell(class)).collect(),
         unknown: unknown_label(classes),
         columns: file.features().iter().map(|it| csv_cell(&it.name).into_owned()).collect(),
@@ -110,7 +159,7 @@ pub fn predict_with(
         let mut write = |text: &str| out.write_all(text.as_bytes()).map_err(Error::Output);
         header.take().map_or(Ok(()), |header| write(&header))?;
         if let Some(rule) = rule {
-            batch = lines.events(&batch, rule, &mut state)?;
+            batch = event_windows(file, &batch, rule, &mut state)?;
         }
         let mut start = 0;
         for (end, empty) in batch.empty.iter().copied().chain([(batch.lines.len(), 0)]) {
@@ -128,16 +177,68 @@ pub fn predict_with(
     Ok(count)
 }
 
+/// Those of the `windows` that start an event.
+fn event_windows(
+    file: &ModelFile,
+    windows: &Batch,
+    rule: EventRule,
+    state: &mut EventState,
+) -> Result<Batch> {
+    let mut evaluator = Evaluator::new(file.model());
+    let mut events = Batch { width: windows.width, ..Batch::default() };
+    for (at, row) in windows.rows().enumerate() {
+        if windows.starts.binary_search(&at).is_ok() {
+            *state = EventState::new();
+        }
+        if rule.step(evaluator.load(row.iter().copied())?.predict()?, state).is_some() {
+            events.positions.push((events.lines.len(), windows.positions[at].1.clone()));
+            events.lines.push(windows.lines[at]);
+            events.values.extend(row);
+        }
+    }
+    Ok(events)
+}
+
 /// Cuts `rows` into ranges of at most `length`.
 fn pieces(rows: Range<usize>, length: usize) -> Vec<Range<usize>> {
     rows.clone().step_by(length).map(|start| start..rows.end.min(start + length)).collect()
 }
 
+/// Evaluators for the tasks of several threads.
+struct Evaluators<'a> {
+    model: Model<'a>,
+    /// Those that no task is using. New ones would fetch a batch's memory from the system again.
+    idle: Mutex<Vec<Evaluator<'a>>>,
+}
+
+impl<'a> Evaluators<'a> {
+    fn new(file: &'a ModelFile) -> Self {
+        Self { model: file.model(), idle: Mutex::default() }
+    }
+
+    /// Calls `ask` for each of these `rows` of `batch`, with its number among them.
+    fn ask(
+        &self,
+        batch: &Batch,
+        rows: Range<usize>,
+        needs_scores: bool,
+        ask: impl FnMut(usize, &mut Evaluator<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        let mut evaluator = idle.unwrap_or_else(|| Evaluator::new(self.model));
+        let values = batch.rows().skip(rows.start).take(rows.len()).map(|row| row.iter().copied());
+        let need = if needs_scores { Need::Scores } else { Need::Predictions };
+        evaluator.map_rows(values, need, ask)?;
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push(evaluator);
+        }
+        Ok(())
+    }
+}
+
 /// What it takes to write the lines.
 struct Lines<'a> {
-    evaluator: Evaluator<'a>,
-    /// Copies that no task is using. New ones would fetch a batch's memory from the system again.
-    idle: Mutex<Vec<Evaluator<'a>>>,
+    evaluators: Evaluators<'a>,
     classes: Vec<Cow<'a, str>>,
     unknown: String,
     /// The cell that names each column of a row.
@@ -147,30 +248,9 @@ struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    /// Those of the `windows` that start an event.
-    fn events(&self, windows: &Batch, rule: EventRule, state: &mut EventState) -> Result<Batch> {
-        let mut evaluator = self.evaluator.clone();
-        let mut events = Batch { width: windows.width, ..Batch::default() };
-        for (at, row) in windows.rows().enumerate() {
-            if windows.starts.binary_search(&at).is_ok() {
-                *state = EventState::new();
-            }
-            if rule.step(evaluator.load(row.iter().copied())?.predict()?, state).is_some() {
-                events.positions.push((events.lines.len(), windows.positions[at].1.clone()));
-                events.lines.push(windows.lines[at]);
-                events.values.extend(row);
-            }
-        }
-        Ok(events)
-    }
-
     fn of(&self, batch: &Batch, rows: Range<usize>) -> Result<String> {
-        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
-        let (mut evaluator, mut text) =
-            (idle.unwrap_or_else(|| self.evaluator.clone()), String::new());
-        let values = batch.rows().skip(rows.start).take(rows.len()).map(|row| row.iter().copied());
-        let need = if self.probabilities { Need::Scores } else { Need::Predictions };
-        evaluator.map_rows(values, need, |at, evaluator| {
+        let mut text = String::new();
+        self.evaluators.ask(batch, rows.clone(), self.probabilities, |at, evaluator| {
             if self.positions {
                 let (_, Position { recording, sample }) = &batch.positions[rows.start + at];
                 text += &format!("{},{sample},", csv_cell(recording));
@@ -190,11 +270,8 @@ impl Lines<'_> {
                 }
             }
             text.push('\n');
-            Ok::<_, Error>(())
+            Ok(())
         })?;
-        if let Ok(mut idle) = self.idle.lock() {
-            idle.push(evaluator);
-        }
         Ok(text)
     }
 }

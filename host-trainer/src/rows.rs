@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
+use arbusto_model::about::ColumnRange;
+
 use crate::dataset::Batch;
 use crate::ranges::RangeCheck;
-use crate::table::{LabelOptions, Labels, ReadOptions, Samples};
+use crate::table::{Frame, FrameSamples, LabelOptions, Labels, ReadOptions, SampleSource, Samples};
 use crate::window::Slicer;
 use crate::{ModelFile, Progress, Result};
 
 /// The rows of files, matched to a model's columns and read in bounded memory.
 pub struct Rows<'a> {
-    samples: Samples<'a>,
+    samples: Box<dyn SampleSource + 'a>,
     /// For a model with a window.
     pub(crate) slicer: Option<Slicer<'a>>,
     has_ended: bool,
@@ -31,27 +33,46 @@ impl<'a> Rows<'a> {
         labels: Labels,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let about = model.about();
-        let rule = model.model().events().copied();
-        let slicer = model.stream().map(|stream| Slicer::new(stream, &about.columns, rule));
-        // A change of label ends a window, so every command cuts the same ones.
-        let labels =
-            if slicer.is_some() && labels == Labels::Ignore { Labels::Optional } else { labels };
-        // Without a window, times change no answer.
-        let reading = &ReadOptions {
-            ignore_times: reading.ignore_times || slicer.is_none(),
-            ..reading.clone()
-        };
-        let samples = Samples::open(
-            paths,
-            (about, model.model().sample_type()),
-            reading,
-            options,
+        let (labels, ignore_times) = needs(model, labels);
+        let reading =
+            &ReadOptions { ignore_times: reading.ignore_times || ignore_times, ..reading.clone() };
+        let about = (model.about(), model.model().sample_type());
+        let samples = Samples::open(paths, about, reading, options, labels, progress)?;
+        Ok(Self::new(Box::new(samples), model, &model.about().ranges, progress))
+    }
+
+    /// As [`Rows::open`], for a table in memory. The line of a row is its index plus one. With
+    /// [`Labels::Ignore`], the rows are not compared with the ranges of training.
+    pub fn of_frame(
+        frame: &'a Frame<'a>,
+        model: &'a ModelFile,
+        reading: &ReadOptions,
+        labels: Labels,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let ranges = if labels == Labels::Ignore { &[] } else { &model.about().ranges[..] };
+        let (labels, ignore_times) = needs(model, labels);
+        let about = (model.about(), model.model().sample_type());
+        let samples = FrameSamples::new(
+            frame,
+            about,
+            reading.ignore_times || ignore_times,
             labels,
             progress,
         )?;
-        let ranges = RangeCheck::new(&about.ranges, &model.features(), slicer.is_some());
-        Ok(Self { samples, slicer, has_ended: false, has_reported: false, ranges, progress })
+        Ok(Self::new(Box::new(samples), model, ranges, progress))
+    }
+
+    fn new(
+        samples: Box<dyn SampleSource + 'a>,
+        model: &'a ModelFile,
+        ranges: &[ColumnRange],
+        progress: &'a dyn Progress,
+    ) -> Self {
+        let rule = model.model().events().copied();
+        let slicer = model.stream().map(|stream| Slicer::new(stream, &model.about().columns, rule));
+        let ranges = RangeCheck::new(ranges, &model.features(), slicer.is_some());
+        Self { samples, slicer, has_ended: false, has_reported: false, ranges, progress }
     }
 
     /// The next rows, or `None` after the last. Files without any row are an error. For a model
@@ -76,8 +97,8 @@ impl<'a> Rows<'a> {
             let mut batch = self.samples.next_batch()?;
             self.has_ended = batch.is_none();
             if let Some(slicer) = &mut self.slicer {
-                slicer.check_rates(&self.samples.rates)?;
-                batch = slicer.mark(batch, self.samples.is_clip);
+                slicer.check_rates(self.samples.rates())?;
+                batch = slicer.mark(batch, self.samples.is_clip());
             }
             if batch.is_some() {
                 return Ok(batch);
@@ -98,5 +119,15 @@ impl<'a> Rows<'a> {
     /// The model's classes, and then the labels met so far that it does not know.
     pub fn classes(&self) -> &[String] {
         self.samples.classes()
+    }
+}
+
+/// The labels that `model` must be given if these are `wanted`, and whether times can be ignored.
+fn needs(model: &ModelFile, wanted: Labels) -> (Labels, bool) {
+    match (model.model().window(), wanted) {
+        // A change of label ends a window, so every command cuts the same ones.
+        (Some(_), Labels::Ignore) => (Labels::Optional, false),
+        // Without a window, times change no answer.
+        (window, _) => (wanted, window.is_none()),
     }
 }

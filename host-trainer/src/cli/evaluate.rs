@@ -157,7 +157,8 @@ pub fn task_scores(tally: &Tally, file: &ModelFile, prefix: &str) -> Map<String,
     object
 }
 
-fn object(tally: &Tally, file: &ModelFile, names: &[String]) -> Value {
+/// The scores that `evaluate --json` prints.
+pub fn object(tally: &Tally, file: &ModelFile, names: &[String]) -> Value {
     let cell = |(truth, answer, rows): (u32, Option<u16>, u64)| {
         let prediction = answer.map(|class| &names[usize::from(class)]);
         json!({ "label": names[truth as usize], "prediction": prediction, "rows": rows })

@@ -84,7 +84,8 @@ pub fn print(file: &ModelFile, json: bool, terminal: &Terminal) -> Result<()> {
     }
 }
 
-fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
+/// What `inspect --json` prints.
+pub fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
     let (about, cost) = (file.about(), inspection.cost);
     let found = &about.findings;
     let categorical = about.columns.iter().filter(|column| !column.categories.is_empty());

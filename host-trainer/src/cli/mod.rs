@@ -23,6 +23,7 @@ mod run;
 mod terminal;
 mod train;
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -30,6 +31,15 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{Error, Result};
 use terminal::Terminal;
+
+/// The objects that `--json` prints, which the Python package returns too.
+#[doc(hidden)]
+pub mod json {
+    pub use super::evaluate::object as evaluate;
+    pub use super::inspect::object as inspect;
+    pub use super::run::object as run;
+    pub use super::train::object as train;
+}
 
 const EXAMPLES: &str = "\
 Examples:
@@ -82,17 +92,22 @@ pub fn definition() -> clap::Command {
 ///
 /// The status is 0 for success, 1 for failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    ExitCode::from(main_with(std::env::args_os()))
+}
+
+/// As [`main`], for these `arguments`, of which the first is the program's name.
+pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Arguments::parse_from(arguments).command;
     let terminal = Terminal::new();
     let result = dispatch(command, &terminal);
     terminal.clear_progress();
     match result {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         // The reader, such as `head`, has all that it wants.
-        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {
             terminal.error(&error);
-            ExitCode::from(if matches!(error, Error::Options(_)) { 2 } else { 1 })
+            if matches!(error, Error::Options(_)) { 2 } else { 1 }
         }
     }
 }

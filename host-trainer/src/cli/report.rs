@@ -5,12 +5,9 @@ use std::path::PathBuf;
 use super::inputs::Inputs;
 use super::terminal::Terminal;
 use crate::device::Script;
-use crate::report::{ReportOptions, report};
+use crate::report::{MEASURED_ROWS, ReportOptions, report};
 use crate::table::Labels;
 use crate::{Progress, Result, Silent, output};
-
-/// The rows that are replayed on each board.
-const MEASURED_ROWS: usize = 20;
 
 /// Draw a model and its answers to labelled rows on one self-contained HTML page
 #[derive(clap::Args)]

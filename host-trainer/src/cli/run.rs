@@ -158,7 +158,8 @@ fn facts(replay: &Replay, file: &ModelFile, board: &str, flash_bytes: u64) -> Gr
     Grid::of_facts(place.into_iter().chain(replay.tally.as_text(file)).chain(measures))
 }
 
-fn object(replay: &Replay, board: &str, flash_bytes: u64) -> serde_json::Value {
+/// What `run --json` prints.
+pub fn object(replay: &Replay, board: &str, flash_bytes: u64) -> serde_json::Value {
     json!({
         "board": board,
         "rows": replay.rows,

@@ -168,7 +168,7 @@ fn print_trade_off(models: &[TradeOff], terminal: &Terminal) -> Result<()> {
 }
 
 /// The worst group comes from the `validated` model, since a test file has one score only.
-fn object(
+pub fn object(
     Trained { model, held_out, .. }: &Trained,
     validated: &Trained,
     cost: &Cost,

@@ -26,6 +26,9 @@ use crate::{Error, ModelFile, Progress, Result, score};
 use page::Page;
 use survey::Survey;
 
+/// The rows that are enough to measure a model on each board.
+pub const MEASURED_ROWS: usize = 20;
+
 /// What a report shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]

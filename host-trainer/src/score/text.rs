@@ -61,7 +61,7 @@ impl Tally {
     }
 
     /// A sentence on what makes the scores of the model that `about` describes doubtful.
-    pub(crate) fn warning(&self, about: &About) -> Option<String> {
+    pub fn warning(&self, about: &About) -> Option<String> {
         self.label_warning(about).or_else(|| self.baseline_warning())
     }
 

@@ -16,10 +16,13 @@ use crate::dataset::{Batch, Position, Task, Truth};
 use crate::text::{counted, listed, quoted};
 use crate::{Error, Progress, Result};
 
+/// The number of cells with an unseen category, and the first one's feature and text.
+pub type Unseen = (u64, Option<(usize, String)>);
+
 /// What a model says about cells, whatever the file.
 pub struct Converters {
     /// For each feature, with the index of a category that the model has not seen.
-    features: Vec<(Converter, f32)>,
+    pub features: Vec<(Converter, f32)>,
     label: Converter,
     task: Task,
     missing: Missing,
@@ -55,8 +58,7 @@ pub struct ChunkValues<'a> {
     truths: Vec<Option<Truth>>,
     /// The rows whose label the model does not know, with that label.
     unseen_labels: Vec<(usize, String)>,
-    /// The number of cells with an unseen category, and the first one's feature and text.
-    unseen_categories: (u64, Option<(usize, String)>),
+    unseen_categories: Unseen,
     unlabelled: u64,
     /// The first row, and each one where the cells of recording and group change, with those.
     stretches: Vec<(usize, [Option<Key>; 2])>,
@@ -149,7 +151,7 @@ pub struct BatchJoiner {
     pub rows: u64,
     width: usize,
     unseen_labels: HashMap<Key, u32>,
-    unseen_categories: (u64, Option<(usize, String)>),
+    unseen_categories: Unseen,
     stretch: Option<[Option<Key>; 2]>,
     unlabelled: u64,
     /// The current file, if several are read, and the number of its recordings so far.
@@ -199,11 +201,16 @@ impl BatchJoiner {
             batch.values.extend(sink.values);
             batch.lines.extend(lines);
             self.unlabelled += sink.unlabelled;
-            self.unseen_categories.0 += sink.unseen_categories.0;
-            self.unseen_categories.1 = self.unseen_categories.1.take().or(sink.unseen_categories.1);
+            self.add_unseen_categories(sink.unseen_categories);
         }
         self.rows += batch.lines.len() as u64;
         Ok(batch)
+    }
+
+    /// Counts more cells with a category that the model has not seen.
+    pub fn add_unseen_categories(&mut self, (cells, first): Unseen) {
+        self.unseen_categories.0 += cells;
+        self.unseen_categories.1 = self.unseen_categories.1.take().or(first);
     }
 
     /// The name of the recording that starts: its cell or else its number, after its file's path.

@@ -18,16 +18,22 @@ mod paths;
 pub(crate) mod sniff;
 pub(crate) mod source;
 
+// A table in memory, in place of a file.
+pub(crate) mod frame;
+
 // From a record to values, for training and prediction alike.
 pub(crate) mod convert;
 
 // For training: what each column is, judged by all its cells.
+mod frame_training;
+mod interpret;
 mod schema;
 mod training;
 
 // For a trained model: where a file has its columns, and their values.
 mod batch;
 mod binding;
+mod frame_samples;
 mod samples;
 
 // For a board that prints lines: the same steps, a line at a time.
@@ -37,9 +43,13 @@ pub(crate) mod live;
 pub use crate::dataset::{Batch, Task};
 pub(crate) use cell::words::is_missing_name;
 pub use files::files;
+pub use frame::{Frame, Number, Series};
+pub(crate) use frame_samples::FrameSamples;
+pub use frame_training::read_frame;
+pub use interpret::Table;
 pub(crate) use names::Names;
 pub use options::{ColumnOptions, Decimal, Delimiter, LabelOptions, ReadOptions, parse_input};
 pub use samples::Labels;
-pub(crate) use samples::Samples;
+pub(crate) use samples::{SampleSource, Samples};
 pub use schema::{LeftOut, Omission, Summary};
-pub use training::{Table, read};
+pub use training::read;

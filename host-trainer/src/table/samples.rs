@@ -33,6 +33,18 @@ pub enum Labels {
     Required,
 }
 
+/// Rows that are matched to a model's columns, from files or from memory.
+pub trait SampleSource {
+    /// The next rows, or `None` after the last. Files without any row are an error.
+    fn next_batch(&mut self) -> Result<Option<Batch>>;
+    /// The rates that have shown since the last batch was asked for.
+    fn rates(&self) -> &[SampleRate];
+    /// Whether the last batch is a whole clip of sound.
+    fn is_clip(&self) -> bool;
+    /// The model's classes, and then the labels met so far that it does not know.
+    fn classes(&self) -> &[String];
+}
+
 /// The rows of files, matched to a model's columns and read in bounded memory.
 pub struct Samples<'a> {
     about: &'a About,
@@ -48,10 +60,8 @@ pub struct Samples<'a> {
     joiner: BatchJoiner,
     log: Log<'a>,
     progress: &'a dyn Progress,
-    /// The rates that the files have shown since the last batch was asked for.
-    pub rates: Vec<SampleRate>,
-    /// Whether the last batch is a whole clip of sound.
-    pub is_clip: bool,
+    rates: Vec<SampleRate>,
+    is_clip: bool,
 }
 
 impl<'a> Samples<'a> {
@@ -88,40 +98,6 @@ impl<'a> Samples<'a> {
         };
         samples.current = samples.open_next()?;
         Ok(samples)
-    }
-
-    /// The next rows, or `None` after the last. Files without any row are an error.
-    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
-        self.rates.clear();
-        while let Some((source, binding)) = &mut self.current {
-            let (layout, has_recordings) =
-                (Arc::clone(&source.layout), binding.recording.is_some());
-            let sink = || ChunkValues::new(&self.converters, binding, &layout);
-            let parts = source.next_parts(sink, &mut self.log)?;
-            let (has_ended, batch) = (parts.is_empty(), self.joiner.join(parts, has_recordings)?);
-            self.rates.extend(source.rates());
-            if !batch.lines.is_empty() {
-                self.is_clip = source.is_clip && batch.lines[0] == 1 && source.has_ended();
-                return Ok(Some(batch));
-            }
-            if has_ended {
-                let path = source.path.clone();
-                self.current = self.open_next()?;
-                if self.current.is_none() {
-                    self.log.report();
-                    self.joiner.report(self.about, self.labels == Labels::Required, self.progress);
-                    if self.joiner.rows == 0 {
-                        return Err(Fault::row("there are no rows").error(&path, &[]));
-                    }
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// The model's classes, and then the labels met so far that it does not know.
-    pub fn classes(&self) -> &[String] {
-        &self.joiner.classes
     }
 
     fn open_next(&mut self) -> Result<Option<(DataFile, Binding)>> {
@@ -202,5 +178,47 @@ impl<'a> Samples<'a> {
             }
             _ => Ok(columns),
         }
+    }
+}
+
+impl SampleSource for Samples<'_> {
+    fn next_batch(&mut self) -> Result<Option<Batch>> {
+        self.rates.clear();
+        while let Some((source, binding)) = &mut self.current {
+            let (layout, has_recordings) =
+                (Arc::clone(&source.layout), binding.recording.is_some());
+            let sink = || ChunkValues::new(&self.converters, binding, &layout);
+            let parts = source.next_parts(sink, &mut self.log)?;
+            let (has_ended, batch) = (parts.is_empty(), self.joiner.join(parts, has_recordings)?);
+            self.rates.extend(source.rates());
+            if !batch.lines.is_empty() {
+                self.is_clip = source.is_clip && batch.lines[0] == 1 && source.has_ended();
+                return Ok(Some(batch));
+            }
+            if has_ended {
+                let path = source.path.clone();
+                self.current = self.open_next()?;
+                if self.current.is_none() {
+                    self.log.report();
+                    self.joiner.report(self.about, self.labels == Labels::Required, self.progress);
+                    if self.joiner.rows == 0 {
+                        return Err(Fault::row("there are no rows").error(&path, &[]));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn rates(&self) -> &[SampleRate] {
+        &self.rates
+    }
+
+    fn is_clip(&self) -> bool {
+        self.is_clip
+    }
+
+    fn classes(&self) -> &[String] {
+        &self.joiner.classes
     }
 }

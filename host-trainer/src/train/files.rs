@@ -15,7 +15,9 @@ use super::{Trained, anomaly, train, train_detector};
 use crate::dataset::Task;
 use crate::learn::Learner;
 use crate::rows::Rows;
-use crate::table::{self, ColumnOptions, Labels, ReadOptions, Samples, Summary, Table};
+use crate::table::{
+    self, ColumnOptions, Labels, ReadOptions, SampleSource, Samples, Summary, Table,
+};
 use crate::{Dataset, Error, ModelFile, Progress, Result, Silent, score};
 
 /// The files to learn from and to be scored on, and how to read them.

@@ -6,9 +6,9 @@
 use std::collections::HashMap;
 
 use crate::dataset::Groups;
-use crate::table::cell::spelling::{Found, Levels, Lookup};
+use crate::table::cell::spelling::{self, Found, Levels, Lookup};
 use crate::table::cell::words::{is_decorated_number, is_missing_name, is_missing_number};
-use crate::table::cell::{Key, Missing};
+use crate::table::cell::{self, Cell, Key, Missing, Notation};
 use crate::table::limits;
 use crate::text::quoted;
 use crate::{Error, Result};
@@ -65,8 +65,12 @@ impl Cells {
         }
     }
 
-    /// The value that stands for `text`.
-    pub fn intern(&mut self, text: String) -> f32 {
+    /// The value that stands for a `cell` that is kept as a word.
+    pub fn intern(&mut self, cell: Cell<'_>, notation: Notation) -> f32 {
+        let text = match self.keep {
+            Keep::Values => cell::text(cell),
+            Keep::Names | Keep::Groups => spelling::name(cell, notation),
+        };
         let (next, room) =
             (self.words.len(), if self.keep == Keep::Groups { limits::GROUPS } else { WORDS });
         if next < room {

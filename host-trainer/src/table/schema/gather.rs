@@ -8,12 +8,12 @@ use rayon::prelude::*;
 
 use super::cells::{Cells, Keep, SURPLUS, boxed, word};
 use crate::memory;
-use crate::table::cell::{self, Cell, Missing, Notation, spelling};
+use crate::table::cell::{Cell, Missing, Notation};
 use crate::table::convert::{Converter, Place, Value};
 use crate::table::fault::{Fault, Log};
-use crate::table::limits;
 use crate::table::sniff::Layout;
 use crate::table::source::{DataFile, Gap, Part, Sink};
+use crate::table::{frame, limits};
 use crate::timing::Timing;
 use crate::{Error, Result};
 
@@ -22,7 +22,8 @@ const COLUMNS_AT_ONCE: usize = 16;
 
 /// A file that has been read.
 struct File {
-    path: PathBuf,
+    /// A frame has none.
+    path: Option<PathBuf>,
     layout: Arc<Layout>,
     /// Where it has each of the gathered columns.
     places: Vec<Place>,
@@ -48,6 +49,20 @@ pub struct Gathered {
 }
 
 impl Gathered {
+    /// A table without rows, for the `wanted` columns of a first file with this `layout`.
+    pub fn new(wanted: &[(Place, Keep)], layout: &Layout) -> Self {
+        let name = |place: &Place| place.column().map_or("label", |at| &layout.names[at]);
+        let columns = wanted.iter().map(|(place, keep)| Cells::new(name(place), *keep));
+        Self { columns: columns.collect(), ..Self::default() }
+    }
+
+    /// Records that the columns were filled from these `places` of a frame, whose rows have these `gaps`.
+    pub fn set_frame(&mut self, layout: Arc<Layout>, places: Vec<Place>, gaps: Vec<Gap>) {
+        let origin = |(row, gap)| Origin { line: frame::line(row), file: 0, gap };
+        self.origins = gaps.into_iter().enumerate().map(origin).collect();
+        self.files = vec![File { path: None, layout, places }];
+    }
+
     /// Reads a file that has each of the columns in these `places`.
     pub fn read(
         &mut self,
@@ -95,7 +110,7 @@ impl Gathered {
         }
         self.timing.rates.extend(source.rates());
         self.timing.are_clips = source.is_clip && (self.files.is_empty() || self.timing.are_clips);
-        self.files.push(File { path: source.path, layout, places });
+        self.files.push(File { path: Some(source.path), layout, places });
         Ok(())
     }
 
@@ -106,10 +121,8 @@ impl Gathered {
             // In the file's order, so that which words are kept does not depend on hashing.
             let mut found: Vec<_> = part.sink.words.iter().collect();
             found.sort_unstable_by_key(|&(_, index)| index);
-            let intern = |(&(slot, cell), _): (&(usize, Cell<'_>), _)| match &mut self.columns[slot]
-            {
-                cells if cells.keep == Keep::Values => cells.intern(cell::text(cell)),
-                cells => cells.intern(spelling::name(cell, part.sink.slots[slot].notation)),
+            let intern = |(&(slot, cell), _): (&(usize, Cell<'_>), _)| {
+                self.columns[slot].intern(cell, part.sink.slots[slot].notation)
             };
             meanings.push(found.into_iter().map(intern).collect::<Vec<_>>());
             self.origins.extend(part.lines.iter().zip(&part.gaps).map(|(&line, &gap)| Origin {
@@ -138,10 +151,14 @@ impl Gathered {
         let Origin { line, file, .. } = self.origins[row];
         let File { path, layout, places } = &self.files[file as usize];
         let fault = match places[slot].column() {
-            Some(column) => Fault::cell(column, message).on(line),
+            Some(column) => Fault::cell(column, message),
             None => Fault::row(message),
         };
-        fault.error(path, &layout.names)
+        match (path, places[slot].column()) {
+            (Some(path), Some(_)) => fault.on(line).error(path, &layout.names),
+            (Some(path), None) => fault.error(path, &layout.names),
+            (None, _) => frame::error_on(line, fault, &layout.names),
+        }
     }
 
     /// The error for a cell that `converter` refuses. That for a word ends in `advice`.

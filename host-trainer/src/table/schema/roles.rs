@@ -1,5 +1,6 @@
 //! What the options and the header say each column of a training file is for.
 
+use super::cells::Keep;
 use super::summary::Omission;
 use crate::dataset::Task;
 use crate::table::cell::fold;
@@ -37,6 +38,8 @@ pub struct Roles {
     pub label_assumed: bool,
     /// The model is an anomaly detector, to which a constant matters since it may change.
     pub is_detector: bool,
+    /// The label is known to be a quantity.
+    is_regression: bool,
     pub candidates: Vec<Candidate>,
     pub group: Option<usize>,
     pub recording: Option<usize>,
@@ -137,10 +140,23 @@ impl Roles {
             label,
             label_assumed,
             is_detector,
+            is_regression: options.task == Some(Task::Regress),
             candidates,
             group,
             recording,
             omitted: omitted.collect(),
         })
+    }
+
+    /// The columns to gather, in this order: label twice, group, recording, features.
+    pub fn wanted(&self, paths_give_groups: bool) -> Vec<(Place, Keep)> {
+        let keep = |as_names| if as_names { Keep::Names } else { Keep::Values };
+        let label = [keep(!self.is_regression), Keep::Values].map(|it| (self.label.clone(), it));
+        let by_path = paths_give_groups.then(|| Place::Path(String::new()));
+        let group = self.group.map(Place::Column).or(by_path);
+        let stretches = group.into_iter().chain(self.recording.map(Place::Column));
+        let features =
+            self.candidates.iter().map(|it| (Place::Column(it.column), keep(it.categorical)));
+        label.into_iter().chain(stretches.map(|it| (it, Keep::Groups))).chain(features).collect()
     }
 }

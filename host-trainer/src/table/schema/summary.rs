@@ -122,6 +122,28 @@ impl Summary {
             left_out,
         }
     }
+
+    /// Notes on the rows and columns that were left out though no option says so, for a caller who
+    /// does not display the summary.
+    pub fn surprises(&self) -> Vec<String> {
+        let rows = (self.unlabelled > 0)
+            .then(|| format!("{} without a label", counted(self.unlabelled as u64, "row")));
+        let columns = self.omissions(|reason| reason < Omission::Group);
+        rows.into_iter().chain(columns).map(|what| format!("left out {what}")).collect()
+    }
+
+    /// For each reason that is `shown`, the columns that were left out and why.
+    fn omissions(&self, shown: impl Fn(Omission) -> bool) -> Vec<String> {
+        let mut omitted: Vec<_> = self.left_out.iter().filter(|it| shown(it.reason)).collect();
+        omitted.sort_by_key(|it| it.reason);
+        let line = |alike: &[&LeftOut]| {
+            let omission = alike[0].reason;
+            let remedy =
+                if omission <= Omission::Label { "; --features can ask for it" } else { "" };
+            format!("{} ({omission}{remedy})", listed(alike.iter().map(|it| &it.column)))
+        };
+        omitted.chunk_by(|a, b| a.reason == b.reason).map(line).collect()
+    }
 }
 
 impl Display for Summary {
@@ -139,18 +161,6 @@ impl Display for Summary {
                 write!(f, "\n{kind:12}{}", listed(names))?;
             }
         }
-        let mut omitted: Vec<_> = self.left_out.iter().collect();
-        omitted.sort_by_key(|it| it.reason);
-        for alike in omitted.chunk_by(|a, b| a.reason == b.reason) {
-            let omission = alike[0].reason;
-            let remedy =
-                if omission <= Omission::Label { "; --features can ask for it" } else { "" };
-            write!(
-                f,
-                "\nleft out    {} ({omission}{remedy})",
-                listed(alike.iter().map(|it| &it.column))
-            )?;
-        }
-        Ok(())
+        self.omissions(|_| true).iter().try_for_each(|columns| write!(f, "\nleft out    {columns}"))
     }
 }

@@ -25,32 +25,57 @@ impl Clock {
     /// Looks at the first `rows`. There are no `names` in a file without a header.
     pub fn find(names: &[String], rows: &[Row<'_>]) -> Option<Self> {
         let row = rows.get(rows.len() / 2)?;
-        let first = |row: &Row<'_>| Notation::PLAIN.plain(row.cells[0]).map(|(_, value)| value);
+        let first = |at: usize| Notation::PLAIN.plain(rows[at].cells[0]).map(|(_, value)| value);
+        Self::in_columns(names, &row.cells, rows.len(), first)
+            .or_else(|| seconds_in(row.record.stamp).map(|_| Self::Stamp))
+    }
+
+    /// Looks at the `cells` of the middle one of so many `rows`, and at the `first` number of each.
+    pub fn in_columns(
+        names: &[String],
+        cells: &[Cell<'_>],
+        rows: usize,
+        first: impl Fn(usize) -> Option<f64>,
+    ) -> Option<Self> {
         let unnamed = names.is_empty()
-            && rows.len() >= RISING_ROWS
-            && rows.iter().filter_map(first).all(|value| value.fract() == 0.0)
-            && rows.iter().filter_map(first).is_sorted_by(|a, b| a < b);
-        let numbers = row.cells.iter().enumerate().filter(|(_, cell)| is_number(cell)).find_map(
-            |(at, cell)| {
+            && rows >= RISING_ROWS
+            && (0..rows).filter_map(&first).is_sorted_by(|a, b| a < b)
+            && (0..rows).filter_map(&first).all(|value| value.fract() == 0.0);
+        let numbers =
+            cells.iter().enumerate().filter(|(_, cell)| is_number(cell)).find_map(|(at, cell)| {
                 let name = names.get(at).map_or("", String::as_str);
                 let heading = Heading::new(name);
                 let timed = heading.names_time() && name != "T" && !heading.has(&["date"]);
                 let unix = || unix_unit(fast_float2::parse_partial(cell).ok()?.0);
                 (timed || (unnamed && at == 0))
                     .then(|| Self::Numbers(at, heading.seconds().or_else(unix)))
-            },
-        );
-        let text = || row.cells.iter().position(|cell| seconds_in(cell).is_some()).map(Self::Text);
-        numbers.or_else(text).or_else(|| seconds_in(row.record.stamp).map(|_| Self::Stamp))
+            });
+        numbers.or_else(|| cells.iter().position(|cell| seconds_in(cell).is_some()).map(Self::Text))
+    }
+
+    /// The column that has the times.
+    pub fn column(self) -> Option<usize> {
+        match self {
+            Self::Numbers(at, _) | Self::Text(at) => Some(at),
+            Self::Stamp => None,
+        }
     }
 
     /// The time of a row in the clock's unit, or NaN.
     #[inline]
     pub fn read(self, record: Record<'_>, cells: &[Cell<'_>], notations: &[Notation]) -> f64 {
+        match self.column() {
+            Some(at) => cells.get(at).map_or(f64::NAN, |cell| self.read_cell(cell, notations[at])),
+            None => self.read_cell(record.stamp, Notation::PLAIN),
+        }
+    }
+
+    /// As [`Clock::read`], for the cell or the stamp that has the time.
+    #[inline]
+    pub fn read_cell(self, cell: Cell<'_>, notation: Notation) -> f64 {
         let time = match self {
-            Self::Numbers(at, _) => cells.get(at).and_then(|cell| notations[at].parse_wide(cell)),
-            Self::Text(at) => cells.get(at).and_then(|cell| seconds_in(cell)),
-            Self::Stamp => seconds_in(record.stamp),
+            Self::Numbers(..) => notation.parse_wide(cell),
+            Self::Text(_) | Self::Stamp => seconds_in(cell),
         };
         time.unwrap_or(f64::NAN)
     }

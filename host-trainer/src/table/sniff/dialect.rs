@@ -54,6 +54,11 @@ pub fn sample(head: Chunk<'_>, delimiter: Delimiter) -> Vec<Row<'_>> {
     rows
 }
 
+/// The most rows in the [`sample`] of a table of this `width`.
+pub fn sample_rows(width: usize) -> usize {
+    SAMPLE_CELLS.div_ceil(width).clamp(FEW_ROWS, SAMPLE_ROWS)
+}
+
 /// The usual number of cells. Titles come first, so the later half of the rows decides.
 pub fn usual_width(rows: &[Row<'_>]) -> usize {
     let mut widths: Vec<_> =

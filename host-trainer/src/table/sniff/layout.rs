@@ -6,7 +6,7 @@ use super::clock::Clock;
 use super::decimal::{self, Doubts};
 use super::dialect::{self, Row};
 use super::header::Top;
-use crate::table::cell::{self, Missing, Notation, is_number};
+use crate::table::cell::{self, Cell, Missing, Notation, is_number};
 use crate::table::fault::{Fault, NOT_UTF8};
 use crate::table::limits;
 use crate::table::options::{Delimiter, ReadOptions};
@@ -48,6 +48,34 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The layout of so many columns as a program writes them, with the cells of a `header` or none.
+    pub fn plain(width: usize, header: Option<&[String]>) -> Result<Self, Fault> {
+        if width > limits::COLUMNS {
+            return Err(Fault::row(limits::too_wide()));
+        }
+        let mut layout = Self {
+            delimiter: Delimiter::Byte(b','),
+            notations: vec![Notation::PLAIN; width],
+            doubts: Doubts::new(),
+            names: Vec::new(),
+            has_header: false,
+            repeated_names: Vec::new(),
+            top_lines: Vec::new(),
+            starts_with_digits: false,
+            double_spaced: false,
+            start: 0,
+            rows: 0,
+            has_numbers: false,
+            clock: None,
+            remarks: Vec::new(),
+        };
+        match header {
+            Some(cells) => layout.name_columns(cells.iter().map(String::as_bytes)),
+            None => layout.names = (1..=width).map(|column| format!("x{column}")).collect(),
+        }
+        Ok(layout)
+    }
+
     /// Looks at `head`, which starts at `--header-line` if that is given. The header is likely to
     /// have the `known` names.
     pub fn find(
@@ -101,11 +129,6 @@ impl Layout {
 
         let mut layout = Self {
             delimiter,
-            notations: Vec::new(),
-            doubts: Doubts::new(),
-            names: (1..=top.width).map(|column| format!("x{column}")).collect(),
-            has_header: header.is_some(),
-            repeated_names: Vec::new(),
             top_lines: above
                 .iter()
                 .rev()
@@ -126,8 +149,7 @@ impl Layout {
             has_numbers: data
                 .last()
                 .is_some_and(|row| row.cells.iter().any(|cell| is_number(cell))),
-            clock: None,
-            remarks: Vec::new(),
+            ..Self::plain(top.width, None)?
         };
         // A row of numbers may equal a header of numbers.
         layout.top_lines.retain(|line| line.iter().any(|&byte| byte >= b'A'));
@@ -172,7 +194,13 @@ impl Layout {
         if width > limits::COLUMNS {
             return refuse(limits::too_wide());
         }
-        let mut names: Vec<_> = header.cells[..width].iter().map(|cell| cell::text(cell)).collect();
+        self.name_columns(header.cells[..width].iter().copied());
+        Ok(())
+    }
+
+    /// Gives each column a name of its own from the cells of a `header`.
+    fn name_columns<'a>(&mut self, header: impl Iterator<Item = Cell<'a>>) {
+        let mut names: Vec<_> = header.map(cell::text).collect();
         if names[0] != "#" {
             names[0] = names[0].trim_start_matches('#').trim_start().to_owned();
         }
@@ -195,8 +223,7 @@ impl Layout {
                 }
             }
         }
-        self.names = names;
-        Ok(())
+        (self.names, self.has_header) = (names, true);
     }
 }
 

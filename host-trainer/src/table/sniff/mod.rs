@@ -7,5 +7,5 @@ mod header;
 mod layout;
 
 pub use clock::Clock;
-pub use dialect::filled;
+pub use dialect::{filled, sample_rows};
 pub use layout::Layout;

@@ -14,7 +14,7 @@ use super::cell::Missing;
 use super::fault::{Fault, Log};
 use super::format::{self, Format, Opened, Translation};
 use super::names::Names;
-use super::options::{Delimiter, ReadOptions};
+use super::options::{ColumnOptions, Delimiter, ReadOptions};
 use super::sniff::Layout;
 use super::text::{Text, lines};
 use crate::timing::SampleRate;
@@ -23,7 +23,7 @@ use between::Between;
 pub use between::{Gap, Part};
 pub use scan::Sink;
 use scan::{Scanned, scan};
-use timeline::Timeline;
+pub use timeline::Timeline;
 
 /// A live stream that does not suit its reader is given this many rows to come right.
 const LIVE_ROWS: usize = 16;
@@ -33,6 +33,13 @@ pub struct Reading {
     pub options: ReadOptions,
     pub missing: Missing,
     pub input: InputType,
+}
+
+impl Reading {
+    pub fn for_training(options: &ReadOptions, columns: &ColumnOptions) -> Self {
+        let missing = Missing::new(&options.missing);
+        Self { options: options.clone(), missing, input: columns.input }
+    }
 }
 
 /// A file whose layout is known.
