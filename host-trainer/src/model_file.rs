@@ -91,6 +91,11 @@ impl ModelFile {
         self.device.borrow_owner()
     }
 
+    /// The CRC of the device's bytes, which tells one model from another.
+    pub fn checksum(&self) -> u32 {
+        file::fingerprint(self.device_bytes()).map_or(0, |(_, crc)| crc)
+    }
+
     /// The columns that the model's trees and weights refer to.
     pub fn features(&self) -> Vec<ColumnInfo> {
         match self.model().window() {

@@ -10,13 +10,15 @@ use super::inputs::Inputs;
 use super::terminal::Terminal;
 use crate::dataset::Task;
 use crate::predict::unknown_label;
-use crate::score::{self, Detection, Tally};
+use crate::score::{self, Detection, EventCounts, Tally};
 use crate::table::Labels;
-use crate::{ModelFile, Progress, Result};
+use crate::text::significant;
+use crate::{Error, ModelFile, Progress, Result};
 
 const EXAMPLES: &str = "\
 Examples:
   arbusto evaluate model.arb test.csv
+  arbusto evaluate model.arb test.csv --at-least 0.95
   arbusto evaluate gait.arb walk.2.csv run.2.csv --json";
 
 /// With more classes than this the confusion matrix is too wide to read, and this many of its
@@ -30,6 +32,10 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Exit with 1 if the score is lower: accuracy, R² for a quantity, balanced accuracy for an
+    /// anomaly detector, or F1 for events
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true, value_parser = least_score)]
+    at_least: Option<f64>,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -38,19 +44,55 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let file = args.inputs.open()?;
     let mut rows = args.inputs.rows(&file, Labels::Required, terminal)?;
     let tally = score::evaluate(&file, &mut rows)?;
-    let names = rows.classes();
     tally.warning(file.about()).iter().for_each(|warning| terminal.note(warning));
-    if args.json {
-        let mut object = object(&tally, &file, names);
+    let printed = if args.json {
+        let mut object = object(&tally, &file, rows.classes());
         [object["out_of_range"], object["new_gaps"]] = rows.ranges.counts().map(Value::from);
-        return terminal.json(&object);
+        terminal.json(&object)
+    } else {
+        print(&tally, &file, rows.classes(), terminal)
+    };
+    // A closed pipe counts as success, so it must not hide a low score.
+    args.at_least.map_or(Ok(()), |least| require(least, &tally, &file, terminal)).and(printed)
+}
+
+fn least_score(text: &str) -> Result<f64, &'static str> {
+    let score = text.parse().ok().filter(|&score| score <= 1.0);
+    score.ok_or("a score is a number up to 1, such as 0.95")
+}
+
+/// Fails unless the model's score reaches `least`.
+fn require(least: f64, tally: &Tally, file: &ModelFile, terminal: &Terminal) -> Result<()> {
+    // Where anomalies or events are rare, a model that never finds one has a high accuracy.
+    let (name, score) = match (&tally.events, Task::of(file.about())) {
+        (Some(events), _) => {
+            let EventCounts { events, found, false_alarms, .. } = events.total();
+            let f1 = 2.0 * found as f64 / (events + found + false_alarms) as f64;
+            ("F1 score of the events", Some(f1).filter(|f1| f1.is_finite()))
+        }
+        (None, Task::Anomaly) => ("balanced accuracy", tally.balanced_accuracy()),
+        (None, Task::Classify | Task::Regress) => (score::name(file.about()), tally.score()),
+    };
+    let Some(score) = score else {
+        return Err(Error::Data(format!(
+            "--at-least needs the {name}, which this data does not define"
+        )));
+    };
+    let shown = significant(score, 6);
+    if score < least {
+        return Err(Error::Data(format!("the {name} is {shown}, which is below {least}")));
     }
+    terminal.note(&format!("The {name} is {shown}, which is at least {least}."));
+    Ok(())
+}
+
+fn print(tally: &Tally, file: &ModelFile, names: &[String], terminal: &Terminal) -> Result<()> {
     let count = [("rows", Some(tally.rows().to_string()))];
     let facts = tally
         .events_as_text()
         .chain(count)
-        .chain(tally.as_text(&file))
-        .chain([("unknown", unknown(&tally))]);
+        .chain(tally.as_text(file))
+        .chain([("unknown", unknown(tally))]);
     terminal.print(Grid::of_facts(facts))?;
     if let Some(events) = &tally.events {
         let mut lines = events.as_table(names).into_iter();
@@ -63,11 +105,11 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         0 => Ok(()),
         1..=MATRIX_CLASSES => {
             terminal.heading("Confusion matrix: a row for each label, a column for each answer")?;
-            terminal.print(matrix(&tally, names, file.about().classes.len()))
+            terminal.print(matrix(tally, names, file.about().classes.len()))
         }
         _ => {
             terminal.heading("The most frequent mistakes (--json has all)")?;
-            terminal.print(mistakes(&tally, names))
+            terminal.print(mistakes(tally, names))
         }
     }
 }

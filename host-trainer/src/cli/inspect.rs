@@ -124,6 +124,7 @@ pub fn object(file: &ModelFile, inspection: &Inspection) -> serde_json::Value {
         "pruning_curve": found.pruning_curve,
         "out_of_bag_curve": found.out_of_bag_curve,
         "trade_off": found.trade_off,
+        "checksum": format!("{:#010x}", file.checksum()),
         "file_bytes": inspection.file_bytes,
         "flash_bytes": cost.flash_bytes,
         "probability_flash_bytes": cost.probability_flash_bytes,
@@ -171,6 +172,7 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
     grid.fact("", format_args!("{} more for names", name_bytes(about)));
     grid.fact("RAM", format_args!("at most {} bytes, stack included", cost.ram_bytes));
     grid.fact("instructions", format_args!("at most {} on a Cortex-M0", cost.max_instructions));
+    grid.fact("checksum", format_args!("{:#010x}", file.checksum()));
     let device = file.device_bytes().len();
     grid.fact(
         "file",

@@ -91,10 +91,15 @@ impl Progress for Terminal {
 
 /// A user's text with its control characters spelled out, so that it cannot steer the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    // Unicode's bidirectional controls and its line and paragraph separators reorder or break a line.
+    let steers = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
         return text.into();
     }
-    let spell = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    let spell = |c: char| if steers(c) { c.escape_default().collect() } else { c.to_string() };
     text.chars().map(spell).collect::<String>().into()
 }
 

@@ -38,12 +38,19 @@ impl Score for f32 {
     }
 }
 
+/// Finished functions and tables, each after those that it uses.
+#[derive(Default)]
+pub struct Written {
+    pub text: String,
+    /// The size of each table.
+    pub table_bytes: Vec<usize>,
+}
+
 /// Source code that is being written. Every function has the row `x`, a word `v` for the column
 /// that was read last, and a word `leaf`.
 pub struct Code {
     language: Language,
-    /// Finished functions and tables, each after those that it uses.
-    finished: String,
+    finished: Written,
     /// The functions that are open; the last is being written.
     open: Vec<Function>,
     names: usize,
@@ -62,11 +69,11 @@ struct Function {
 impl Code {
     pub fn new(language: Language, input: InputType) -> Self {
         let pooled = language == Language::Rust && input == InputType::F32;
-        Self { language, finished: String::new(), open: Vec::new(), names: 0, pooled }
+        Self { language, finished: Written::default(), open: Vec::new(), names: 0, pooled }
     }
 
-    pub fn finish(self) -> String {
-        self.finished.trim_end().to_owned()
+    pub fn finish(self) -> Written {
+        self.finished
     }
 
     /// The one of two spellings that suits the language.
@@ -145,7 +152,7 @@ impl Code {
                  \n  let edge = pooled(edge, {MINUS_INFINITY});"
             );
         }
-        let _ = writeln!(self.finished, "{head} {{\n  {start}\n{body}}}\n");
+        let _ = writeln!(self.finished.text, "{head} {{\n  {start}\n{body}}}\n");
     }
 
     /// Writes a function from a row to a word, and gives the expression that calls it.
@@ -170,9 +177,10 @@ impl Code {
         let name = self.pick(format!("$_{stem}"), stem.to_uppercase());
         let line = |words: &[i32]| words.iter().map(|&w| self.integer(w) + ",").collect::<String>();
         let lines = words.chunks(8).map(line).collect::<Vec<_>>().join("\n  ");
-        let c = format!("static const int32_t {name}[] = {{\n  {lines}\n}};\n\n");
+        let c = format!("static const int32_t {name}[] ARBUSTO_$$_FLASH = {{\n  {lines}\n}};\n\n");
         let rust = format!("static {name}: [i32; {}] = [\n  {lines}\n];\n\n", words.len());
-        self.finished += &self.pick(c, rust);
+        self.finished.text += &self.pick(c, rust);
+        self.finished.table_bytes.push(size_of_val(words));
         name
     }
 

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 /// The language of an export.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Language {
     /// One header for C99 or C++

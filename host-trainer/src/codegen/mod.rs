@@ -5,5 +5,5 @@
 mod code;
 mod language;
 
-pub use code::{Code, MINUS_INFINITY, Score};
+pub use code::{Code, MINUS_INFINITY, Score, Written};
 pub use language::{Language, reserved_words, table_text};

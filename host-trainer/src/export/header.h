@@ -1,5 +1,9 @@
 /* A model for your firmware, written by `arbusto export --optimize {{ optimize }}`.
  *
+{% for line in origin.lines %}
+ *   {{ line }}
+{% endfor %}
+ *
  * Include this file from C99 or C++. It needs no library and no compiler flag, and only the
  * functions that you call take flash. To change the model, export it again. */
 
@@ -7,6 +11,10 @@
 #define $_INCLUDED
 
 #include <stdint.h>
+
+/* The release that wrote this file, and the model's checksum, which `arbusto inspect` shows too. */
+#define $$_ARBUSTO_VERSION "{{ origin.version }}"
+#define $$_CHECKSUM {{ origin.checksum }}ul
 
 /* A row is an array of $$_COLUMNS values of this type. */
 typedef {{ c_input }} $_feature_t;
@@ -67,6 +75,10 @@ static inline void $_scores(const $_feature_t *x, $_score_t *scores);
 {{ event_interface }}
 
 {% endif %}
+{% if self_test %}
+{{ self_test_interface }}
+
+{% endif %}
 {% macro names(function, list) %}
 static inline const char *{{ function }}(int32_t index) {
     switch (index) {
@@ -103,6 +115,19 @@ static inline const char *$_category_name(int32_t column, int32_t category) {
 
 /* ---- The rest of this file is the model itself. ---- */
 
+#ifdef __AVR__
+{% if avr.largest and avr.largest > 32767 %}
+#error "This model has a table of {{ avr.largest }} bytes, and an AVR allows 32767. Train it with --flash 32KiB or less."
+{% endif %}
+/* A pointer reaches only the first 64 KiB of flash, of which 4 are left to the rest of the program.
+ * The assembler adds up the tables of all models. */
+__asm__(".ifndef .Larbusto_tables\n .set .Larbusto_tables, 0\n .endif\n"
+    ".set .Larbusto_tables, .Larbusto_tables + {{ avr.total }}\n"
+    ".if .Larbusto_tables > 61440\n"
+    ".error \"The tables of the models exceed the 60 KiB that an AVR can read. Train with a lower --flash.\"\n"
+    ".endif");
+#endif
+
 {{ arithmetic }}
 {% if keyed or unrolled %}
 
@@ -114,19 +139,22 @@ static inline const char *$_category_name(int32_t column, int32_t category) {
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && defined(__thumb__) \
     && !defined(__thumb2__)
 #define ARBUSTO_$$_APART static __attribute__((noinline, unused, optimize("no-reorder-blocks")))
-#elif defined(__GNUC__)
-#define ARBUSTO_$$_APART static __attribute__((noinline, unused))
 #else
-#define ARBUSTO_$$_APART static
+#define ARBUSTO_$$_APART ARBUSTO_$$_PASS
 #endif
 
 #ifdef __GNUC__
 #define $_likely(condition) __builtin_expect(condition, 1)
 /* Keeps a pointer in a register of its own. */
 #define $_hold(pointer) __asm__("" : "+r"(pointer))
+/* Has a word or a float computed at this point. It takes no instruction. */
+#define $_pin(word) __asm__ __volatile__("" : "+r"(word))
+#define $_pin_float(value) __asm__ __volatile__("" : ARBUSTO_$$_FLOAT(value))
 #else
 #define $_likely(condition) (condition)
 #define $_hold(pointer) (void)pointer
+#define $_pin(word) (void)word
+#define $_pin_float(value) (void)value
 #endif
 
 /* Reads are volatile, or the compiler would load columns ahead of their use and spill them. */
@@ -165,5 +193,9 @@ static const uint8_t {{ scorer.own }}{{ table.name }}[] ARBUSTO_$$_FLASH = {
 
 {{ stage.text }}
 {% endfor %}
+{% if self_test %}
+
+{{ self_test }}
+{% endif %}
 
 #endif

@@ -13,7 +13,7 @@ const LONGEST_WORD: usize = 32;
 const LONGEST_LITERAL: usize = 4095;
 
 /// How the C names that users call start, after the prefix.
-const INTERFACE: [&str; 16] = [
+const INTERFACE: [&str; 17] = [
     "feature_t",
     "score_t",
     "sample_t",
@@ -27,6 +27,7 @@ const INTERFACE: [&str; 16] = [
     "init",
     "push",
     "events_",
+    "self_test",
     "column_name",
     "class_name",
     "category_name",
@@ -139,21 +140,31 @@ impl Constants {
 /// In Rust a string literal, and in C a statement that returns the text. Both are plain ASCII
 /// without a `$`, which [`prefixed`] would replace.
 fn literal(text: &str, language: Language) -> String {
+    match language {
+        Language::Rust => format!("\"{}\"", text.escape_default()).replace('$', "\\x24"),
+        Language::C if c_characters(text).len() <= LONGEST_LITERAL => {
+            format!("return {};", c_string(text))
+        }
+        Language::C => {
+            let characters: String = c_characters(text).iter().map(|c| format!("'{c}',")).collect();
+            format!("{{ static const char text[] = {{{characters} 0}}; return text; }}")
+        }
+    }
+}
+
+/// A string literal of C.
+pub(super) fn c_string(text: &str) -> String {
+    format!("\"{}\"", c_characters(text).concat())
+}
+
+/// Each byte as a literal of C has it. A NUL would end the string, so it is spelled out as `\0`.
+fn c_characters(text: &str) -> Vec<String> {
     // Octal escapes end after three digits, unlike hexadecimal ones. `?` could start a trigraph.
     let escape = |byte: u8| match byte {
         b' '..=b'~' if !b"\"'\\?$".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
-    match language {
-        Language::Rust => format!("\"{}\"", text.escape_default()).replace('$', "\\x24"),
-        Language::C if text.len() <= LONGEST_LITERAL => {
-            format!("return \"{}\";", text.bytes().map(escape).collect::<String>())
-        }
-        Language::C => {
-            let characters: String = text.bytes().map(|c| format!("'{}',", escape(c))).collect();
-            format!("{{ static const char text[] = {{{characters} 0}}; return text; }}")
-        }
-    }
+    text.replace('\0', r"\0").bytes().map(escape).collect()
 }
 
 #[cfg(test)]

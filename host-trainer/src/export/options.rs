@@ -1,5 +1,6 @@
 //! The choices that an export offers.
 
+use super::self_test::SelfTest;
 use crate::codegen::Language;
 
 /// What an export is best at. Both give the same answers.
@@ -20,7 +21,7 @@ pub enum Optimize {
 #[non_exhaustive]
 pub struct ExportOptions {
     /// The language to write
-    #[cfg_attr(feature = "cli", arg(long = "lang", value_name = "LANGUAGE"))]
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub language: Language,
     /// What to make least of: flash or time
     #[cfg_attr(feature = "cli", arg(long, value_name = "GOAL", default_value = "size"))]
@@ -28,4 +29,14 @@ pub struct ExportOptions {
     /// The prefix of every C name, as in NAME_predict [default: the output file's name]
     #[cfg_attr(feature = "cli", arg(long))]
     pub name: Option<String>,
+    /// The cases of a function `self_test`, if the export is to have one
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub self_test: Option<SelfTest>,
+}
+
+impl ExportOptions {
+    /// What C names start with.
+    pub(super) fn prefix(&self) -> &str {
+        self.name.as_deref().unwrap_or("model")
+    }
 }

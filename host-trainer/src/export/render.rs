@@ -4,10 +4,10 @@ use arbusto_model::schema::{Number, Parts, Scorer};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value, context};
 
-use super::names;
 use super::options::ExportOptions;
+use super::{names, origin, self_test};
 use crate::ModelFile;
-use crate::codegen::{Language, reserved_words, table_text};
+use crate::codegen::{Language, Written, reserved_words, table_text};
 use crate::dataset::Task;
 use crate::stage::answer::{AnswerStage, C_ANOMALY_INTERFACE, reported_scorer};
 use crate::stage::keys::{self, KeyStage};
@@ -23,9 +23,13 @@ const PREFIXES: [&str; 2] = ["", "shares_"];
 const GUARD_PREFIX: &str = "guard_";
 
 /// The whole export, with `$` for its name. `speed_code` takes the place of the scorers.
-pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -> Result<String> {
+pub fn whole_file(
+    file: &ModelFile,
+    options: &ExportOptions,
+    speed_code: &Written,
+) -> Result<String> {
     let (model, language) = (file.model(), options.language);
-    let (parts, unrolled) = (model.parts(), !speed_code.is_empty());
+    let (parts, unrolled) = (model.parts(), !speed_code.text.is_empty());
     let scorers = || std::iter::once(&parts.scorer).chain(&parts.frequencies);
     let last = if unrolled { 0 } else { scorers().count() - 1 };
     let guard = parts.optional.guard.map(|guard| guard.scorer());
@@ -57,8 +61,16 @@ pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -
     let answer = AnswerStage(parts).templates();
     let window = model.window().map(|window| window.templates());
     let c_only = |source, constants: &Value| renderer.render(language.pick(source, ""), constants);
+    let test = options.self_test.as_ref().map(|test| test.template(&model, language));
+    let tables = avr_tables(parts, options, speed_code);
     let pieces = context! {
-        speed_code, keyed,
+        keyed,
+        speed_code => speed_code.text.trim_end(),
+        origin => origin::constants(file, options.optimize),
+        avr => context! { total => tables.iter().sum::<usize>(), largest => tables.iter().max() },
+        self_test_interface => test.as_ref()
+            .map(|(_, constants)| c_only(self_test::C_INTERFACE, constants)).transpose()?,
+        self_test => test.map(|(source, constants)| renderer.render(source, &constants)).transpose()?,
         optimize => format!("{:?}", options.optimize).to_lowercase(),
         arithmetic => c_only(arithmetic::C_TWIN, &context! {})?,
         key_functions => c_only(keys::C_FUNCTIONS, &context! {})?,
@@ -75,6 +87,23 @@ pub fn whole_file(file: &ModelFile, options: &ExportOptions, speed_code: &str) -
     };
     let source = language.pick(include_str!("header.h"), include_str!("module.rs.jinja"));
     Ok(renderer.render(source, &pieces)? + "\n")
+}
+
+/// The error for a template that failed.
+pub fn failure(error: Error) -> crate::Error {
+    crate::Error::Data(format!("cannot write the export: {error:#}"))
+}
+
+/// The size of each table that a C export keeps in an AVR's program memory.
+fn avr_tables(parts: &Parts<'_>, options: &ExportOptions, speed_code: &Written) -> Vec<usize> {
+    let scorers = std::iter::once(&parts.scorer).chain(&parts.frequencies);
+    let tabled = scorers.filter(|_| speed_code.text.is_empty());
+    let mut stages = Vec::from_iter(tabled.flat_map(|scorer| stage::of_scorer(parts, scorer)));
+    stages.extend(parts.window.map(|window| Box::new(window) as Box<dyn Stage>));
+    stages.extend(stage::optional(parts).into_iter().map(|(_, stage)| stage));
+    let tables = stages.iter().flat_map(|stage| stage.tables()).map(|(_, bytes)| bytes.len());
+    let test = options.self_test.as_ref().map(|test| test.avr_bytes());
+    tables.chain(speed_code.table_bytes.iter().copied()).chain(test).collect()
 }
 
 /// What the stages of a scorer are told about it. Its names start with `own`.
@@ -97,7 +126,7 @@ fn scorer_constants(
     }
 }
 
-struct Renderer {
+pub struct Renderer {
     environment: Environment<'static>,
     language: Language,
     /// The constants that every template sees, unless it is given its own under the same name.
@@ -105,7 +134,7 @@ struct Renderer {
 }
 
 impl Renderer {
-    fn new(language: Language, common: Value) -> Result<Self> {
+    pub fn new(language: Language, common: Value) -> Result<Self> {
         let mut environment = Environment::new();
         environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
@@ -115,7 +144,7 @@ impl Renderer {
         Ok(Self { environment, language, common })
     }
 
-    fn render(&self, source: &str, constants: &Value) -> Result<String> {
+    pub fn render(&self, source: &str, constants: &Value) -> Result<String> {
         let text = self.environment.render_str(source, context! { ..constants, ..&self.common })?;
         Ok(text.trim().to_owned())
     }

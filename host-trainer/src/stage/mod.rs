@@ -28,7 +28,7 @@ use arbusto_model::Model;
 use arbusto_model::schema::{EncodedHead, Optional, Parts, Scorer};
 use arbusto_model::spec::{Head, Spec};
 
-use crate::codegen::{Code, Language};
+use crate::codegen::{Code, Language, Written};
 use crate::{ModelFile, Result};
 pub use interface::{DecodedHead, Description, Fact, Leaf, Stage, Templates};
 pub use kernel::{Kernel, Usage};
@@ -128,7 +128,7 @@ pub fn facts(file: &ModelFile, spec: &Spec) -> Vec<Fact> {
 
 /// The functions of a speed export: `score`, which gives the scores that the model reports, and
 /// for a vote `elect`, which gives the winner. It is empty if the model is to keep its tables.
-pub fn speed_code(model: &Model<'_>, language: Language) -> Result<String> {
+pub fn speed_code(model: &Model<'_>, language: Language) -> Result<Written> {
     let (spec, mut code) = (Spec::decode(model)?, Code::new(language, model.input()));
     if let EncodedHead::Vote { forest, quorum } = model.parts().scorer.head {
         let vote = vote::Vote { keys: model.parts().scorer.keys, forest, quorum };

@@ -9,9 +9,10 @@ use arbusto_model::spec::{Head, IntegerLinear, Output, Spec};
 use arbusto_model::{Goal, InputType};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
+use crate::batch::{Batch, DriverRows};
 use crate::layouts::{Layouts, named};
 use crate::random::Random;
-use crate::toolchain::{Batch, Core, DriverRows};
+use crate::toolchain::Core;
 
 /// A model, and rows to try it on.
 pub struct Case {

@@ -13,8 +13,9 @@ use arbusto_tests::{Folder, root};
 use rayon::prelude::*;
 
 use crate::answers::Case;
+use crate::batch::{Batch, DriverRows};
 use crate::meter::{self, Measured};
-use crate::toolchain::{Batch, Core, DriverRows, succeed};
+use crate::toolchain::{Core, succeed};
 use crate::{centres, signals, simplex, windows};
 
 /// The models that are compiled in one go. The recordings of eight fit the flash of a Cortex-M0.

@@ -1,6 +1,7 @@
 //! Exports, built with real compilers and run on the host and in QEMU; and the bounds on their cost.
 
 mod answers;
+mod batch;
 mod bounds;
 mod centres;
 mod events;

@@ -6,8 +6,9 @@ use arbusto_model::InputType;
 use arbusto_tests::{Folder, csv};
 
 use crate::answers::{Case, wild_rows};
+use crate::batch::{Batch, DriverRows};
 use crate::layouts::{Layouts, named};
-use crate::toolchain::{Batch, Core, DriverRows, run};
+use crate::toolchain::{Core, run};
 
 /// What a prediction takes in one build, or the most that it takes in several.
 #[derive(Clone, Copy, Debug, Default)]

@@ -42,6 +42,7 @@ fn any_name_stays_text_and_two_models_share_a_program() {
         "é1",
         "温度",
         &"long".repeat(1100),
+        "before\0after",
     ];
     let names = names.map(String::from);
     let folder = with_names(&names);
@@ -67,7 +68,8 @@ fn any_name_stays_text_and_two_models_share_a_program() {
     );
     for compiler in ["gcc -std=c99", "g++ -std=c++11"] {
         run(&folder, &format!("{compiler} {WARNINGS} -Wconversion main.c -o program"));
-        assert_eq!(Core::Host.execute(&folder, &folder.path("program")), expected);
+        let printed = Core::Host.execute(&folder, &folder.path("program"));
+        assert_eq!(printed, expected.replace('\0', r"\0"));
     }
 
     folder.ok("export model.arb --lang rust -o small.rs");
@@ -83,6 +85,14 @@ fn any_name_stays_text_and_two_models_share_a_program() {
     Core::Host.rustc(&folder, source, "");
     Core::Host.link(&folder, "liblib.a", "main");
     assert_eq!(Core::Host.execute(&folder, &folder.path("program")), expected);
+}
+
+#[test]
+fn no_name_steers_the_terminal() {
+    let folder = with_names(&["a\u{202e}b".into(), "c\u{2067}\u{1b}[2J".into()]);
+    let printed = folder.ok("inspect model.arb");
+    assert!(printed.contains(r"a\u{202e}b"), "{printed}");
+    assert!(!printed.contains(['\u{202e}', '\u{2067}', '\u{1b}']), "{printed}");
 }
 
 #[test]

@@ -1,20 +1,35 @@
 /* An AVR needs its own instruction to read flash, and would otherwise copy the tables to RAM. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
+#ifdef __AVR_HAVE_ELPM__
+/* The linker puts this section first, where a pointer reaches it however much other data follows. */
+#define ARBUSTO_$$_FLASH __attribute__((section(".progmem.gcc_arbusto")))
+#else
 #define ARBUSTO_$$_FLASH PROGMEM
+#endif
 #define $_u8(at) ((uint32_t)pgm_read_byte(at))
+#define $_i32(at) ((int32_t)pgm_read_dword(at))
 #else
 #define ARBUSTO_$$_FLASH
 #define $_u8(at) ((uint32_t)*(at))
+#define $_i32(at) ((int32_t)*(at))
 #endif
 #define $_u16(at) ($_u8(at) | $_u8((at) + 1) << 8)
 #define $_i8(at) ((int32_t)(int8_t)$_u8(at))
 #define $_i16(at) ((int32_t)(int16_t)$_u16(at))
 
-#ifdef __GNUC__
+/* Without optimisation, each inlined call would keep its variables in the caller's stack frame. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define ARBUSTO_$$_INLINE static inline __attribute__((always_inline))
 #else
 #define ARBUSTO_$$_INLINE static inline
+#endif
+
+/* A function that is never inlined. */
+#ifdef __GNUC__
+#define ARBUSTO_$$_PASS static __attribute__((noinline, unused))
+#else
+#define ARBUSTO_$$_PASS static
 #endif
 
 /* Has a Cortex-M compute a value here, into a register. It takes no instruction. */
@@ -46,14 +61,22 @@ ARBUSTO_$$_INLINE float $_float(uint32_t bits) {
     return both.value;
 }
 
+/* The registers that hold a float. */
+#if defined(__arm__) && defined(__ARM_FP)
+#define ARBUSTO_$$_FLOAT "+t"
+#elif defined(__riscv_flen)
+#define ARBUSTO_$$_FLOAT "+f"
+#elif defined(__SSE_MATH__)
+#define ARBUSTO_$$_FLOAT "+x"
+#else
+#define ARBUSTO_$$_FLOAT "+r"
+#endif
+
 /* Hides a float from the optimiser, which would otherwise fuse a product with a sum and round
- * once where the model rounds twice. */
+ * once where the model rounds twice. GCC would give each volatile its own place on the stack. */
 ARBUSTO_$$_INLINE float $_rounded(float value) {
-#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP)
-    __asm__("" : "+t"(value));
-    return value;
-#elif defined(__GNUC__) && defined(__arm__)
-    __asm__("" : "+r"(value));
+#ifdef __GNUC__
+    __asm__("" : ARBUSTO_$$_FLOAT(value));
     return value;
 #else
     volatile float stored = value;

@@ -11,6 +11,9 @@ use crate::stage::interface::{DecodedHead, Description};
 pub const MOST_WEIGHTS: usize = 16_384;
 /// The scores that share each load of a term. A Cortex-M0 has registers for no more.
 const BLOCK: usize = 4;
+/// In C, more integer terms than this are kept in two bytes each, as in the model's scratch memory.
+/// Words are faster, and up to here they take at most 256 bytes more.
+const MOST_WORD_TERMS: usize = 128;
 
 impl DecodedHead for &IntegerLinear {
     fn describe(&self) -> Description<'_> {
@@ -28,8 +31,11 @@ impl DecodedHead for &IntegerLinear {
             };
             let key = |key| narrow_key(code, key, self.limit);
             let product = |&Product { first, second, shift }| {
-                let product = format!("(t{first} * t{second} >> {shift})");
-                code.pick(format!("(int16_t){product}"), format!("{product} as i16 as i32"))
+                let product = format!("t{first} * t{second} >> {shift}");
+                code.pick(
+                    format!("(int16_t)((int32_t){product})"),
+                    format!("({product}) as i16 as i32"),
+                )
             };
             let terms: Vec<_> =
                 keys.iter().map(key).chain(self.products.iter().map(product)).collect();
@@ -101,7 +107,11 @@ fn keyed_sums<N: Score>(
     skip_zeros: bool,
 ) {
     for (index, term) in terms.iter().enumerate() {
-        code.declare(format_args!("t{index}"), N::FLOAT, term);
+        if !N::FLOAT && terms.len() > MOST_WORD_TERMS && code.pick(true, false) {
+            code.line(format_args!("volatile int16_t t{index} = (int16_t)({term});"));
+        } else {
+            code.declare(format_args!("t{index}"), N::FLOAT, term);
+        }
         code.either(format_args!("(void)t{index};"), "");
     }
     sums(code, weights, bias, |_, term| format!("t{term}"), skip_zeros);
@@ -130,29 +140,43 @@ pub fn sums_into<N: Score>(
 ) {
     let terms = weights.len() / bias.len();
     let outputs: Vec<_> = (0..bias.len()).collect();
-    for block in outputs.chunks(BLOCK) {
-        code.block("", |code| {
-            code.declare("term", N::FLOAT, code.score::<N>(0));
-            code.either("(void)term;", "");
-            for &output in block {
-                code.declare(format_args!("s{output}"), N::FLOAT, code.number(bias[output]));
+    code.block("", |code| {
+        // Without optimisation each variable has its own place on the stack, so blocks share them.
+        let names = (0..bias.len().min(BLOCK)).map(|place| format!("s{place}"));
+        for name in names.chain(["term".to_owned()]) {
+            code.declare(&name, N::FLOAT, code.score::<N>(0));
+        }
+        code.either("(void)term;", "");
+        for block in outputs.chunks(BLOCK) {
+            for (place, &output) in block.iter().enumerate() {
+                code.line(format!("s{place} = {};", code.number(bias[output])));
             }
             for index in 0..terms {
-                let weight = |output: usize| weights[output * terms + index];
-                let used =
-                    block.iter().filter(|&&output| !skip_zeros || weight(output).word() != 0);
-                for (place, output) in used.enumerate() {
-                    if place == 0 {
-                        code.line(format!("term = {};", term(code, index)));
-                    }
-                    let product = code.multiply::<N>("term", code.number(weight(*output)));
-                    let sum = code.add::<N>(format_args!("s{output}"), product);
-                    code.line(format_args!("s{output} = {sum};"));
+                let weights =
+                    block.iter().map(|output| weights[output * terms + index]).enumerate();
+                let used = Vec::from_iter(weights.filter(|(_, it)| !skip_zeros || it.word() != 0));
+                if !used.is_empty() {
+                    add_products(code, &term(code, index), &used);
                 }
             }
-            for &output in block {
-                store(code, output, &format!("s{output}"));
+            for (place, &output) in block.iter().enumerate() {
+                store(code, output, &format!("s{place}"));
             }
-        });
+        }
+    });
+}
+
+/// Adds `term` times each weight to the sum at its place.
+///
+/// Unless these steps are pinned, GCC computes hundreds of products early, or keeps them for another
+/// block, and they take kilobytes of stack. It never reorders a sum of floats.
+fn add_products<N: Score>(code: &mut Code, term: &str, weights: &[(usize, N)]) {
+    code.line(format!("term = {term};"));
+    code.either(if N::FLOAT { "$_pin_float(term);" } else { "$_pin(term);" }, "");
+    for &(place, weight) in weights {
+        let product = code.multiply::<N>("term", code.number(weight));
+        let sum = code.add::<N>(format_args!("s{place}"), product);
+        let pin = code.pick((!N::FLOAT).then(|| format!(" $_pin(s{place});")), None);
+        code.line(format_args!("s{place} = {sum};{}", pin.unwrap_or_default()));
     }
 }

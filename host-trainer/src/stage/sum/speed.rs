@@ -15,7 +15,7 @@ const UNROLLED_ADDITIONS: usize = 4096;
 /// The element of a table at the word `index`, which is in range.
 fn element(code: &Code, table: &str, index: &str) -> String {
     code.pick(
-        format!("{table}[{index}]"),
+        format!("$_i32({table} + {index})"),
         format!("*{table}.get(({index}) as usize).unwrap_or(&0)"),
     )
 }
@@ -77,7 +77,8 @@ fn add_whole<N: Score>(code: &mut Code, table: &str, first: usize, width: usize)
         code.either(format!("const int32_t *row = {table} + leaf;"), "");
         for at in 0..width {
             let score = format!("scores[{}]", first + at);
-            let sum = code.add::<N>(&score, code.score::<N>(format!("row[{at}]")));
+            let word = code.pick(format!("$_i32(row + {at})"), format!("row[{at}]"));
+            let sum = code.add::<N>(&score, code.score::<N>(word));
             code.line(format!("{score} = {sum};"));
         }
     });

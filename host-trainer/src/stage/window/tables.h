@@ -7,12 +7,6 @@ static const uint8_t $_window_{{ name }}[] ARBUSTO_$$_FLASH = {
 };
 {%- endmacro %}
 {% if window.records %}
-#ifdef __GNUC__
-#define ARBUSTO_$$_PASS static __attribute__((noinline, unused))
-#else
-#define ARBUSTO_$$_PASS static
-#endif
-
 {{ table("records") }}
 {% if window.kept and window.kept < axes | length %}
 {{ table("kept") }}
