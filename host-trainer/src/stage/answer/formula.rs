@@ -8,18 +8,18 @@ use crate::stage::kernel::{Usage, kernels};
 
 // The probability of the winner, to compare with a minimum confidence. An item is a score.
 kernels! {
-    SHARE: flash 479, stack 28, once 256, each 5;
-    COMPLEMENT: flash 122, stack 0, once 256, each 24;
-    SIGMOID: flash 431, stack 0, once 137, each 0;
-    SOFTMAX: flash 882, stack 8, once 0, each 0;
-    SIGMOIDS: flash 864, stack 36, once 0, each 0;
+    SHARE: flash 464, stack 24, once 167, each 12;
+    COMPLEMENT: flash 155, stack 0, once 166, each 0;
+    SIGMOID: flash 317, stack 0, once 117, each 0;
+    SOFTMAX: flash 794, stack 4, once 0, each 0;
+    SIGMOIDS: flash 806, stack 40, once 0, each 0;
 }
 
 // The probabilities of all classes. Only their flash is bounded.
 kernels! {
-    ALL_SHARES: flash 1959, stack 0, once 0, each 0;
-    BOTH_SIDES: flash 718, stack 0, once 0, each 0;
-    ALL_NORMALISED: flash 2451, stack 0, once 0, each 0;
+    ALL_SHARES: flash 1472, stack 0, once 0, each 0;
+    BOTH_SIDES: flash 799, stack 0, once 0, each 0;
+    ALL_NORMALISED: flash 2189, stack 0, once 0, each 0;
 }
 
 /// The products and sums in the evaluator's exponential, as docs/model-format.md gives it.

@@ -18,15 +18,15 @@ pub const C_ANOMALY_INTERFACE: &str = include_str!("anomaly_interface.h");
 
 kernels! {
     /// What every model pays: checking the call, choosing the kernels and returning.
-    CALL: flash 93, stack 0, once 67, each 0;
+    CALL: flash 0, stack 0, once 88, each 0;
     /// The comparison of the one score that two classes share.
-    CUT: flash 0, stack 0, once 124, each 0;
+    CUT: flash 112, stack 144, once 147, each 0;
     /// An item is a score.
-    HIGHEST_INTEGER: flash 36, stack 0, once 118, each 17;
+    HIGHEST_INTEGER: flash 152, stack 144, once 124, each 15;
     /// An item is a score.
-    HIGHEST_FLOAT: flash 67, stack 0, once 75, each 19;
-    INTEGER_VALUE: flash 184, stack 0, once 177, each 0;
-    FLOAT_VALUE: flash 0, stack 0, once 76, each 0;
+    HIGHEST_FLOAT: flash 152, stack 140, once 220, each 19;
+    INTEGER_VALUE: flash 296, stack 144, once 191, each 0;
+    FLOAT_VALUE: flash 90, stack 144, once 0, each 0;
 }
 
 /// The answer of a model.

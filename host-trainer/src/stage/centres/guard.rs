@@ -15,15 +15,15 @@ use crate::text::{counted, first_of};
 // Compilers give the guard its own copy of the code for keys.
 kernels! {
     /// An item is a key.
-    INTEGER_KEYS: flash 0, stack 0, once 102, each 68;
+    INTEGER_KEYS: flash 0, stack 0, once 58, each 67;
     /// An item is a key.
-    FLOAT_KEYS: flash 47, stack 52, once 0, each 104;
+    FLOAT_KEYS: flash 52, stack 0, once 0, each 98;
     /// An item is one comparison with a value that means "missing".
     RESERVED: flash 0, stack 0, once 0, each 41;
     /// An item is a coordinate.
-    COORDINATES: flash 0, stack 0, once 0, each 45;
+    COORDINATES: flash 0, stack 0, once 0, each 47;
     /// An item is a centre.
-    CENTRES: flash 379, stack 32, once 0, each 30;
+    CENTRES: flash 380, stack 56, once 34, each 29;
 }
 
 /// The guard of a model.

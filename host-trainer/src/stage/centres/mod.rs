@@ -14,11 +14,11 @@ pub use guard::{GuardStage, guard_facts};
 
 kernels! {
     /// An item is a coordinate.
-    COORDINATES: flash 0, stack 0, once 0, each 45;
+    COORDINATES: flash 0, stack 0, once 0, each 43;
     /// An item is a centre.
-    CENTRES: flash 161, stack 220, once 0, each 38;
+    CENTRES: flash 142, stack 76, once 0, each 38;
     /// An item is a key.
-    FURTHEST: flash 0, stack 0, once 0, each 39;
+    FURTHEST: flash 0, stack 0, once 0, each 40;
 }
 
 /// See `EncodedHead::Centres`.

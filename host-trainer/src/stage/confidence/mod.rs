@@ -7,9 +7,9 @@ use super::interface::{Stage, Table, Templates};
 use super::kernel::{Usage, kernels};
 
 kernels! {
-    CONFIDENCE_RANGE: flash 44, stack 0, once 40, each 0;
+    CONFIDENCE_RANGE: flash 26, stack 0, once 9, each 0;
     /// An item is a score.
-    CONFIDENCE_SOFTMAX: flash 150, stack 16, once 50, each 44;
+    CONFIDENCE_SOFTMAX: flash 136, stack 0, once 25, each 41;
 }
 
 /// The test, in a model with this many scores.

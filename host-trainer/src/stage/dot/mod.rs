@@ -12,14 +12,14 @@ use super::kernel::{Usage, kernels};
 
 // An item is a weight, a product or a score.
 kernels! {
-    BYTE_WEIGHTS: flash 22, stack 256, once 134, each 9;
+    BYTE_WEIGHTS: flash 0, stack 112, once 70, each 9;
     /// Byte weights of three scores at a time. An item is a term in one such pass.
-    THREE_SCORES: flash 36, stack 256, once 81, each 14;
-    SHORT_WEIGHTS: flash 24, stack 256, once 99, each 16;
-    FLOAT_WEIGHTS: flash 375, stack 304, once 174, each 51;
-    INTEGER_PRODUCTS: flash 76, stack 12, once 143, each 37;
-    FLOAT_PRODUCTS: flash 96, stack 0, once 256, each 66;
-    SEVERAL_SCORES: flash 59, stack 0, once 0, each 32;
+    THREE_SCORES: flash 36, stack 112, once 38, each 13;
+    SHORT_WEIGHTS: flash 8, stack 112, once 43, each 15;
+    FLOAT_WEIGHTS: flash 297, stack 160, once 256, each 0;
+    INTEGER_PRODUCTS: flash 76, stack 12, once 130, each 39;
+    FLOAT_PRODUCTS: flash 78, stack 4, once 256, each 128;
+    SEVERAL_SCORES: flash 34, stack 0, once 0, each 38;
 }
 
 /// See `EncodedHead::Dot`.

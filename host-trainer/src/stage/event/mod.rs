@@ -15,7 +15,7 @@ pub const C_INTERFACE: &str = include_str!("interface.h");
 const STATE_BYTES: u64 = 8;
 
 kernels! {
-    EVENT_RULE: flash 110, stack 0, once 80, each 0;
+    EVENT_RULE: flash 92, stack 0, once 0, each 0;
 }
 
 impl Stage for EventRule {

@@ -14,13 +14,13 @@ pub use branches::{FUNCTION_HEIGHT, Flow, ForestWriter, Path};
 
 // An item is a node on the longest path of a tree.
 kernels! {
-    BYTE_THRESHOLDS: flash 0, stack 0, once 0, each 16;
-    SHORT_THRESHOLDS: flash 10, stack 0, once 3, each 20;
-    FLOAT_THRESHOLDS: flash 74, stack 0, once 50, each 46;
-    SHORT_LINKS: flash 11, stack 0, once 2, each 13;
-    LONG_LINKS: flash 50, stack 0, once 0, each 33;
+    BYTE_THRESHOLDS: flash 0, stack 112, once 10, each 16;
+    SHORT_THRESHOLDS: flash 10, stack 112, once 0, each 21;
+    FLOAT_THRESHOLDS: flash 62, stack 116, once 7, each 44;
+    SHORT_LINKS: flash 16, stack 0, once 1, each 12;
+    LONG_LINKS: flash 48, stack 0, once 0, each 35;
     /// Counts that no longer fit into a Thumb instruction.
-    LARGE: flash 3, stack 0, once 0, each 0;
+    LARGE: flash 6, stack 0, once 256, each 0;
 }
 
 pub fn tables<'a>(forest: &Forest<'a>) -> Vec<Table<'a>> {

@@ -15,18 +15,18 @@ pub const C_FUNCTIONS: &str = concat!(include_str!("values.h"), include_str!("fu
 
 // An item is a key.
 kernels! {
-    NARROW_INTEGERS: flash 174, stack 4, once 102, each 77;
-    NARROW_FLOATS: flash 250, stack 4, once 99, each 105;
+    NARROW_INTEGERS: flash 168, stack 4, once 115, each 76;
+    NARROW_FLOATS: flash 240, stack 8, once 116, each 103;
     /// Saturation at a limit above 255.
-    WIDE_LIMIT: flash 0, stack 0, once 0, each 1;
-    EXACT: flash 214, stack 0, once 0, each 78;
-    SCALED: flash 0, stack 0, once 0, each 119;
+    WIDE_LIMIT: flash 6, stack 0, once 0, each 3;
+    EXACT: flash 232, stack 0, once 103, each 78;
+    SCALED: flash 0, stack 0, once 45, each 120;
     /// What scaled keys take more if the input is integers.
     SCALED_INTEGERS: flash 0, stack 0, once 0, each 0;
     /// An item is one comparison with a value that means "missing".
-    RESERVED: flash 92, stack 0, once 0, each 17;
+    RESERVED: flash 84, stack 0, once 0, each 17;
     /// Counts and offsets that no longer fit into a Thumb instruction.
-    LARGE: flash 12, stack 0, once 0, each 0;
+    LARGE: flash 24, stack 0, once 27, each 0;
 }
 
 /// The keys of one of a model's scorers.

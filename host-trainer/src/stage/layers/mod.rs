@@ -14,16 +14,16 @@ kernels! {
     /// An item is one row's weights for a group of units.
     ROWS: flash 0, stack 0, once 0, each 25;
     /// An item is a group of units.
-    GROUPS: flash 0, stack 0, once 0, each 91;
+    GROUPS: flash 0, stack 0, once 0, each 81;
     /// An item is an input of any layer.
-    ACTIVATIONS: flash 324, stack 0, once 0, each 20;
+    ACTIVATIONS: flash 304, stack 96, once 0, each 20;
     /// An item is a score.
     LAYER_SCORES: flash 0, stack 0, once 0, each 0;
     // For the others, an item is a term.
-    PLAIN_INTEGERS: flash 0, stack 248, once 35, each 18;
-    PLAIN_FLOATS: flash 86, stack 248, once 46, each 63;
-    SCALED_INTEGER_TERMS: flash 52, stack 248, once 0, each 48;
-    SCALED_FLOAT_TERMS: flash 134, stack 248, once 64, each 73;
+    PLAIN_INTEGERS: flash 0, stack 0, once 18, each 18;
+    PLAIN_FLOATS: flash 82, stack 8, once 48, each 63;
+    SCALED_INTEGER_TERMS: flash 60, stack 0, once 0, each 40;
+    SCALED_FLOAT_TERMS: flash 126, stack 8, once 58, each 77;
 }
 
 /// See `EncodedHead::Layers`.

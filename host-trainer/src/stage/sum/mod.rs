@@ -14,15 +14,15 @@ pub use decoded::{Frequencies, VoteCounts, WeightedLeaves};
 
 kernels! {
     /// An item is a tree.
-    WEIGHTED_TREES: flash 73, stack 256, once 51, each 27;
+    WEIGHTED_TREES: flash 62, stack 0, once 11, each 27;
     /// An item is a tree.
-    ROW_TREES: flash 0, stack 0, once 0, each 61;
+    ROW_TREES: flash 0, stack 0, once 0, each 62;
     /// An item is a number in a leaf's row.
-    INTEGER_ROWS: flash 120, stack 256, once 65, each 23;
+    INTEGER_ROWS: flash 104, stack 0, once 28, each 19;
     /// An item is a number in a leaf's row.
-    FLOAT_ROWS: flash 191, stack 296, once 92, each 30;
+    FLOAT_ROWS: flash 255, stack 4, once 61, each 26;
     /// An item is a score, where there are several.
-    BIASES: flash 15, stack 0, once 29, each 12;
+    BIASES: flash 4, stack 0, once 0, each 16;
 }
 
 /// Trees whose leaves are added to the scores.

@@ -16,14 +16,14 @@ use merge::MergedTrees;
 
 kernels! {
     /// An item is a class, whose counter a Rust export clears all the same.
-    ONE_TREE: flash 0, stack 116, once 18, each 1;
+    ONE_TREE: flash 76, stack 0, once 0, each 0;
     /// An item is a tree.
-    TREES: flash 0, stack 0, once 0, each 26;
+    TREES: flash 0, stack 0, once 0, each 22;
     /// An item is a class, whose counter is cleared and at last compared.
-    COUNTERS: flash 93, stack 116, once 0, each 18;
+    COUNTERS: flash 190, stack 0, once 10, each 15;
     /// A vote on keys, for which the firmware has another function than for one on the row.
     ON_KEYS: flash 0, stack 72, once 0, each 0;
-    QUORUM: flash 26, stack 0, once 0, each 0;
+    QUORUM: flash 18, stack 0, once 21, each 0;
 }
 
 /// See `EncodedHead::Vote`.

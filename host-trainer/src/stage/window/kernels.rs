@@ -8,65 +8,65 @@ use crate::stage::kernel::{Usage, kernels};
 // Collecting the samples.
 kernels! {
     /// An item is a sample.
-    PUSHES: flash 141, stack 156, once 256, each 46;
+    PUSHES: flash 158, stack 156, once 0, each 46;
     /// An item is a sample of three `i16`, for which the firmware has a shorter way.
-    THREE_AXES: flash 118, stack 0, once 0, each 29;
+    THREE_AXES: flash 0, stack 0, once 0, each 29;
     /// An item is a value that is stored, as in the next two.
-    UNSCALED: flash 140, stack 8, once 36, each 21;
-    SCALED_INTEGERS: flash 256, stack 64, once 18, each 81;
-    SCALED_FLOATS: flash 339, stack 64, once 0, each 106;
+    UNSCALED: flash 11, stack 8, once 226, each 20;
+    SCALED_INTEGERS: flash 121, stack 64, once 23, each 81;
+    SCALED_FLOATS: flash 222, stack 64, once 0, each 106;
     /// An item is one comparison with a value that means "missing".
-    RESERVED: flash 85, stack 0, once 0, each 20;
+    RESERVED: flash 87, stack 0, once 0, each 20;
 }
 
 // Computing the features. An item is a record, or a sample that a record goes through.
 kernels! {
-    RECORDS: flash 0, stack 72, once 0, each 0;
-    MAGNITUDE: flash 468, stack 0, once 256, each 0;
-    MAGNITUDE_SAMPLES: flash 0, stack 0, once 31, each 98;
-    LEVEL: flash 602, stack 40, once 0, each 219;
+    RECORDS: flash 103, stack 76, once 0, each 0;
+    MAGNITUDE: flash 456, stack 0, once 256, each 0;
+    MAGNITUDE_SAMPLES: flash 0, stack 0, once 25, each 98;
+    LEVEL: flash 609, stack 40, once 0, each 215;
     LEVEL_SAMPLES: flash 0, stack 0, once 0, each 18;
-    SPREAD: flash 541, stack 0, once 0, each 547;
+    SPREAD: flash 547, stack 0, once 0, each 545;
     SPREAD_SAMPLES: flash 0, stack 0, once 0, each 16;
-    CORRELATION: flash 405, stack 0, once 0, each 525;
+    CORRELATION: flash 406, stack 0, once 0, each 528;
     CORRELATION_SAMPLES: flash 0, stack 0, once 0, each 16;
-    BAND: flash 284, stack 0, once 0, each 196;
-    BAND_SAMPLES: flash 0, stack 0, once 0, each 7;
+    BAND: flash 295, stack 0, once 0, each 166;
+    BAND_SAMPLES: flash 0, stack 0, once 0, each 6;
     /// An item is a block of a band's samples.
-    BAND_BLOCKS: flash 0, stack 0, once 0, each 34;
-    SHAPE: flash 828, stack 144, once 196, each 829;
+    BAND_BLOCKS: flash 0, stack 0, once 0, each 37;
+    SHAPE: flash 902, stack 144, once 256, each 830;
     /// An item is a position of a shape.
-    SHAPE_POSITIONS: flash 0, stack 0, once 0, each 55;
+    SHAPE_POSITIONS: flash 0, stack 0, once 32, each 54;
 }
 
 // The frames of a spectrum.
 kernels! {
     /// An item is a value that is stored, as in the next three.
-    SPECTRUM: flash 0, stack 0, once 0, each 208;
-    SPECTRUM_SCALED: flash 175, stack 0, once 0, each 66;
-    SPECTRUM_FLOATS: flash 28, stack 0, once 0, each 0;
-    SPECTRUM_SUMS: flash 19, stack 0, once 0, each 0;
+    SPECTRUM: flash 46, stack 0, once 0, each 211;
+    SPECTRUM_SCALED: flash 172, stack 0, once 0, each 65;
+    SPECTRUM_FLOATS: flash 0, stack 0, once 0, each 0;
+    SPECTRUM_SUMS: flash 0, stack 0, once 0, each 0;
     /// An item is a sample of a microphone, for which the firmware has a shorter way.
-    MONO: flash 15, stack 48, once 0, each 108;
-    MONO_SCALED: flash 76, stack 0, once 0, each 34;
+    MONO: flash 0, stack 48, once 0, each 112;
+    MONO_SCALED: flash 122, stack 0, once 0, each 32;
     /// An item is a frame of one axis.
-    FRAME: flash 2552, stack 160, once 0, each 75;
+    FRAME: flash 2463, stack 160, once 0, each 79;
     /// An item is a point of a frame.
     FRAME_POINTS: flash 0, stack 0, once 0, each 170;
     /// An item is a butterfly after the first stage of the FFT.
-    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 0;
+    FRAME_BUTTERFLIES: flash 0, stack 0, once 0, each 1;
     /// An item is a band of a frame.
-    FRAME_BANDS: flash 0, stack 0, once 0, each 51;
+    FRAME_BANDS: flash 0, stack 0, once 0, each 47;
 }
 
 // The summaries of a spectrum.
 kernels! {
     /// An item is a frame that a record weighs.
-    WEIGHTS: flash 0, stack 0, once 0, each 141;
+    WEIGHTS: flash 0, stack 0, once 0, each 146;
     /// An item is a place that is filled, as in the next three.
-    MEANS: flash 193, stack 0, once 0, each 57;
-    PROFILES: flash 186, stack 40, once 0, each 140;
-    PARTS: flash 192, stack 72, once 256, each 0;
+    MEANS: flash 180, stack 0, once 0, each 57;
+    PROFILES: flash 179, stack 40, once 0, each 139;
+    PARTS: flash 181, stack 72, once 256, each 0;
     DYNAMICS: flash 416, stack 0, once 256, each 0;
     /// An item is a band of a frame, as in the next.
     MEANS_BYTES: flash 0, stack 0, once 0, each 32;
