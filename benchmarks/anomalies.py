@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 from harness import Arbusto, DataSet, data_sets, parser, print_table
 
-WINDOW, SEEDS = 128, (0, 1, 2)
+WINDOW, SEEDS, CONFIDENCES = 128, (0, 1, 2), (0.5, 0.8)
 WATCH = ("--window", WINDOW, "--recording", "recording", "--group", "subject")
 OPTIONS: dict[str, tuple[object, ...]] = {
     "odds_cardio": (),
@@ -60,8 +60,8 @@ def detector(arbusto: Arbusto, data: DataSet, folder: Path) -> list[float]:
 
 
 def left_out(arbusto: Arbusto, data: DataSet, folder: Path, pair: tuple[str, str]) -> list[float]:
-    """Trains without two exercises. Gives their share of unknown windows, and the accuracy on the
-    others with a minimum confidence and without."""
+    """Trains without two exercises. Gives the accuracy on the others without a minimum confidence,
+    and for each confidence that accuracy and the two's share of unknown windows."""
     train, test = pd.read_csv(data.train), pd.read_csv(data.test)
     parts = {
         "train": train[~train["label"].isin(pair)],
@@ -70,13 +70,14 @@ def left_out(arbusto: Arbusto, data: DataSet, folder: Path, pair: tuple[str, str
     }
     for name, part in parts.items():
         part.to_csv(folder / f"{name}.csv", index=False)
-    guarded, plain = folder / "guarded.arb", folder / "plain.arb"
-    command = ("train", folder / "train.csv", *WATCH, "--flash", "8KiB")
-    arbusto.run(*command, "--min-confidence", 0.8, "-o", guarded)
-    arbusto.run(*command, "-o", plain)
-    known = (arbusto.json("evaluate", it, folder / "known.csv") for it in (guarded, plain))
-    new = arbusto.json("evaluate", guarded, folder / "new.csv")
-    return [new["unknown"], *(found["accuracy"] for found in known)]
+    model, figures = folder / "m.arb", []
+    command = ("train", folder / "train.csv", *WATCH, "--flash", "8KiB", "-o", model)
+    for confidence in (0, *CONFIDENCES):
+        arbusto.run(*command, "--min-confidence", confidence)
+        figures.append(arbusto.json("evaluate", model, folder / "known.csv")["accuracy"])
+        if confidence:
+            figures.append(arbusto.json("evaluate", model, folder / "new.csv")["unknown"])
+    return figures
 
 
 def with_mean(names: list[str], rows: list[list[float]]) -> list[list[object]]:
@@ -103,7 +104,8 @@ def main() -> None:
             labels = sorted(set(pd.read_csv(data.train)["label"]))
             pairs = list(zip(labels[::2], labels[1::2], strict=False))
             rows = [left_out(arbusto, data, folder, pair) for pair in pairs]
-            header = ["left out", "unknown of those", "accuracy on the rest", "without the option"]
+            header = ["left out", "accuracy"]
+            header += [f"{name} at {it}" for it in CONFIDENCES for name in ("accuracy", "unknown")]
             print_table(header, with_mean([", ".join(pair) for pair in pairs], rows))
 
 

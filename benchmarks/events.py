@@ -116,8 +116,7 @@ def measure(
     streams.write(test, test_file)
     runs, scores = [], []
     for seed in range(seeds):
-        budget = ("--flash", "8KiB", "--seed", seed)
-        runs.append(arbusto.json("train", train_file, *options, *budget, "-o", model))
+        runs.append(arbusto.json("train", train_file, *options, "--seed", seed, "-o", model))
         scores.append(score(own_events(arbusto, model, test_file), test, task.window))
         counted = arbusto.json("evaluate", model, test_file)
         assert scores[-1] == (counted["events"], counted["found"], counted["false_alarms"])

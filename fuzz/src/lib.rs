@@ -1,6 +1,7 @@
 //! What several fuzz targets do with a model's bytes.
 
-use arbusto_model::{InputType, Model, Prediction, Value, file};
+use arbusto_model::event::EventState;
+use arbusto_model::{Calibration, InputType, Model, Prediction, Value, file};
 
 /// Where the first section's length stands.
 const PREFIX_BYTES: usize = 6;
@@ -37,16 +38,27 @@ pub fn evaluate(model: &Model<'_>, noise: &[u8]) {
 fn feed<T: Value>(model: &Model<'_>, mut values: impl Iterator<Item = T>) {
     let (mut state, mut scratch) = (vec![0; model.state_len()], vec![0; model.scratch_words()]);
     let mut probabilities = vec![0.0; model.classes()];
-    let samples = model.window().map_or(4, |window| (usize::from(window.length) + 4).min(600));
+    let (mut events, mut calibration) = (EventState::new(), <Calibration>::new());
+    // That completes the longest window of the sample files, and keeps a run short.
+    let samples = model.window().map_or(4, |window| (usize::from(window.length) + 4).min(1200));
     for _ in 0..samples {
         let sample: Vec<T> = values.by_ref().take(model.sample_len()).collect();
         let prediction = if model.window().is_some() {
             model.push(&sample, &mut state, &mut scratch).unwrap()
         } else {
-            model.probabilities(&sample, &mut scratch, &mut probabilities).unwrap();
+            if model.anomaly_threshold().is_some() {
+                let found = model.anomaly(&sample, &mut scratch).unwrap();
+                assert!(found.score >= 0 && usize::from(found.furthest) < model.columns());
+                calibration.add(found.score);
+                assert!(calibration.threshold(2).is_none_or(|threshold| threshold >= 0));
+            } else {
+                model.probabilities(&sample, &mut scratch, &mut probabilities).unwrap();
+            }
             Some(model.predict(&sample, &mut scratch).unwrap())
         };
-        if let Some(Prediction::Class(class)) = prediction {
+        let event =
+            model.events().zip(prediction).and_then(|(rule, it)| rule.step(it, &mut events));
+        for class in prediction.and_then(Prediction::class).into_iter().chain(event) {
             assert!(usize::from(class) < model.classes());
         }
         for value in probabilities.iter().copied().chain(prediction.and_then(Prediction::value)) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use arbusto::device::{self, Device, Qemu, Segment};
 use arbusto::{Progress, Silent};
 use arbusto_protocol::board::MICROBIT;
-use arbusto_tests::{Folder, csv, version_1_models};
+use arbusto_tests::{Folder, csv, sample_models};
 use serde_json::json;
 
 use crate::bench::{Bench, blank, holding};
@@ -55,7 +55,7 @@ fn a_blank_board_takes_a_push_and_keeps_it_until_told_otherwise() {
 #[test]
 fn version_1_files_are_flashed_pushed_and_run_as_they_are() {
     let (folder, bench) = (Folder::new(), Bench::start(blank("microbit")));
-    for (model, rows) in version_1_models() {
+    for (model, rows) in sample_models(1) {
         folder.write("m.arb", std::fs::read(&model).unwrap());
         folder.write("rows.csv", std::fs::read(rows).unwrap());
         #[cfg(feature = "probe")]

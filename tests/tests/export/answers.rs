@@ -182,7 +182,7 @@ fn version_1_files_export_with_the_evaluators_answers() {
         };
         Case { file, rows }
     };
-    let cases: Vec<_> = arbusto_tests::version_1_models().into_iter().map(case).collect();
+    let cases: Vec<_> = arbusto_tests::sample_models(1).into_iter().map(case).collect();
     // One program takes either rows or samples.
     let (windowed, plain): (Vec<_>, _) =
         cases.iter().partition(|it| it.file.model().window().is_some());
