@@ -19,7 +19,11 @@ pub fn data(name: &str) -> PathBuf {
 
 /// The path of each sample model in a format `version`, and that of some rows for it.
 pub fn sample_models(version: u16) -> Vec<(PathBuf, PathBuf)> {
-    let paths = root().join(format!("tests/format-{version}")).read_dir().unwrap().map(|file| file.unwrap().path());
+    let paths = root()
+        .join(format!("tests/format-{version}"))
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().path());
     let with_rows = |model: PathBuf| {
         let (rows, _) = model.file_name()?.to_str()?.strip_suffix(".arb")?.split_once('-')?;
         Some((model.clone(), model.with_file_name(format!("{rows}.csv"))))
