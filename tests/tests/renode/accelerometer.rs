@@ -16,7 +16,7 @@ fn microbit() -> Bench {
     bench
 }
 
-/// Sets the acceleration, whose x then grows by `step` with each reading.
+/// Sets the acceleration, whose x grows by `step` with each reading of a stream.
 fn accelerate(bench: &mut Bench, [x, y, z]: [i32; 3], step: i32) {
     bench.execute(&format!("gpio Accelerate {x} {y} {z} {step}"));
 }

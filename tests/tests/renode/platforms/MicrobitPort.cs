@@ -29,7 +29,7 @@ namespace Antmicro.Renode.Peripherals.Arbusto
         // Whether a device is holding the clock line low.
         public bool ClockIsHeld { get; set; }
 
-        // Sets the acceleration in mg. After each reading, x grows by `step`.
+        // Sets the acceleration in mg. From each set-up of the sensor on, x grows by `step` with every reading.
         public void Accelerate(int x, int y, int z, int step) => sensor.Accelerate(x, y, z, step);
 
         // Leaves the sensor as a reset of the chip in the middle of a reading would.
@@ -152,7 +152,7 @@ namespace Antmicro.Renode.Peripherals.Arbusto
         readonly Func<double> seconds;
         readonly int[] registers = new int[128];
         int[] milliG = new int[3];
-        int step;
+        int step, readings;
         double changed;
 
         public Lsm303agr(Func<double> seconds)
@@ -166,7 +166,7 @@ namespace Antmicro.Renode.Peripherals.Arbusto
         public void Write(int register, int value)
         {
             registers[register] = value;
-            if (register == Control1 || register == Control4) changed = seconds();
+            if (register == Control1 || register == Control4) (changed, readings) = (seconds(), 0);
         }
 
         public int Read(int register)
@@ -174,8 +174,10 @@ namespace Antmicro.Renode.Peripherals.Arbusto
             if (register < FirstOutput || register > LastOutput) return registers[register];
             bool isHighResolution = (registers[Control4] & 8) != 0;
             if (!isHighResolution || (seconds() - changed) * Hertz[registers[Control1] >> 4] < 7) return 0;
-            int word = milliG[(register - FirstOutput) / 2] / MilliGPerDigit[registers[Control4] >> 4 & 3] << 4;
-            if (register == LastOutput) milliG[0] += step;
+            int axis = (register - FirstOutput) / 2;
+            int value = milliG[axis] + (axis == 0 ? step * readings : 0);
+            int word = value / MilliGPerDigit[registers[Control4] >> 4 & 3] << 4;
+            if (register == LastOutput) readings++;
             return word >> 8 * (register % 2) & 0xff;
         }
     }
