@@ -54,7 +54,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let file = args.model.as_ref().map(ModelFile::open).transpose()?;
     let silence = file.is_none().then_some(Duration::ZERO);
     match (args.port.connect(silence, args.ending.watch()?, terminal)?, &file) {
-        (Connection::Firmware(device), None) => on_board(&args, device, terminal),
+        (Connection::Firmware(device), None) => on_board(&args, *device, terminal),
         (Connection::Text(mut board), Some(file)) => on_host(&args, &mut board, file, terminal),
         (Connection::Firmware(_), Some(_)) => Err(Error::Device(
             "the board has Arbusto's firmware, which runs a model itself: put the model there with \

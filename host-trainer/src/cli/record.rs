@@ -75,7 +75,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let mut take = Take { args: &args, terminal, recording, samples, dropped, gaps, hertz };
     let is_firmware = matches!(connection, Connection::Firmware(_));
     let result = match connection {
-        Connection::Firmware(device) => take.record_sensor(device),
+        Connection::Firmware(device) => take.record_sensor(*device),
         Connection::Text(mut board) => take.record_text(&mut board),
     };
     let Take { samples, dropped, .. } = take;

@@ -108,7 +108,8 @@ impl LineFormat {
         let line = line.rsplit(is_noise).next().filter(|line| !is_banner(line.as_bytes()))?;
         let cells = self.cells(line.trim_start_matches(['#', ' ']))?;
         let has_number = cells.iter().any(|cell| is_number(cell.as_bytes()));
-        (self.syntax.is_none() && !has_number).then_some(line)
+        let is_message = line.ends_with(['.', '!', ':']);
+        (self.syntax.is_none() && !has_number && !is_message).then_some(line)
     }
 
     /// Whether a line that has lost its start can still be read as a sample.

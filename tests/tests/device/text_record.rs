@@ -48,6 +48,7 @@ fn rows(numbers: Range<usize>, line: fn(usize) -> String, label: &str) -> String
 fn each_form_of_line_is_recorded_after_boot_text_and_nothing_is_sent() {
     let forms = [
         ("", "A,B", "x1,x2"),
+        ("Sensor ready!\r\n", "A B", "x1,x2"),
         ("\u{1}ax,ay\r\n", "A,B", "ax,ay"),
         ("# ax ay\r\n", "A B", "ax,ay"),
         ("ax\tay\r\n(g)\t(g)\r\n", "A\tB\t", "ax,ay"),
@@ -133,6 +134,16 @@ fn ctrl_c_keeps_every_line_even_before_there_are_enough_to_be_sure_of_the_format
         let expected = format!("ms,ax,ay,label\n{}", rows(0..count + 2, timed, "a"));
         assert_eq!(recorded(&folder), expected);
     }
+}
+
+#[test]
+fn a_board_that_changes_its_columns_ends_the_recording_and_loses_none_of_it() {
+    let folder = Folder::new();
+    let mut sketch = record(&folder, "a", "").print("ms,ax,ay\n").print(lines(0..20, timed));
+    sketch.await_note("Recording");
+    let notes = sketch.print(lines(0..40, |at| format!("rh:{}", at % 3))).end(1).notes;
+    assert!(notes.contains("now prints \"rh\""), "{notes}");
+    assert_eq!(recorded(&folder), format!("ms,ax,ay,label\n{}", rows(0..20, timed, "a")));
 }
 
 #[test]

@@ -22,8 +22,11 @@ const ENOUGH: (usize, f64) = (16, 1.0);
 /// The same for a slow board: boot text would have been followed by something else by then.
 const ENOUGH_IF_SLOW: (usize, f64) = (FEWEST_SAMPLES, 4.0);
 
+/// The seconds between searches of the lines so far. More of them would hold up a fast board.
+const SEARCH_INTERVAL: f64 = 0.25;
+
 /// The seconds between greetings. They are no whole number of any usual sample period.
-const GREETING_INTERVAL: f64 = 0.7071;
+const GREETING_INTERVAL: f64 = 0.613;
 
 /// Which port to open, and how.
 #[derive(clap::Args)]
@@ -48,7 +51,7 @@ pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// What is at a port.
 pub enum Connection<'a> {
-    Firmware(Device),
+    Firmware(Box<Device>),
     Text(Box<TextBoard<'a>>),
 }
 
@@ -72,7 +75,7 @@ impl PortOptions {
                 heard.bytes += bytes.len();
             });
             if frames.take().is_some() {
-                return bursts.port.into_device().map(Connection::Firmware);
+                return bursts.port.into_device().map(Box::new).map(Connection::Firmware);
             }
             let now = bursts.now();
             match burst {
@@ -108,7 +111,8 @@ struct Heard {
     has_text: bool,
     /// When the latest lines that have a number came.
     last_number: f64,
-    samples: Option<FirstSamples>,
+    /// When the lines are next searched for samples.
+    next_search: f64,
 }
 
 /// The samples among the lines so far.
@@ -135,7 +139,6 @@ impl Heard {
             }
         }
         self.bursts.push(burst);
-        self.samples = self.find_samples();
     }
 
     fn lines(&self) -> Vec<&str> {
@@ -160,12 +163,14 @@ impl Heard {
         Some(FirstSamples { format, above, start, count })
     }
 
-    fn is_enough(&self, now: f64) -> bool {
-        self.samples.as_ref().is_some_and(|FirstSamples { start, count, .. }| {
-            [ENOUGH, ENOUGH_IF_SLOW]
-                .iter()
-                .any(|&(least, time)| *count >= least && now - start >= time)
-        })
+    fn is_enough(&mut self, now: f64) -> bool {
+        if now < self.next_search {
+            return false;
+        }
+        self.next_search = now + SEARCH_INTERVAL;
+        let Some(FirstSamples { start, count, .. }) = self.find_samples() else { return false };
+        self.next_search = self.next_search.max(start + ENOUGH.1);
+        [ENOUGH, ENOUGH_IF_SLOW].iter().any(|&(least, time)| count >= least && now - start >= time)
     }
 
     /// When to give up. Each of the first samples may take `wait`, and so may one that is torn.
@@ -175,7 +180,7 @@ impl Heard {
 
     /// The format, and the lines from the first sample on.
     fn into_samples(mut self) -> Option<(LineFormat, Vec<Burst>)> {
-        let FirstSamples { format, mut above, .. } = self.samples?;
+        let FirstSamples { format, mut above, .. } = self.find_samples()?;
         for burst in &mut self.bursts {
             above -= burst.drain(..above.min(burst.len())).count();
         }

@@ -2,12 +2,15 @@
 
 use std::collections::VecDeque;
 
+use super::bursts::BURST_TIME;
 use crate::timing::SampleRate;
 
 /// The usual step is the median of this many.
 const USUAL_STEPS: usize = 32;
 /// So many samples may be missing without a pause, as in a file.
 const MISSING_SAMPLES: f64 = 3.0;
+/// After a pause, samples that arrive within this share of the usual step were only held up.
+const CATCHING_UP: f64 = 0.8;
 /// The current rate is taken over at least these seconds and steps, which even out a loop's jitter.
 const RATE_SECONDS: f64 = 3.0;
 const RATE_STEPS: usize = 16;
@@ -32,24 +35,26 @@ impl Span {
 /// The times so far, in seconds.
 #[derive(Default)]
 pub struct Pace {
-    /// How far one time may be off.
-    error: f64,
+    /// Whether they are times of arrival, and not the board's own.
+    is_arrival: bool,
     last: Option<f64>,
     /// The latest steps from one sample to the next, with those across pauses.
     steps: VecDeque<f64>,
     /// The latest spans without a pause, and the sum of all such.
     recent: VecDeque<Span>,
     all: Span,
+    /// The length of the latest pause, less the time that later samples have made up for.
+    delay: f64,
 }
 
 impl Pace {
     /// Learns the usual step from the `first` groups, which [`Pace::advance`] will be given next.
-    pub fn new(error: f64, first: impl Iterator<Item = (f64, usize)>) -> Self {
+    pub fn new(is_arrival: bool, first: impl Iterator<Item = (f64, usize)>) -> Self {
         let mut preview = Self::default();
         for (time, samples) in first {
             preview.advance(time, samples);
         }
-        Self { error, steps: preview.steps, ..Self::default() }
+        Self { is_arrival, steps: preview.steps, ..Self::default() }
     }
 
     /// Takes a group of `samples`, the last of which was taken at `time`. Returns the step between
@@ -59,12 +64,18 @@ impl Pace {
         let Some(last) = self.last.replace(time) else { return (usual.unwrap_or(0.0), false) };
         let span = Span { seconds: time - last, samples };
         let step = span.seconds / samples as f64;
+        if let Some(usual) = usual.filter(|usual| self.delay > 0.0 && step < CATCHING_UP * usual) {
+            self.delay -= (usual - step) * samples as f64;
+            return (usual, false);
+        }
+        self.delay = 0.0;
         if step > 0.0 {
             self.steps.push_back(step);
             self.steps.drain(..self.steps.len().saturating_sub(USUAL_STEPS));
         }
-        let longest = |usual| (samples as f64 + MISSING_SAMPLES) * usual + 4.0 * self.error;
+        let longest = |usual| (samples as f64 + MISSING_SAMPLES) * usual + 4.0 * self.error();
         if step < 0.0 || usual.is_some_and(|usual| span.seconds > longest(usual)) {
+            self.delay = if self.is_arrival { span.seconds } else { 0.0 };
             return (usual.unwrap_or(0.0), true);
         }
         self.all = self.all.plus(&span);
@@ -94,9 +105,14 @@ impl Pace {
 
     fn rate(&self, Span { seconds, samples }: Span) -> Option<SampleRate> {
         (seconds > 0.0).then(|| SampleRate {
-            tolerance: DRIFT + (self.error / seconds).min(MOST_UNCERTAINTY),
+            tolerance: DRIFT + (self.error() / seconds).min(MOST_UNCERTAINTY),
             ..SampleRate::stated(samples as f64 / seconds)
         })
+    }
+
+    /// How far one time may be off: by a burst, or by a step of `millis()`.
+    fn error(&self) -> f64 {
+        if self.is_arrival { BURST_TIME.as_secs_f64() } else { 1e-3 }
     }
 
     fn usual_step(&self) -> Option<f64> {

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::bursts::{BURST_TIME, Burst, Bursts};
+use super::bursts::{Burst, Bursts};
 use super::clock::{ARRIVAL, Clock};
 use super::pace::Pace;
 use crate::table::live::{Line, LineFormat};
@@ -11,8 +11,8 @@ use crate::text::{listed, quoted, significant};
 use crate::timing::SampleRate;
 use crate::{Error, Progress, Result};
 
-/// How far the times of a board's own clock may be off: one step of `millis()`.
-const CLOCK_ERROR: f64 = 1e-3;
+/// So many lines in a row of one other format are no boot text.
+const CHANGED_LINES: usize = 32;
 
 /// The most lines that are quoted as passed over, so that a talkative board does not flood the terminal.
 const QUOTED_LINES: u64 = 3;
@@ -39,9 +39,12 @@ pub struct TextBoard<'a> {
     format: LineFormat,
     clock: Option<Clock>,
     pace: Pace,
-    /// When the first sample arrived, and when it is reckoned to have been taken.
+    /// When the first sample arrived.
     start: f64,
-    origin: Option<f64>,
+    /// The time that was given to the latest sample, and when that arrived.
+    latest: Option<(f64, f64)>,
+    /// The latest lines that could not be read, if no sample has come since.
+    unread: Vec<String>,
     /// The blank lines that follow every sample, and those since the last one.
     spacing: usize,
     blanks: usize,
@@ -68,12 +71,12 @@ impl<'a> TextBoard<'a> {
         let pace = match clock {
             Some(clock) => {
                 let times = samples.iter().filter_map(|(_, cells)| clock.read(cells));
-                Pace::new(CLOCK_ERROR, times.map(|time| (time, 1)))
+                Pace::new(false, times.map(|time| (time, 1)))
             }
             None => {
                 columns.insert(0, ARRIVAL.to_owned());
                 let ends = groups.iter().filter_map(|group| Some((group.last()?.0, group.len())));
-                Pace::new(BURST_TIME.as_secs_f64(), ends)
+                Pace::new(true, ends)
             }
         };
         let words = format.layout.names.iter().zip(&format.numeric).filter(|it| !it.1);
@@ -83,7 +86,8 @@ impl<'a> TextBoard<'a> {
         let lines: Vec<_> = head.iter().flatten().map(|(_, line)| line.is_empty()).collect();
         let runs: Vec<_> = lines.split(|&is_blank| !is_blank).map(<[_]>::len).collect();
         let spacing = runs[1..runs.len() - 1].iter().copied().min().unwrap_or(0);
-        let (start, (dropped, origin, blanks, has_gap)) = (samples[0].0, Default::default());
+        let (start, (dropped, latest, unread, blanks, has_gap)) =
+            (samples[0].0, Default::default());
         Self {
             columns,
             dropped,
@@ -93,7 +97,8 @@ impl<'a> TextBoard<'a> {
             clock,
             pace,
             start,
-            origin,
+            latest,
+            unread,
             spacing,
             blanks,
             has_gap,
@@ -136,12 +141,29 @@ impl<'a> TextBoard<'a> {
 
     /// The samples that come within a moment, after those that came while the format was found.
     pub fn next(&mut self) -> Result<Vec<Sample>> {
+        self.refuse_another_format()?;
         self.pace.forget();
         let bursts = match take(&mut self.head) {
             head if head.is_empty() => vec![self.bursts.next(|_| {})?],
             head => head,
         };
         Ok(bursts.iter().flat_map(|burst| self.samples(burst)).collect())
+    }
+
+    fn refuse_another_format(&mut self) -> Result<()> {
+        self.unread.drain(..self.unread.len().saturating_sub(CHANGED_LINES));
+        let lines: Vec<_> = self.unread.iter().map(String::as_str).collect();
+        let takes_all = |format: &LineFormat| {
+            lines.iter().filter(|line| matches!(format.read(line), Line::Sample(_))).count()
+                == CHANGED_LINES
+        };
+        let Some(format) = LineFormat::find(&lines).filter(takes_all) else { return Ok(()) };
+        Err(Error::Data(format!(
+            "{} first printed {}, and now prints {}; start the lines that are no samples with `# `",
+            self.name(),
+            listed(&self.format.layout.names),
+            listed(&format.layout.names)
+        )))
     }
 
     fn samples(&mut self, burst: &Burst) -> Vec<Sample> {
@@ -166,16 +188,22 @@ impl<'a> TextBoard<'a> {
         let (end, count) = (last.arrival, samples.len());
         let (step, has_paused) = self.pace.advance(end, count);
         samples[0].follows_gap |= has_paused;
-        for (sample, later) in samples.iter_mut().zip((0..count).rev()) {
-            let time = end - step * later as f64;
-            let milliseconds = 1e3 * (time - *self.origin.get_or_insert(time));
-            sample.cells.insert(0, format!("{milliseconds:.2}"));
+        let first = match self.latest {
+            None => 0.0,
+            Some((time, arrival)) if has_paused => time + end - arrival - step * (count - 1) as f64,
+            Some((time, _)) => time + step,
+        };
+        for (at, sample) in samples.iter_mut().enumerate() {
+            let time = first + step * at as f64;
+            sample.cells.insert(0, format!("{:.2}", 1e3 * time));
+            self.latest = Some((time, end));
         }
     }
 
     fn sample(&mut self, arrival: f64, line: &str) -> Option<Sample> {
         match self.format.read(line) {
             Line::Sample(cells) => {
+                self.unread.clear();
                 let follows_gap = take(&mut self.has_gap) | (take(&mut self.blanks) > self.spacing);
                 return Some(Sample { cells, arrival: arrival - self.start, follows_gap });
             }
@@ -186,6 +214,7 @@ impl<'a> TextBoard<'a> {
                 // Only the board's own clock can show that no time was lost.
                 self.has_gap |= self.clock.is_none();
                 self.dropped += 1;
+                self.unread.push(line.to_owned());
                 if self.dropped <= QUOTED_LINES {
                     self.progress.note(&format!("Passed over the line {}.", quoted(line)));
                 }
