@@ -38,6 +38,9 @@ pub struct Args {
     /// If the chip is locked, unlock it by erasing all its flash and settings
     #[arg(long)]
     allow_erase_all: bool,
+    /// Hold the chip in reset while connecting, for firmware that sleeps deeply or uses the debug pins
+    #[arg(long)]
+    connect_under_reset: bool,
     /// Print what would be written; this needs no probe
     #[arg(long)]
     dry_run: bool,
@@ -64,6 +67,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<()> {
         (None, Some(chip), Some(address)) => Plan::for_chip(chip, address, &file)?,
         _ => unreachable!("clap requires --board, or --chip with --address"),
     };
+    let plan = if args.connect_under_reset { plan.under_reset() } else { plan };
     if !args.dry_run {
         let unlock = if args.allow_erase_all { Unlock::ByErasingAll } else { Unlock::Never };
         plan.write(open_probe(&Lister::new(), args.probe.as_deref())?, unlock, terminal)?;

@@ -13,7 +13,7 @@ pub(super) fn causes(error: &dyn std::error::Error) -> String {
 pub(super) fn no_answer(chip: &str, error: &probe_rs::Error) -> Error {
     Error::Device(format!(
         "no {chip} answers the probe: {}. Check that it is that chip, that it has power, and the \
-         SWD wiring",
+         SWD wiring. If its firmware sleeps or uses the debug pins, it needs --connect-under-reset and a wired reset line",
         causes(error)
     ))
 }

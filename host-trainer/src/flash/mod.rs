@@ -11,6 +11,7 @@
 //! ```
 
 mod errors;
+mod espressif;
 mod identity;
 mod plan;
 mod probes;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use probe_rs::Target;
 use probe_rs::config::{MemoryRange, MemoryRegion, NvmRegion, Registry, RegistryError};
 
+use super::espressif;
 use crate::device::{self, Board, Segment};
 use crate::text::did_you_mean;
 use crate::{Error, ModelFile, Result};
@@ -21,6 +22,7 @@ const VECTOR_BYTES: u64 = 256 * 4;
 pub struct Plan {
     pub(super) target: Target,
     pub(super) segments: Vec<Segment>,
+    pub(super) is_under_reset: bool,
 }
 
 impl Plan {
@@ -41,10 +43,11 @@ impl Plan {
         let model = Segment { name: "model", address, bytes: file.device_bytes().to_vec() };
         let plan = Self::new(target(chip)?, vec![model])?;
         let boot = program_flash(&plan.target).find(|region| region.is_boot_memory());
-        let vectors = boot.map(|region| region.range.start..region.range.start + VECTOR_BYTES);
+        let loader = if espressif::is_chip(plan.chip()) { espressif::PROGRAM_START } else { 0 };
+        let vectors = boot.map(|it| it.range.start..it.range.start + loader + VECTOR_BYTES);
         if vectors.is_some_and(|vectors| vectors.contains(&address.into())) {
             return Err(Error::Device(format!(
-                "{address:#010x} is where {} starts its firmware, which a model there would \
+                "{address:#010x} is where the {} starts its firmware, which a model there would \
                  destroy; give the address that your linker script reserves for the model",
                 plan.chip()
             )));
@@ -77,7 +80,13 @@ impl Plan {
             };
             return Err(Error::Device(message));
         }
-        Ok(Self { target, segments })
+        Ok(Self { target, segments, is_under_reset: false })
+    }
+
+    /// Has the probe hold the chip in reset while it connects. That reaches a chip whose firmware
+    /// sleeps deeply or has another use for the debug pins, and needs the reset line to be wired.
+    pub fn under_reset(self) -> Self {
+        Self { is_under_reset: true, ..self }
     }
 
     /// The chip's name in probe-rs.
@@ -101,12 +110,17 @@ fn span(segment: &Segment) -> Range<u64> {
 }
 
 fn target(chip: &str) -> Result<Target> {
+    espressif::register();
     let registry = Registry::from_builtin_families();
     registry.get_target_by_name(chip).map_err(|error| {
         Error::Device(match error {
             RegistryError::ChipNotUnique(_, names) => {
                 format!("several chips match {chip:?}; choose one of {names}")
             }
+            _ if espressif::is_chip(chip) && cfg!(not(feature = "espressif")) => format!(
+                "this build cannot flash the {chip}: install Arbusto with `--features espressif`, \
+                 or put the model in your program with `arbusto export`"
+            ),
             _ => {
                 let chips = registry.families().iter().flat_map(|family| &family.variants);
                 let hint = did_you_mean(chip, chips.map(|chip| chip.name.as_str()));

@@ -6,11 +6,13 @@ use probe_rs::probe::list::{Accessibility, Lister, ProbeListItem};
 use probe_rs::probe::{DebugProbeSelector, Probe};
 
 use super::errors::causes;
+use super::espressif;
 use crate::{Error, Result};
 
 /// Opens the only probe, or the one that `choice` names: by its serial number, by `VID:PID` or by
 /// `VID:PID:SERIAL`.
 pub fn open_probe(lister: &Lister, choice: Option<&str>) -> Result<Probe> {
+    espressif::register();
     let all = lister.list_all_with_access();
     let selector = choice.and_then(|choice| choice.parse::<DebugProbeSelector>().ok());
     let is_meant = |probe: &&ProbeListItem| {

@@ -24,9 +24,10 @@ impl Plan {
     pub fn write(&self, probe: Probe, unlock: Unlock, progress: &dyn Progress) -> Result<()> {
         let chip = self.chip();
         let mut session = self.attach(probe, unlock)?;
-        let mut core = session.core(0).map_err(|error| no_answer(chip, &error))?;
-        identity::check(self, &mut core, progress)?;
-        drop(core);
+        // The memory of a sleeping STM32 reads as zeros. A chip that is refused runs on afterwards.
+        session
+            .halted_access(|session| Ok(identity::check(self, &mut session.core(0)?, progress)))
+            .map_err(|error| no_answer(chip, &error))??;
 
         let failed = |error| {
             Error::Device(format!(
@@ -60,7 +61,11 @@ impl Plan {
             Unlock::Never => Permissions::new(),
             Unlock::ByErasingAll => Permissions::new().allow_erase_all(),
         };
-        probe.attach(self.target.clone(), permissions).map_err(|error| match error {
+        let session = match self.is_under_reset {
+            true => probe.attach_under_reset(self.target.clone(), permissions),
+            false => probe.attach(self.target.clone(), permissions),
+        };
+        session.map_err(|error| match error {
             // probe-rs asks a vendor's own access port, and on another chip hears "locked" too.
             probe_rs::Error::MissingPermissions(_)
             | probe_rs::Error::Arm(ArmError::MissingPermissions(_)) => Error::Device(format!(

@@ -18,6 +18,7 @@ const SYSTEM: u64 = 0xe000_0000;
 const CORTEX_M0: u32 = 0x410c_c200;
 const SYSTEM_RESET: u32 = 1 << 2;
 const CATCH_RESET: u32 = 1;
+const DEBUG: u32 = 1;
 const HALT: u32 = 1 << 1;
 const STEP: u32 = 1 << 2;
 const WRITE_REGISTER: u32 = 1 << 16;
@@ -47,15 +48,26 @@ pub struct Chip {
     pub words: HashMap<u64, u32>,
     /// What has been written to the registers of access ports, where Nordic's mass erase is.
     pub port_writes: Vec<(u64, u32)>,
+    /// Whether its memory reads as zeros until it is halted, as a sleeping STM32's does.
+    pub sleeps: bool,
+    /// Whether it answers no probe until its reset pin is pulled.
+    pub is_deaf: bool,
 }
 
 impl Chip {
     pub fn new(gdb: Gdb) -> Self {
         let (words, port_writes) = ([(CPUID, CORTEX_M0)].into(), Vec::new());
-        Self { gdb, running: false, was_reset: false, breakpoint: None, words, port_writes }
+        let (running, was_reset, breakpoint, sleeps, is_deaf) = Default::default();
+        Self { gdb, running, was_reset, breakpoint, words, port_writes, sleeps, is_deaf }
     }
 
     pub fn read(&mut self, address: u64, length: usize) -> Option<Vec<u8>> {
+        if self.is_deaf {
+            return None;
+        }
+        if self.sleeps && self.running && address < SYSTEM {
+            return Some(vec![0; length]);
+        }
         if length != 4 || address < SYSTEM && !self.words.contains_key(&address) {
             return self.paused(|gdb| gdb.read(address, length));
         }
@@ -121,7 +133,7 @@ impl Chip {
         }
     }
 
-    fn reset(&mut self) {
+    pub fn reset(&mut self) {
         self.halt();
         // QEMU resets some time after it has answered, and then clears this register.
         self.gdb.set_register(0, 1);
@@ -130,6 +142,8 @@ impl Chip {
         self.was_reset = true;
         if *self.word(DEMCR) & CATCH_RESET != 0 {
             *self.word(DFSR) |= CAUGHT_RESET;
+            // Under reset, probe-rs counts on the catch before it has enabled debugging.
+            *self.word(DHCSR) |= DEBUG | HALT;
         } else {
             *self.word(DHCSR) &= !HALT;
             self.resume();

@@ -124,6 +124,22 @@ fn a_flashed_model_wins_over_one_that_was_pushed_before() {
 }
 
 #[test]
+fn a_sleeping_chip_is_flashed_again_and_one_that_does_not_answer_is_under_reset() {
+    let bench = Bench::new();
+    bench.flash(&bench.for_board("microbit", "forest.arb"));
+    bench.probe.chip().sleeps = true;
+    bench.flash(&bench.for_board("microbit", "tree.arb"));
+    bench.assert_runs("tree.arb");
+
+    bench.probe.chip().is_deaf = true;
+    let plan = bench.for_board("microbit", "forest.arb");
+    let error = bench.write(&plan, Unlock::Never, &Silent).unwrap_err().to_string();
+    assert!(error.contains("--connect-under-reset"), "{error}");
+    bench.flash(&plan.under_reset());
+    bench.assert_runs("forest.arb");
+}
+
+#[test]
 fn a_model_alone_changes_no_neighbouring_byte() {
     let bench = Bench::new();
     bench.flash(&bench.for_board("microbit", "forest.arb"));
@@ -216,6 +232,8 @@ fn what_cannot_be_written_is_refused_before_a_probe_is_needed() {
         ("tree.arb --chip STM32F405RG --address 0x1fff7800", "outside"),
         ("tree.arb --chip STM32F405 --address 0x08080000", "STM32F405RG"),
         ("tree.arb --chip nRF52883_xxAA --address 0x30000", "did you mean"),
+        // Without the feature `espressif` and with it, the boot loader is safe.
+        ("tree.arb --chip esp32c3 --address 0x8000", "the esp32c3"),
     ] {
         let message = folder.fails(&format!("flash {arguments} --dry-run"));
         assert!(message.contains(expected), "{arguments}: {message}");

@@ -96,7 +96,13 @@ impl ArmMemoryInterface for QemuProbe {
 }
 
 impl SwdSequence for QemuProbe {
-    fixed!(Err(UNWIRED) => swj_sequence(u8, u64) -> Wire; swj_pins(u32, u32, u32) -> Wire<u32>;);
+    fixed!(Err(UNWIRED) => swj_sequence(u8, u64) -> Wire;);
+
+    /// probe-rs calls this only to release the reset pin.
+    fn swj_pins(&mut self, levels: u32, _: u32, _: u32) -> Wire<u32> {
+        self.chip().reset();
+        Ok(levels)
+    }
 }
 
 impl SwoAccess for QemuProbe {
@@ -156,8 +162,12 @@ impl DebugProbe for QemuProbe {
     fixed!(Err(UNWIRED) =>
         set_speed(u32) -> Wire<u32>;
         target_reset() -> Wire;
-        target_reset_assert() -> Wire;
     );
+
+    fn target_reset_assert(&mut self) -> Wire {
+        self.chip().is_deaf = false;
+        Ok(())
+    }
 
     fn get_name(&self) -> &str {
         "QEMU"
