@@ -11,6 +11,7 @@ use crate::{Error, Progress, Result};
 
 /// Arm's `CPUID`, with the part number in bits 4 to 15.
 const CPUID: u64 = 0xe000_ed00;
+const CORTEX_M4: u32 = 0xc24;
 /// Nordic's `FICR.CODEPAGESIZE`, `FICR.CODESIZE` in pages, and on the nRF52 `FICR.INFO.PART`.
 const NRF_PAGE_BYTES: u64 = 0x1000_0010;
 const NRF_PAGES: u64 = 0x1000_0014;
@@ -66,9 +67,11 @@ impl Family {
             Self::Nrf52 { part } => {
                 read(NRF_PAGE_BYTES) == Some(4096) && read(NRF52_PART) == Some(part)
             }
-            Self::Stm32f4 { device } => {
-                read(STM32_DEVICE).is_some_and(|code| code & 0xfff == device)
-            }
+            Self::Stm32f4 { device } => match read(STM32_DEVICE).map(|code| code & 0xfff) {
+                // Revision A of the STM32F405 gives the number of the STM32F2, which is a Cortex-M3.
+                Some(0x411) => device == 0x413 && read(CPUID).map(core_part) == Some(CORTEX_M4),
+                found => found == Some(device),
+            },
         }
     }
 
@@ -97,7 +100,7 @@ pub fn check(plan: &Plan, core: &mut Core<'_>, progress: &dyn Progress) -> Resul
     let lost = |error| no_answer(chip, &error);
     let Some(family) = Family::of(chip) else {
         if core.core_type().is_cortex_m() {
-            let part = core.read_word_32(CPUID).map_err(lost)? >> 4 & 0xfff;
+            let part = core_part(core.read_word_32(CPUID).map_err(lost)?);
             if is_another_core(core.core_type(), part) {
                 return Err(wrong_chip(chip, core));
             }
@@ -130,10 +133,14 @@ pub fn check(plan: &Plan, core: &mut Core<'_>, progress: &dyn Progress) -> Resul
     Ok(())
 }
 
+fn core_part(cpuid: u32) -> u32 {
+    cpuid >> 4 & 0xfff
+}
+
 /// Whether a Cortex-M0 or M0+ stands where an M3, M4 or M7 should, or the other way round.
 fn is_another_core(expected: CoreType, part: u32) -> bool {
     match expected {
-        CoreType::Armv6m => matches!(part, 0xc23 | 0xc24 | 0xc27),
+        CoreType::Armv6m => matches!(part, 0xc23 | CORTEX_M4 | 0xc27),
         CoreType::Armv7m | CoreType::Armv7em => matches!(part, 0xc20 | 0xc60),
         _ => false,
     }

@@ -10,7 +10,7 @@ const DHCSR: u64 = 0xe000_edf0;
 const DCRSR: u64 = 0xe000_edf4;
 const DCRDR: u64 = 0xe000_edf8;
 const DEMCR: u64 = 0xe000_edfc;
-const CPUID: u64 = 0xe000_ed00;
+pub const CPUID: u64 = 0xe000_ed00;
 
 /// Everything from here upwards is played, and reads as what was last written.
 const SYSTEM: u64 = 0xe000_0000;

@@ -16,7 +16,7 @@ use arbusto::{ModelFile, Progress, Silent};
 use arbusto_tests::Folder;
 use probe_rs::probe::Probe;
 
-use chip::Chip;
+use chip::{CPUID, Chip};
 use gdb::Gdb;
 use probe::QemuProbe;
 
@@ -172,13 +172,16 @@ fn the_wrong_chip_is_refused_and_keeps_running_its_model() {
 fn a_locked_or_smaller_chip_is_refused_untouched() {
     let bench = Bench::new();
     let (f405, f411) = ((0xe004_2000, 0x1007_6413), (0xe004_2000, 0x1000_6431));
-    let no_nrf = (0x1000_0010, 0);
+    let (f2, no_nrf) = ((0xe004_2000, 0x2000_6411), (0x1000_0010, 0));
     for (board, words, expected) in [
         ("microbit", &[(0x1000_1004, 0xffff_00ff)][..], "locked"),
         ("microbit", &[(0x1000_0014, 128)], "smaller variant"),
         ("microbit", &[(0x1000_0010, 4096), (0x1000_0100, 0x52833)], "--board microbit-v2"),
         ("netduinoplus2", &[f405, (0x4002_3c14, 0x0fff_bbed)], "RDP"),
         ("netduinoplus2", &[f405, (0x4002_3c14, 0x0fff_aaed), (0x1fff_7a20, 512 << 16)], "smaller"),
+        // Revision A of the STM32F405 is known by its core from the STM32F2 whose number it has.
+        ("netduinoplus2", &[f2, (CPUID, 0x410f_c241), (0x4002_3c14, 0x0fff_bbed)], "RDP"),
+        ("netduinoplus2", &[f2, (CPUID, 0x412f_c230)], "not the expected"),
         ("nucleo-f411re", &[f405, no_nrf], "--board netduinoplus2"),
         ("nucleo-f411re", &[f411, (0x4002_3c14, 0x0fff_bbed)], "RDP"),
         ("netduinoplus2", &[f411, no_nrf], "--board nucleo-f411re"),
