@@ -22,6 +22,7 @@ fn the_examples_that_include_an_export_compile_as_c_and_as_cpp() {
         ("watch", "statistics"),
         ("gestures", "events"),
         ("pump", "detector"),
+        ("thermistor", "forest value"),
     ];
     for (name, model) in models {
         kind(model).file.save(folder.path("m.arb")).unwrap();
