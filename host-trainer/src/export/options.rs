@@ -23,7 +23,7 @@ pub struct ExportOptions {
     /// The language to write
     #[cfg_attr(feature = "cli", arg(skip))]
     pub language: Language,
-    /// What to make least of: flash or time
+    /// Whether to save flash or time
     #[cfg_attr(feature = "cli", arg(long, value_name = "GOAL", default_value = "size"))]
     pub optimize: Optimize,
     /// The prefix of every C name, as in NAME_predict [default: the output file's name]

@@ -60,7 +60,7 @@ pub struct TrainOptions {
     /// with --task anomaly, the share of normal rows that raise an alarm [default there: 0.01]
     #[cfg_attr(feature = "cli", arg(long, value_name = "R", allow_negative_numbers = true))]
     pub false_alarms: Option<f64>,
-    /// The label of "nothing": learn from the whole stream, and give one event for each occurrence of
+    /// The label that raises no event, such as `idle`: give one event for each occurrence of
     /// another label; with --task anomaly, the label of the normal rows if there are several
     #[cfg_attr(feature = "cli", arg(long, value_name = "LABEL", allow_hyphen_values = true))]
     pub background: Option<String>,

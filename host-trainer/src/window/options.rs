@@ -11,8 +11,8 @@ pub(super) const RATES: std::ops::RangeInclusive<f64> = 0.001..=4e6;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Windows"))]
 pub struct WindowOptions {
-    /// The rows are raw samples: learn from the features of each N in a row [default for WAV
-    /// files: the length of a clip]
+    /// The rows are raw samples: learn from windows of N consecutive ones [default for WAV files:
+    /// the length of a clip]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub window: Option<u32>,
     /// The samples from one prediction to the next [default: half the window, or an eighth
@@ -23,8 +23,8 @@ pub struct WindowOptions {
     /// from the files]
     #[cfg_attr(feature = "cli", arg(long, value_name = "HZ"))]
     pub sample_rate: Option<f64>,
-    /// Offer the energies of the N highest octaves; 0 leaves the time-domain features [default:
-    /// all that fit the window]
+    /// Use no shapes and no spectrum, and only the N highest octaves; 0 leaves the time-domain
+    /// features [default: all features]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub bands: Option<u32>,
 }

@@ -38,7 +38,7 @@ pub struct PortOptions {
     /// the board [default: 115200]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     baud: Option<u32>,
-    /// How long the board may take to print a line, until its first samples have come
+    /// How many seconds the board may take to print a line at the start
     #[arg(long, value_name = "S", default_value = "10", value_parser = parse_seconds)]
     wait: Duration,
 }
