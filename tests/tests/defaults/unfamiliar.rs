@@ -33,6 +33,19 @@ fn noise_and_a_new_gesture_are_unknown_and_the_known_gestures_are_not() {
 }
 
 #[test]
+fn a_stuck_axis_is_unknown_though_it_says_nothing_of_the_classes() {
+    let mut job = Job::new(0);
+    let lines = gestures(&mut job, 600);
+    job.train(&lines, "--window 32 --input i16 --model tree --flash 2500 --min-confidence 0.5");
+    let stuck = |line: &String| {
+        let cells = Vec::from_iter(line.split(','));
+        [cells[0], cells[1], "1000", cells[3]].join(",")
+    };
+    assert_eq!(job.share("unknown", &Vec::from_iter(lines.iter().map(stuck))), 1.0);
+    assert!(job.share("unknown", &lines) < 0.1);
+}
+
+#[test]
 fn a_dead_sensor_and_other_units_are_unknown_whatever_the_learner_and_only_with_the_option() {
     let mut job = Job::new(0);
     let [lines, usual] = [1000, 1000].map(|count| job.lines(count, reading));

@@ -66,7 +66,18 @@ pub fn by_classes(data: &Dataset, classes: &[Vec<u32>]) -> Vec<usize> {
         }
         chosen.push(column);
     }
-    [chosen, rest].concat()
+    with_every_axis(data, [chosen, rest].concat())
+}
+
+/// Moves the finest band of each axis of a window to just behind the first of the `ranked` columns.
+/// A band is a logarithm, so it shows a dead axis even if that hardly moves in any class.
+fn with_every_axis(data: &Dataset, mut ranked: Vec<usize>) -> Vec<usize> {
+    if let (Some(plan), [_, rest @ ..]) = (&data.window, &mut ranked[..]) {
+        let features = Vec::from_iter(plan.features());
+        let is_finest = |it| matches!(features[it], Feature::Band(at, 0) if at < plan.axes.len());
+        rest.sort_by_key(|&column| !is_finest(column));
+    }
+    ranked
 }
 
 fn moments<'a>(values: &[f32], rows: impl IntoIterator<Item = &'a u32>) -> Moments {
