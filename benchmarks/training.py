@@ -6,13 +6,15 @@ model. A peer is timed from `read_csv` to the end of `fit`, already imported and
 
 from __future__ import annotations
 
+import argparse
 import io
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -45,6 +47,13 @@ class Method:
 
     threads: int = 2
     clock: Callable[[], float] = time.perf_counter
+
+    @staticmethod
+    def of(arguments: argparse.Namespace) -> Method:
+        """The method that `--busy` chooses. This process is confined to two cores."""
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: Method.threads])
+        # An idle thread of oneDAL spins, so its processor time is only fair on one.
+        return Method(1, processor_seconds) if arguments.busy else Method()
 
 
 def train_command(train: Path, model: Path, threads: int, regression: bool = False) -> list[object]:
@@ -151,27 +160,37 @@ def predict(arbusto: Arbusto, sets: list[DataSet], model: Path, how: Method) -> 
     print_table(["table", "Arbusto s", "peak MiB", "sklearn s", "times ours"], rows)
 
 
-def main() -> None:
-    """Runs the chosen parts on the chosen tables."""
-    options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    options.add_argument("--keep", type=Path, help="a folder that keeps the synthetic tables")
-    options.add_argument("--no-sklearn", action="store_true", help="train with oneDAL alone")
-    options.add_argument("--busy", action="store_true", help="compare processor time on 1 thread")
-    arguments = options.parse_args()
-    # An idle thread of oneDAL spins, so its processor time is only fair on one.
-    how = Method(1, processor_seconds) if arguments.busy else Method()
-    arbusto = Arbusto(arguments.arbusto)
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: Method.threads])
+def options(description: str | None) -> argparse.ArgumentParser:
+    """The arguments that choose the tables and the method."""
+    arguments = parser(description)
+    arguments.add_argument("--keep", type=Path, help="a folder that keeps the synthetic tables")
+    arguments.add_argument("--busy", action="store_true", help="compare processor time on 1 thread")
+    return arguments
+
+
+@contextmanager
+def tables(arguments: argparse.Namespace) -> Iterator[tuple[list[DataSet], Path]]:
+    """The chosen tables, and a temporary folder."""
     with tempfile.TemporaryDirectory() as temporary:
-        folder, model = arguments.keep or Path(temporary), Path(temporary) / "model.arb"
         # Raw samples are for windows, and no table to train on as they are.
         sets = [
             data for data in data_sets(arguments) if not data.name.endswith(("_raw", "_excerpt"))
         ]
         synthetic = [Synthetic(100_000, 30), Synthetic(100_000, 30, integers=True)]
         wanted = [table for table in synthetic if table.name in (arguments.only or [table.name])]
-        sets += [table.write(folder) for table in wanted]
+        sets += [table.write(arguments.keep or Path(temporary)) for table in wanted]
+        yield sets, Path(temporary)
+
+
+def main() -> None:
+    """Runs the chosen parts on the chosen tables."""
+    own = options(__doc__)
+    own.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    own.add_argument("--no-sklearn", action="store_true", help="train with oneDAL alone")
+    arguments = own.parse_args()
+    how, arbusto = Method.of(arguments), Arbusto(arguments.arbusto)
+    with tables(arguments) as (sets, temporary):
+        folder, model = arguments.keep or temporary, temporary / "model.arb"
         if "training" in arguments.parts:
             training(arbusto, sets, model, how, not arguments.no_sklearn)
         if "scaling" in arguments.parts:
