@@ -34,14 +34,12 @@ def measure(data: DataSet, how: Method) -> dict[str, tuple[float, float]]:
     (x, y), (test, _) = fitter.read(data.train), fitter.read(data.test)
     x, test = np.ascontiguousarray(x), np.ascontiguousarray(test)
     predictor.fit(x, y)
+    # Drawn in a random order, since a processor learns the branches of a short table that repeats.
+    many = test[np.random.default_rng(0).integers(len(test), size=MANY_ROWS)]
     calls = {
         "fit": (ours.fit, fitter.forest.fit, (x, y)),
         "predict, test rows": (ours.predict, predictor.predict, (test,)),
-        "predict, many rows": (
-            ours.predict,
-            predictor.predict,
-            (np.resize(test, (MANY_ROWS, x.shape[1])),),
-        ),
+        "predict, many rows": (ours.predict, predictor.predict, (many,)),
         "predict, one row": (ours.predict, predictor.predict, (test[:1],)),
     }
     return {

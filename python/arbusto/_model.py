@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -58,10 +58,9 @@ class Model(Options, BaseEstimator):
         With rows for a `self_test`, the export can check its answers to a few of them on the chip.
         """
         options = keywords({"lang": lang, "optimize": optimize, "name": name})
-        if self_test is None:
-            return self._fitted().export(path, options, None)
-        with self._call(self_test, None, recordings) as call:
-            self._file.export(path, options, call)
+        rows = nullcontext() if self_test is None else self._call(self_test, None, recordings)
+        with rows as call, Listener() as listener:
+            self._fitted().export(path, options, call, listener)
 
     def inspect(self) -> dict[str, Any]:
         """The model's structure and its cost on a chip, as from `arbusto inspect --json`."""

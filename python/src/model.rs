@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use arbusto::cli::json;
+use arbusto::cli::shared::{Form, evaluate_json, inspect_json, run_json, write_export};
 use arbusto::cost::Cost;
 use arbusto::device::{self, Script};
-use arbusto::export::{ExportOptions, export};
+use arbusto::export::{ExportOptions, SelfTest};
 use arbusto::inspect::Inspection;
 use arbusto::predict::{PredictOptions, answers, unknown_label};
 use arbusto::report::{MEASURED_ROWS, ReportOptions, report};
@@ -28,6 +28,14 @@ pub struct Call<'py> {
     table: Table<'py>,
     threads: Option<usize>,
     listener: Bound<'py, PyAny>,
+}
+
+#[derive(clap::Args)]
+struct Export {
+    #[arg(long, value_name = "LANGUAGE")]
+    lang: Form,
+    #[command(flatten)]
+    options: ExportOptions,
 }
 
 /// A model file.
@@ -90,7 +98,7 @@ impl Model {
     }
 
     fn inspect(&self) -> PyResult<String> {
-        Ok(json::inspect(&self.0, &Inspection::of(&self.0).map_err(exception)?).to_string())
+        Ok(inspect_json(&self.0, &Inspection::of(&self.0).map_err(exception)?).to_string())
     }
 
     /// The predictions, the scores and the lines of [`answers`].
@@ -115,7 +123,7 @@ impl Model {
         self.with_rows(&call, Labels::Required, |rows, progress| {
             let tally = score::evaluate(&self.0, rows)?;
             tally.warning(self.0.about()).iter().for_each(|warning| progress.note(warning));
-            Ok(json::evaluate(&tally, &self.0, rows.classes()).to_string())
+            Ok(evaluate_json(&tally, &self.0, rows.classes()).to_string())
         })
     }
 
@@ -123,7 +131,7 @@ impl Model {
         let board = device::board(board).map_err(exception)?;
         self.with_rows(&call, Labels::Optional, |rows, progress| {
             let replay = device::emulate(board, &self.0, &Script::read(&self.0, rows)?, progress)?;
-            Ok(json::run(&replay, board.name, Cost::of(&self.0.model()).flash_bytes).to_string())
+            Ok(run_json(&replay, board.name, Cost::of(&self.0.model()).flash_bytes).to_string())
         })
     }
 
@@ -138,9 +146,20 @@ impl Model {
         })
     }
 
-    fn export(&self, path: PathBuf, keywords: Keywords, _c: Option<Call<'_>>) -> PyResult<()> {
-        let options = parse::<ExportOptions>(&keywords)?;
-        Ok(std::fs::write(path, export(&self.0, &options).map_err(exception)?)?)
+    fn export(
+        &self,
+        path: PathBuf,
+        keywords: Keywords,
+        self_test: Option<Call<'_>>,
+        listener: Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        let Export { lang, mut options } = parse(&keywords)?;
+        let read = |call| {
+            self.with_rows(&call, Labels::Ignore, |rows, _| SelfTest::from_rows(&self.0, rows))
+        };
+        options.self_test = self_test.map(read).transpose()?;
+        Job::new(listener, None)
+            .run(|progress| write_export(&self.0, &path, lang, options, progress))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The two ways to a new model.
 
-use arbusto::cli::json;
+use arbusto::cli::shared::train_json;
 use arbusto::cost::Cost;
 use arbusto::import::{ImportOptions, import_bytes};
 use arbusto::table::{ColumnOptions, ReadOptions, Task, read_frame};
@@ -39,7 +39,7 @@ pub fn train<'py>(
         let is_detector = columns.task == Some(Task::Anomaly);
         let train = if is_detector { train_detector } else { arbusto::train::train };
         let trained = train(&table.data, &training, progress)?;
-        let mut object = json::train(&trained, &trained, &Cost::of(&trained.model.model()));
+        let mut object = train_json(&trained, &trained, &Cost::of(&trained.model.model()));
         object["left_out"] = serde_json::json!(table.summary.left_out);
         Ok((Model(trained.model), object.to_string()))
     })

@@ -1,6 +1,6 @@
 //! `arbusto export`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::terminal::Terminal;
 use crate::cost::Cost;
@@ -40,8 +40,9 @@ pub struct Args {
     reading: ReadOptions,
 }
 
+/// What an export is written as.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Form {
+pub enum Form {
     /// One header for C99 or C++
     C,
     /// One module that depends on the arbusto-model crate
@@ -59,25 +60,35 @@ pub fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
         let mut rows = Rows::open(self_test, &file, reading, labels, Labels::Ignore, terminal)?;
         args.options.self_test = Some(SelfTest::from_rows(&file, &mut rows)?);
     }
-    let options = &mut args.options;
-    options.language = if args.form == Form::Rust { Language::Rust } else { Language::C };
-    let name = options.name.get_or_insert_with(|| name_from_path(&args.output)).clone();
-    let bytes = match args.form {
-        Form::C | Form::Rust => export(&file, options)?.into_bytes(),
-        Form::Arduino => arduino_library(&file, options)?,
-    };
-    output::write(&args.output, &bytes)?;
+    write(&file, &args.output, args.form, args.options, terminal)
+}
 
-    terminal.note(&format!("Wrote {}: {}.", args.output.display(), usage(&file, args.form, &name)));
+/// Writes the export of `file` to `path`, and tells how to use it.
+pub fn write(
+    file: &ModelFile,
+    path: &Path,
+    form: Form,
+    mut options: ExportOptions,
+    progress: &dyn Progress,
+) -> Result<()> {
+    options.language = if form == Form::Rust { Language::Rust } else { Language::C };
+    let name = options.name.get_or_insert_with(|| name_from_path(path)).clone();
+    let bytes = match form {
+        Form::C | Form::Rust => export(file, &options)?.into_bytes(),
+        Form::Arduino => arduino_library(file, &options)?,
+    };
+    output::write(path, &bytes)?;
+
+    progress.note(&format!("Wrote {}: {}.", path.display(), usage(file, form, &name)));
     if options.optimize == Optimize::Size {
         let flash = Cost::of(&file.model()).flash_bytes;
-        terminal.note(&format!(
+        progress.note(&format!(
             "A prediction adds at most {flash} bytes of flash on a Cortex-M, built for size."
         ));
     }
     match &options.self_test {
-        Some(test) => describe(test, &file, terminal),
-        None if args.form == Form::Arduino => terminal.note(
+        Some(test) => describe(test, file, progress),
+        None if form == Form::Arduino => progress.note(
             "The self-test has made-up inputs. With --self-test DATA it has yours, of every class.",
         ),
         None => {}
@@ -110,15 +121,15 @@ fn usage(file: &ModelFile, form: Form, name: &str) -> String {
     format!("{call} with {} {} values", model.sample_len(), model.sample_type().name())
 }
 
-fn describe(test: &SelfTest, file: &ModelFile, terminal: &Terminal) {
+fn describe(test: &SelfTest, file: &ModelFile, progress: &dyn Progress) {
     let cases = counted(test.cases() as u64, file.row_noun().trim_end_matches('s'));
-    terminal.note(&format!(
+    progress.note(&format!(
         "The self-test has {cases} in {} bytes, which take flash only if you call it.",
         test.input_bytes()
     ));
     let classes = file.about().classes.iter().enumerate();
     let absent = Vec::from_iter(classes.filter(|&(at, _)| !test.covers(at)).map(|(_, name)| name));
     if !absent.is_empty() {
-        terminal.note(&format!("None of them has the answer {}.", listed(absent)));
+        progress.note(&format!("None of them has the answer {}.", listed(absent)));
     }
 }

@@ -32,13 +32,14 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{Error, Result};
 use terminal::Terminal;
 
-/// The objects that `--json` prints, which the Python package returns too.
+/// What the Python package shares with the commands: the objects of `--json`, and writing an export.
 #[doc(hidden)]
-pub mod json {
-    pub use super::evaluate::object as evaluate;
-    pub use super::inspect::object as inspect;
-    pub use super::run::object as run;
-    pub use super::train::object as train;
+pub mod shared {
+    pub use super::evaluate::object as evaluate_json;
+    pub use super::export::{Form, write as write_export};
+    pub use super::inspect::object as inspect_json;
+    pub use super::run::object as run_json;
+    pub use super::train::object as train_json;
 }
 
 const EXAMPLES: &str = "\

@@ -148,6 +148,11 @@ impl Converter {
         if fits { Ok(value) } else { Err(self.misfit(value)) }
     }
 
+    /// Whether it takes every number as it is.
+    pub fn keeps_numbers(&self) -> bool {
+        self.names.is_none() && self.input == InputType::F32 && self.missing.given.is_empty()
+    }
+
     /// As [`Converter::cell`], for one that has been read as text.
     pub fn word(&self, text: String, notation: Notation) -> Result<Value, String> {
         match &self.names {

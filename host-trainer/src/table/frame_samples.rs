@@ -23,7 +23,7 @@ use crate::{Progress, Result};
 /// The most values in a batch, which bounds the memory and the time between two reports of progress.
 const BATCH_VALUES: usize = 1 << 20;
 /// The values that a thread converts at a time. They stay in its cache while it takes column after column.
-const TASK_VALUES: usize = 1 << 14;
+const TASK_VALUES: usize = 1 << 13;
 
 /// The rows of a frame, matched to a model's columns.
 pub struct FrameSamples<'a> {
@@ -109,36 +109,42 @@ impl<'a> FrameSamples<'a> {
         self.joiner.join(vec![part], binding.recording.is_some())
     }
 
+    /// The values of one `feature` in `rows`. Its unseen categories are added to `unseen`.
+    fn column(&self, feature: usize, rows: Range<usize>, unseen: &mut Unseen) -> Result<Vec<f32>> {
+        let (at, (converter, unseen_index)) =
+            (self.features[feature], &self.converters.features[feature]);
+        if converter.keeps_numbers()
+            && let Some(values) = self.series[at].plain_numbers(rows.clone())
+        {
+            return Ok(values);
+        }
+        let is_numeric = self.about.columns[feature].categories.is_empty();
+        let number = |value| is_numeric.then(|| converter.number(value).ok()).flatten();
+        let word = |row, cell: &[u8]| match converter.cell(cell, Notation::PLAIN) {
+            Ok(Value::Known(value)) => Ok(value),
+            Ok(Value::Unseen(name)) => {
+                unseen.1.get_or_insert((feature, name));
+                Ok(*unseen_index)
+            }
+            // A model that has learned from 0 and 1 may be given truth values.
+            Err(cause) => flag(&cell::text(cell), &Missing::default())
+                .filter(|value| !value.is_nan())
+                .ok_or_else(|| {
+                    frame::error_on(frame::line(row), Fault::cell(at, cause), &self.layout.names)
+                }),
+        };
+        let values = self.series[at].convert(rows, number, word)?;
+        if !is_numeric {
+            unseen.0 += values.iter().filter(|&value| value == unseen_index).count() as u64;
+        }
+        Ok(values)
+    }
+
     /// Writes the features of the rows from `start` on to `out`, one row after another.
     fn convert(&self, start: usize, out: &mut [f32]) -> Result<Unseen> {
         let (width, mut unseen) = (self.features.len(), Unseen::default());
-        let features = self.features.iter().zip(&self.converters.features);
-        for (feature, (&at, (converter, unseen_index))) in features.enumerate() {
-            let mut first_unseen = None;
-            let word = |row, cell: &[u8]| match converter.cell(cell, Notation::PLAIN) {
-                Ok(Value::Known(value)) => Ok(value),
-                Ok(Value::Unseen(name)) => {
-                    first_unseen.get_or_insert((feature, name));
-                    Ok(*unseen_index)
-                }
-                // A model that has learned from 0 and 1 may be given truth values.
-                Err(cause) => flag(&cell::text(cell), &Missing::default())
-                    .filter(|value| !value.is_nan())
-                    .ok_or_else(|| {
-                        frame::error_on(
-                            frame::line(row),
-                            Fault::cell(at, cause),
-                            &self.layout.names,
-                        )
-                    }),
-            };
-            let is_numeric = self.about.columns[feature].categories.is_empty();
-            let number = |value| is_numeric.then(|| converter.number(value).ok()).flatten();
-            let values = self.series[at].convert(start..start + out.len() / width, number, word)?;
-            if first_unseen.is_some() {
-                unseen.0 += values.iter().filter(|&value| value == unseen_index).count() as u64;
-                unseen.1 = unseen.1.or(first_unseen);
-            }
+        for feature in 0..width {
+            let values = self.column(feature, start..start + out.len() / width, &mut unseen)?;
             out.chunks_exact_mut(width).zip(values).for_each(|(row, value)| row[feature] = value);
         }
         Ok(unseen)

@@ -25,6 +25,7 @@ pub trait Number: Copy + std::fmt::Debug + 'static {
 macro_rules! integers {
     ($($integer:ty),*) => {$(
         impl Number for $integer {
+            #[inline]
             fn nearest(self) -> f32 {
                 self as f32
             }
@@ -147,6 +148,12 @@ impl<'a> Series<'a> {
             TEXT => self.text(row).is_empty(),
             number => number.is_nan(),
         }
+    }
+
+    /// The values of `rows`, if each is a finite number or NaN. This is quicker than [`Series::convert`].
+    pub(crate) fn plain_numbers(&self, rows: Range<usize>) -> Option<Vec<f32>> {
+        let values = self.cells.numbers(rows);
+        (!values.iter().fold(false, |found, value| found | value.is_infinite())).then_some(values)
     }
 
     /// A value for each of `rows`. It is what `number` makes of a finite number or of NaN. Where that
