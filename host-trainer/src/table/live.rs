@@ -3,6 +3,8 @@
 //! A file is judged by its first lines. A board's first lines are boot text of any length, so its
 //! format is judged by its latest ones.
 
+use std::collections::BTreeMap;
+
 use arbusto_model::InputType;
 use arbusto_model::about::About;
 
@@ -10,7 +12,7 @@ use super::binding::Binding;
 use super::cell::{self, Missing, Notation, is_number};
 use super::convert::{Converter, Value};
 use super::fault::Fault;
-use super::format::{Syntax, split_log_prefix};
+use super::format::{Syntax, split_title};
 use super::options::{Decimal, Delimiter, LabelOptions, ReadOptions};
 use super::sniff::{Clock, Layout, filled};
 use super::text::{Chunk, Records, is_banner, is_comment};
@@ -42,6 +44,8 @@ pub struct LineFormat {
     pub numeric: Vec<bool>,
     /// For lines that name their own values.
     syntax: Option<Syntax>,
+    /// For the others, what stands before the values. Another title means another sensor.
+    title: String,
     header: Option<String>,
     missing: Missing,
 }
@@ -66,7 +70,12 @@ impl LineFormat {
 
     /// Whether `lines` give the values of one sample in turn, which no format takes.
     pub fn is_spread(lines: &[&str]) -> bool {
-        Syntax::of(lines.join("\n").as_bytes()).is_some_and(|syntax| syntax.is_spread)
+        let latest = &lines[lines.len().saturating_sub(TAILS[0])..];
+        let is_common = |(title, count): &(String, usize)| !title.is_empty() && *count > 2;
+        match Syntax::of(lines.join("\n").as_bytes()) {
+            Some(syntax) => syntax.is_spread,
+            None => title_counts(latest).into_iter().filter(is_common).count() > 1,
+        }
     }
 
     /// The format of `lines`. One of `headers` may name their columns.
@@ -82,7 +91,7 @@ impl LineFormat {
             }
             None => {
                 options.no_header = headers.is_empty();
-                headers.iter().chain(lines).map(|line| split_log_prefix(line).1.into()).collect()
+                headers.iter().chain(lines).map(|line| split_title(line).1.into()).collect()
             }
         };
         let (text, missing) = (table.join("\n"), Missing::new([]));
@@ -90,7 +99,8 @@ impl LineFormat {
         let layout = Layout::find(head, &options, &missing, &[]).ok()?;
         let names_first = |line: &&&str| layout.has_header && line.contains(&layout.names[0]);
         let header = headers.iter().rfind(names_first).map(|&line| line.to_owned());
-        let mut format = Self { layout, numeric: Vec::new(), syntax, header, missing };
+        let (title, _) = title_counts(lines).into_iter().max_by_key(|&(_, count)| count)?;
+        let mut format = Self { layout, numeric: Vec::new(), syntax, title, header, missing };
 
         let rows: Vec<_> = lines.iter().filter_map(|line| format.cells(line)).collect();
         let numbers =
@@ -138,6 +148,9 @@ impl LineFormat {
     }
 
     fn sample(&self, line: &str) -> Option<Vec<String>> {
+        if self.syntax.is_none() && split_title(line).0 != self.title {
+            return None;
+        }
         let (mut cells, mut has_number) = (self.cells(line)?, false);
         for (cell, _) in cells.iter_mut().zip(&self.numeric).filter(|(_, numeric)| **numeric) {
             match plain_number(cell) {
@@ -158,11 +171,20 @@ impl LineFormat {
         if let Some(syntax) = &self.syntax {
             return syntax.row(line).ok().filter(|row| row.len() == width);
         }
-        let (text, mut cells) = (split_log_prefix(line).1.as_bytes(), Vec::new());
+        let (text, mut cells) = (split_title(line).1.as_bytes(), Vec::new());
         let record = Records::new(text, 1, self.layout.delimiter).next(&mut cells)?;
         let is_whole = !record.bad_quote && filled(&cells) == width;
         is_whole.then(|| cells[..width].iter().map(|cell| cell::text(cell)).collect())
     }
+}
+
+/// How many of the lists of numbers among `lines` have each title.
+fn title_counts(lines: &[&str]) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for (title, list) in lines.iter().map(|line| split_title(line)) {
+        *counts.entry(title).or_default() += usize::from(!list.starts_with(char::is_alphabetic));
+    }
+    counts
 }
 
 /// Whether a character is none that a program would print.

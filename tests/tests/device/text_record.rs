@@ -59,6 +59,10 @@ fn each_form_of_line_is_recorded_after_boot_text_and_nothing_is_sent() {
         ("{\"ready\":true}\r\n", r#"{"acc":{"x":A,"y":B}}"#, "acc.x,acc.y"),
         ("", "\x1b[0;32mI (400) demo: Left:A | Right:B\x1b[0m", "Left,Right"),
         ("", "I (400) demo: A,B", "x1,x2"),
+        ("Offsets: 3,4\r\n", "imu: A,B", "x1,x2"),
+        ("", "[00:00:01.020,000] <inf> main: A, B", "x1,x2"),
+        ("", "(A, B)", "x1,x2"),
+        ("", "tilt = [A, B]", "x1,x2"),
     ];
     let start = |(header, form, names): (&str, &str, &'static str)| {
         let line = |at| form.replace('A', &readings(at)[0]).replace('B', &readings(at)[1]);
@@ -150,7 +154,9 @@ fn a_board_that_changes_its_columns_ends_the_recording_and_loses_none_of_it() {
 fn silence_garbage_words_and_another_rate_are_each_explained_and_leave_no_file() {
     let spread = lines(0..20, |at| format!("Temp: 2{}\r\nHum: 40", at % 3));
     let timed = format!("ms,ax,ay\n{}", lines(0..20, timed));
-    let cases: [(&str, &[u8], &str); 5] = [
+    let sensors = lines(0..20, |at| format!("I (9) acc: {0}\r\nI (9) gyro: {0}", plain(at)));
+    let cases: [(&str, &[u8], &str); 6] = [
+        ("--wait 2", sensors.as_bytes(), "print them on one"),
         ("--wait 1 --baud 9600", b"", "was silent"),
         ("--wait 2", &b"\x80\xf8\x00x\xfe\n".repeat(40), "--baud 9600"),
         ("--wait 3", b"No sensor found\r\n", "\"No sensor found\""),

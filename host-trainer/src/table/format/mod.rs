@@ -12,7 +12,7 @@ mod workbook;
 
 pub use binary::{Opened, open};
 pub use lines::Syntax;
-pub use pairs::split_log_prefix;
+pub use pairs::split_title;
 pub use translation::{BROKEN, Translation};
 
 use crate::Result;

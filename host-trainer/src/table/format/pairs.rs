@@ -82,7 +82,7 @@ pub fn fields(line: &str) -> Option<Vec<Field>> {
 
 /// The tags and the message of a line from a logging library, such as `I (400) tag: message` or
 /// `[400][I][main.cpp:12] message`. A tag without letters is a time, and is dropped.
-pub fn split_log_prefix(line: &str) -> (String, &str) {
+fn split_log_prefix(line: &str) -> (String, &str) {
     let logged =
         line.strip_prefix(['E', 'W', 'I', 'D', 'V']).and_then(|rest| rest.strip_prefix(" ("));
     let (tag, mut rest) =
@@ -97,6 +97,23 @@ pub fn split_log_prefix(line: &str) -> (String, &str) {
         rest = after.trim_start();
     }
     (tags, rest)
+}
+
+/// The title and the list of a line whose values have no names, such as `Accel: 1,2,3` or Python's
+/// `(1, 2, 3)`. The tags of a log count as a title.
+pub fn split_title(line: &str) -> (String, &str) {
+    let (tags, message) = split_log_prefix(line);
+    let is_number = |word: &str| number_and_unit(word).is_some();
+    let (title, list) = match message.split_once(MARKS) {
+        Some((title, list)) if !title.split([' ', '\t', ',', ';', '|']).any(is_number) => {
+            (title, list.trim_start())
+        }
+        _ => ("", message),
+    };
+    let inside = |[open, close]: [char; 2]| list.strip_prefix(open)?.strip_suffix(close);
+    let list = [['(', ')'], ['[', ']']].into_iter().find_map(inside).map_or(list, str::trim);
+    let is_list = list.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    if is_list && !list.contains(MARKS) { (tags + title, list) } else { (tags, message) }
 }
 
 /// The text up to a space or a mark, and the rest without padding. A time of day is one word.
