@@ -82,10 +82,8 @@ impl PortOptions {
                 Ok(burst) => heard.add(burst, now),
                 Err(error) => break error,
             }
-            if interrupted.load(Ordering::Relaxed) {
-                break Error::Device(format!("{} has printed no samples yet", bursts.port.name));
-            }
-            if heard.is_enough(now) || now > heard.deadline(self.wait.as_secs_f64()) {
+            let is_late = now > heard.deadline(self.wait.as_secs_f64());
+            if interrupted.load(Ordering::Relaxed) || heard.is_enough(now) || is_late {
                 break heard.explain(&bursts.port.name, baud, silence.is_some());
             }
             let is_silent = silence.is_some_and(|silence| now - heard.last_byte.1 >= silence);
