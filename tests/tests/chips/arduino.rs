@@ -63,8 +63,10 @@ fn assert_passes_its_self_test(folder: &Folder) {
 
 #[test]
 fn each_form_of_the_sketches_runs_on_an_uno_without_data_for_the_self_test() {
-    ["detector", "polynomial value", "shapes", "events"].into_par_iter().for_each(|name| {
-        let (folder, about) = (kind(name).folder(), kind(name).file.about());
+    // The pool's threads make the kinds, so none of them may wait for those.
+    let kinds = ["detector", "polynomial value", "shapes", "events"].map(kind);
+    kinds.into_par_iter().for_each(|kind| {
+        let (folder, about, name) = (kind.folder(), kind.file.about(), kind.name);
         install(&folder, "");
         assert_passes_its_self_test(&folder);
         let answers = lines(&example(&folder, "Classify"), 3000, 1);
@@ -74,6 +76,14 @@ fn each_form_of_the_sketches_runs_on_an_uno_without_data_for_the_self_test() {
         };
         assert!(!answers.is_empty() && answers.iter().all(is_answer), "{name}: {answers:?}");
     });
+}
+
+#[test]
+fn a_library_cannot_take_the_name_of_a_standard_header() {
+    let folder = kind("tree").folder();
+    let (_, message) = folder.expect(2, "export m.arb --lang arduino -o Signal.zip");
+    assert!(message.contains("--name Signal_model"), "{message}");
+    folder.ok("export m.arb --lang arduino --name Signal_model -o Signal.zip");
 }
 
 #[test]

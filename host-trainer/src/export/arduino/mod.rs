@@ -15,6 +15,10 @@ use crate::{Error, ModelFile, Result};
 
 /// Arduino's library specification allows no longer name.
 const LONGEST_NAME: usize = 63;
+/// Headers of C and of every Arduino core. A sketch would get one of them in place of the model's,
+/// on Windows and macOS whatever the case of its letters.
+const TAKEN_NAMES: &str = "arduino assert client complex ctype eeprom errno float limits math print \
+    server signal spi stdint stdio stdlib stream string time wire";
 /// The rate of the sketches if training was not told one, which is that of `Record.ino` itself.
 const USUAL_MILLIHERTZ: u32 = 50_000;
 
@@ -23,6 +27,10 @@ pub fn pack(file: &ModelFile, name: &str, header: String) -> Result<Vec<u8>> {
     if name.len() > LONGEST_NAME {
         let message =
             format!("--name has more than the {LONGEST_NAME} characters of a library's name");
+        return Err(Error::Options(message));
+    }
+    if TAKEN_NAMES.split(' ').any(|taken| taken.eq_ignore_ascii_case(name)) {
+        let message = format!("Arduino has a header {name}.h of its own: give --name {name}_model");
         return Err(Error::Options(message));
     }
     let model = file.model();
