@@ -53,6 +53,10 @@ pub fn whole_file(
     let tabled = scorers().zip(PREFIXES).filter(|_| !unrolled);
     let tabled = tabled.map(|(scorer, prefix)| renderer.scorer(parts, scorer, prefix));
     let guard_scorer = guard.iter().map(|scorer| renderer.scorer(parts, scorer, GUARD_PREFIX));
+    let tabled = context! {
+        scorers => tabled.collect::<Result<Vec<_>>>()?,
+        guard_scorer => guard_scorer.collect::<Result<Vec<_>>>()?,
+    };
     let keyed =
         scorers().chain(&guard).any(|scorer| !KeyStage { parts, scorer }.tables().is_empty());
     let optional = stage::optional(parts).into_iter().map(|(name, stage)| {
@@ -70,7 +74,9 @@ pub fn whole_file(
         avr => context! { total => tables.iter().sum::<usize>(), largest => tables.iter().max() },
         self_test_interface => test.as_ref()
             .map(|(_, constants)| c_only(self_test::C_INTERFACE, constants)).transpose()?,
-        self_test => test.map(|(source, constants)| renderer.render(source, &constants)).transpose()?,
+        self_test => test
+            .map(|(source, constants)| renderer.render(source, &context! { ..constants, ..&tabled }))
+            .transpose()?,
         optimize => format!("{:?}", options.optimize).to_lowercase(),
         arithmetic => c_only(arithmetic::C_TWIN, &context! {})?,
         key_functions => c_only(keys::C_FUNCTIONS, &context! {})?,
@@ -78,12 +84,11 @@ pub fn whole_file(
             .map(|stage| c_only(window::C_INTERFACE, &stage.constants)).transpose()?,
         window => window.map(|stage| renderer.stage(stage, &context! {})).transpose()?,
         event_interface => model.events().map(|_| event::C_INTERFACE.trim()),
-        scorers => tabled.collect::<Result<Vec<_>>>()?,
-        guard_scorer => guard_scorer.collect::<Result<Vec<_>>>()?,
         optional => optional.collect::<Result<Vec<_>>>()?,
         anomaly_interface => model.anomaly_threshold()
             .map(|_| c_only(C_ANOMALY_INTERFACE, &answer.constants)).transpose()?,
         answer => renderer.stage(answer, &context! {})?,
+        ..tabled
     };
     let source = language.pick(include_str!("header.h"), include_str!("module.rs.jinja"));
     Ok(renderer.render(source, &pieces)? + "\n")
@@ -158,7 +163,8 @@ impl Renderer {
         let constants = scorer_constants(parts, scorer, prefix, self.language);
         let stages = stage::of_scorer(parts, scorer);
         let tables = stages.iter().flat_map(|stage| stage.tables()).map(|(name, bytes)| {
-            context! { name, bytes => bytes.len(), text => table_text(bytes, self.language) }
+            let (text, checksum) = (table_text(bytes, self.language), self_test::of_table(bytes));
+            context! { name, text, checksum, bytes => bytes.len() }
         });
         let [keys, head] = stages.each_ref().map(|stage| self.stage(stage.templates(), &constants));
         Ok(context! { tables => Vec::from_iter(tables), keys => keys?, head => head?, ..constants })

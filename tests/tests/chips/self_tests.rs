@@ -168,6 +168,22 @@ fn a_self_test_counts_its_wrong_answers_and_notices_reordered_arithmetic() {
 }
 
 #[test]
+fn one_wrong_bit_in_any_table_of_a_scorer_fails_every_case() {
+    let header = kind("guard").export(&kind("guard").file, Language::C, Optimize::Size);
+    let tables = header.match_indices("_FLASH = {").map(|(at, _)| at);
+    let tables = Vec::from_iter(tables.take_while(|&at| at < header.find("_test_inputs").unwrap()));
+    assert!(tables.len() >= 4);
+    for start in tables {
+        let last = start + header[start..].find(",\n};").unwrap() - 1;
+        let digit = u8::from_str_radix(&header[last..=last], 16).unwrap();
+        let mut damaged = header.clone();
+        damaged.replace_range(last..=last, &format!("{:x}", digit ^ 1));
+        let wrong = Chip::Host.compile(&damaged, "-O1").wrong_answers();
+        assert_eq!(usize::from(wrong), answers(&header).len());
+    }
+}
+
+#[test]
 fn data_that_lacks_a_class_is_noted_and_data_that_does_not_suit_is_refused() {
     let folder = kind("tree").folder();
     let lines = kind("tree").data.lines().filter(|line| !line.ends_with("k2"));

@@ -62,6 +62,6 @@ impl Case {
 
 /// A step of FNV-1a on whole words, so that a change of one word always changes the result. Without
 /// the rotation, two wrong signs would cancel.
-fn mixed(checksum: u32, word: i32) -> u32 {
+pub fn mixed(checksum: u32, word: i32) -> u32 {
     (checksum.rotate_left(8) ^ word as u32).wrapping_mul(16_777_619)
 }

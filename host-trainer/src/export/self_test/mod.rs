@@ -10,7 +10,7 @@ use minijinja::{Value, context};
 use crate::codegen::{Language, table_text};
 use crate::table::Rows;
 use crate::{Error, ModelFile, Result};
-use case::Case;
+use case::{Case, mixed};
 use choice::Chooser;
 
 /// On an AVR, the cases after the first stop at this many bytes. That leaves an Uno's 32 KB enough
@@ -109,6 +109,12 @@ impl SelfTest {
 
 /// What a C header declares for a self-test. It takes the constants of the template.
 pub const C_INTERFACE: &str = include_str!("interface.h");
+
+/// The checksum that a self-test expects of a table, as source code. A few cases read too little of
+/// the tables to notice damage there.
+pub fn of_table(bytes: &[u8]) -> String {
+    format!("{:#010x}", bytes.iter().map(|&byte| byte.into()).fold(0, mixed))
+}
 
 fn input_bytes(cases: &[Case]) -> usize {
     cases.iter().map(|case| case.inputs.len()).sum()

@@ -29,6 +29,13 @@ ARBUSTO_$$_PASS uint32_t $_test_mixed(uint32_t checksum, uint32_t word) {
     return ((checksum << 8 | checksum >> 24) ^ word) * 16777619u;
 }
 
+ARBUSTO_$$_PASS uint32_t $_test_table(const uint8_t *table, uint32_t bytes) {
+    const uint8_t *volatile start = table;
+    uint32_t checksum = 0;
+    for (table = start; bytes > 0; bytes--, table++) checksum = $_test_mixed(checksum, $_u8(table));
+    return checksum;
+}
+
 /* Reads values, and gives the place of the next. */
 ARBUSTO_$$_PASS const uint8_t *$_test_read(const uint8_t *input, {{ value }} *values) {
     int i;
@@ -78,6 +85,11 @@ static inline int $_self_test_with({{ memory }} *memory) {
     const uint8_t *volatile input = $_test_inputs;
     $_feature_t *const row = memory{{ "->window.row" if events else "->row" if windowed }};
     int wrong = 0, n;
+{% for scorer in scorers + guard_scorer %}
+{% for table in scorer.tables if table.bytes %}
+    if ($_test_table({{ scorer.own }}{{ table.name }}, {{ table.bytes }}) != {{ table.checksum }}) return $$_SELF_TESTS;
+{% endfor %}
+{% endfor %}
     for (n = 0; n < $$_SELF_TESTS; n++) {
         const uint32_t *const expected = $_test_answers[n];
         uint32_t checksum = 0;
