@@ -9,11 +9,8 @@ pub fn is_chip(name: &str) -> bool {
     name.to_lowercase().starts_with("esp32")
 }
 
-/// Makes them known to probe-rs, if this build has them.
+/// Makes them known to probe-rs.
 pub fn register() {
-    #[cfg(feature = "espressif")]
-    {
-        static REGISTERED: std::sync::Once = std::sync::Once::new();
-        REGISTERED.call_once(probe_rs_espressif::register_plugin);
-    }
+    static REGISTERED: std::sync::Once = std::sync::Once::new();
+    REGISTERED.call_once(probe_rs_espressif::register_plugin);
 }

@@ -117,10 +117,6 @@ fn target(chip: &str) -> Result<Target> {
             RegistryError::ChipNotUnique(_, names) => {
                 format!("several chips match {chip:?}; choose one of {names}")
             }
-            _ if espressif::is_chip(chip) && cfg!(not(feature = "espressif")) => format!(
-                "this build cannot flash the {chip}: install Arbusto with `--features espressif`, \
-                 or put the model in your program with `arbusto export`"
-            ),
             _ => {
                 let chips = registry.families().iter().flat_map(|family| &family.variants);
                 let hint = did_you_mean(chip, chips.map(|chip| chip.name.as_str()));

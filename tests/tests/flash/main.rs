@@ -235,12 +235,14 @@ fn what_cannot_be_written_is_refused_before_a_probe_is_needed() {
         ("tree.arb --chip STM32F405RG --address 0x1fff7800", "outside"),
         ("tree.arb --chip STM32F405 --address 0x08080000", "STM32F405RG"),
         ("tree.arb --chip nRF52883_xxAA --address 0x30000", "did you mean"),
-        // Without the feature `espressif` and with it, the boot loader is safe.
         ("tree.arb --chip esp32c3 --address 0x8000", "the esp32c3"),
     ] {
         let message = folder.fails(&format!("flash {arguments} --dry-run"));
         assert!(message.contains(expected), "{arguments}: {message}");
     }
+    assert!(
+        folder.ok("flash tree.arb --chip esp32c3 --address 0x290000 --dry-run").contains("290000")
+    );
     for arguments in ["", "--chip nRF51822_xxAA", "--board microbit --address 0x30000"] {
         folder.expect(2, &format!("flash tree.arb --dry-run {arguments}"));
     }
