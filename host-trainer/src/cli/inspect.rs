@@ -151,12 +151,8 @@ fn facts(file: &ModelFile, inspection: &Inspection) -> Grid {
         let rows = file.row_noun();
         grid.fact("trained on", format_args!("{} {rows}", about.rows));
     }
-    if let Some(found) = &about.validation {
-        let (name, score) = match Task::of(about) {
-            Task::Anomaly => ("false alarm rate", 1.0 - found.score),
-            Task::Classify | Task::Regress => (score::name(about), found.score),
-        };
-        grid.fact(name, format_args!("{} ({})", four_decimals(score), found.method));
+    if let Some((name, score, method)) = score::validation(file) {
+        grid.fact(name, format_args!("{score} ({method})"));
     }
     if let Some(&(_, loss)) = about.findings.out_of_bag_curve.last() {
         let text = match Task::of(about) {

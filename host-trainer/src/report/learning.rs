@@ -43,8 +43,11 @@ pub(super) fn importances(about: &About, features: &[ColumnInfo], measured: &[f6
     };
     let found = &about.findings;
     let permutation = match &found.permutation_importance[..] {
+        [] if about.classes.is_empty() => {
+            ("How far R² on a sample of these rows falls when a column is shuffled.", measured)
+        }
         [] => (
-            "How far the score on a sample of these rows falls when a column is shuffled.",
+            "How far the mean probability of the right class falls when a column is shuffled.",
             measured,
         ),
         stored => ("How far the out-of-bag score falls when a column is shuffled.", stored),

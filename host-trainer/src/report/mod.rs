@@ -59,7 +59,7 @@ pub fn report(
     let survey = Survey::of(file, rows)?;
     let examples = model.window().zip(rows.slicer.as_mut().and_then(|it| it.examples.take()));
     let signals = examples.map(|(window, it)| signals::card(window, about, &survey.classes, &it));
-    let sensitivity = survey.sensitivity(model)?;
+    let sensitivity = survey.sensitivity(model, &inspection.spec)?;
 
     let plane = asked.unwrap_or_else(|| most_important_columns(&sensitivity, &features, &survey));
     let mut shape = vec![regions::card(file, &inspection.spec, &features, &survey, plane)?];
@@ -86,14 +86,7 @@ pub fn report(
         ),
         None => format!("{headline}, on {} columns.", features.len()),
     };
-    if let Some(found) = about.validation.as_ref().filter(|_| survey.history.is_none()) {
-        summary += &format!(
-            " Its validation {score} was {} ({}), against a baseline of {}.",
-            four_decimals(found.score),
-            found.method,
-            four_decimals(found.baseline)
-        );
-    }
+    summary.extend(validation(file));
     let [far, gaps] = rows.ranges.counts();
     if far + gaps > 0 {
         summary += &format!(
@@ -115,6 +108,20 @@ pub fn report(
         ],
     };
     Ok(page.render())
+}
+
+/// A sentence on the score that training found.
+fn validation(file: &ModelFile) -> Option<String> {
+    if file.model().events().is_some() {
+        let warning = " Events are what counts: accuracy and the confusion matrix are of single \
+            windows, and one that holds only a part of an occurrence is scored as background.";
+        return Some(warning.to_owned());
+    }
+    let ((name, score, method), about) = (score::validation(file)?, file.about());
+    let baseline = about.validation.as_ref().filter(|_| about.normal.is_none());
+    let baseline =
+        baseline.map(|it| format!(", against a baseline of {}", four_decimals(it.baseline)));
+    Some(format!(" Its validation {name} was {score} ({method}){}.", baseline.unwrap_or_default()))
 }
 
 fn figures(

@@ -1,5 +1,6 @@
 //! One pass over the rows, which keeps what the plots need in bounded memory.
 
+use arbusto_model::spec::Spec;
 use arbusto_model::{Model, Need, Prediction};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
@@ -73,26 +74,35 @@ impl Survey {
         Ok(Self { tally, classes: rows.classes().to_vec(), sample, curves, history })
     }
 
-    /// For each column, how far the score on the sample falls when that column is shuffled.
-    pub fn sensitivity(&self, model: Model<'_>) -> Result<Vec<f64>> {
+    /// For each column, how far the score on the sample falls when that column is shuffled. For
+    /// classes that is the mean probability of the right one, which moves where accuracy may not.
+    pub fn sensitivity(&self, model: Model<'_>, spec: &Spec) -> Result<Vec<f64>> {
         // Each trial converts a whole row, so very wide tables get fewer of them.
         let rows = (200_000_000 / model.columns().pow(2)).clamp(2, SAMPLE_ROWS);
         let sample = &self.sample[..rows.min(self.sample.len())];
-        let score = |loss: f64| self.tally.score_of_loss(loss / sample.len() as f64).unwrap_or(0.0);
-        let intact = score(sample.iter().map(|row| row.truth.loss(row.prediction)).sum());
-        let drop = |column: usize| {
+        let score_without = |column: usize| -> Result<f64> {
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(column as u64);
             let rows = sample.iter().map(|row| {
-                let other = self.sample[rng.random_range(0..self.sample.len())].values[column];
+                let other = &self.sample[rng.random_range(0..self.sample.len())].values;
                 let values = row.values.iter().enumerate();
-                values.map(move |(at, &value)| if at == column { other } else { value })
+                values.map(move |(at, &value)| if at == column { other[at] } else { value })
             });
-            let losses = Evaluator::new(model).map_rows(rows, Need::Predictions, |at, it| {
-                it.predict().map(|prediction| sample[at].truth.loss(prediction))
-            })?;
-            Ok(intact - score(losses.iter().sum()))
+            let losses =
+                Evaluator::new(model).map_rows(rows, Need::Scores, |at, evaluator| {
+                    match (sample[at].truth, evaluator.probabilities()?) {
+                        (Truth::Class(class), all @ [_, ..]) => {
+                            Ok(1.0 - f64::from(all.get(class as usize).copied().unwrap_or(0.0)))
+                        }
+                        (truth, _) => evaluator.predict().map(|prediction| truth.loss(prediction)),
+                    }
+                })?;
+            let loss = losses.iter().sum::<f64>() / sample.len() as f64;
+            Ok(self.tally.score_of_loss(loss).unwrap_or(0.0))
         };
-        (0..model.columns()).into_par_iter().map(drop).collect()
+        let (intact, reads) = (score_without(model.columns())?, spec.head.reads(spec.columns));
+        let drop =
+            |(column, is_read)| Ok(if is_read { intact - score_without(column)? } else { 0.0 });
+        reads.into_par_iter().enumerate().map(drop).collect()
     }
 }
 

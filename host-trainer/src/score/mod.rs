@@ -20,4 +20,4 @@ pub use ranking::Curve;
 pub(crate) use ranking::{CERTAIN, area, log_odds};
 pub(crate) use rows::for_each_row;
 pub use tally::{ClassTally, Tally};
-pub(crate) use text::name;
+pub(crate) use text::{name, validation};

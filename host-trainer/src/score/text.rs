@@ -16,6 +16,17 @@ pub fn name(about: &About) -> &'static str {
     }
 }
 
+/// The name and the rounded value of a model's validation score, and how that was found.
+pub fn validation(file: &ModelFile) -> Option<(&'static str, String, &str)> {
+    let found = file.about().validation.as_ref()?;
+    let (name, score) = match Task::of(file.about()) {
+        Task::Anomaly => ("false alarm rate", 1.0 - found.score),
+        Task::Classify if file.model().events().is_some() => ("window accuracy", found.score),
+        Task::Classify | Task::Regress => (name(file.about()), found.score),
+    };
+    Some((name, four_decimals(score), &found.method))
+}
+
 impl Tally {
     /// The name of each score of `file` and, if the rows define it, its rounded value. The main
     /// score is the first.
