@@ -59,7 +59,9 @@ fn the_bounds_of_models_with_a_window_hold() {
 
 #[test]
 fn the_bounds_of_detectors_and_guards_hold() {
-    check(&Vec::from_iter(centres::slow_cases(5).take(model_count(4))));
+    check(&Vec::from_iter(
+        centres::slow_cases(5).take(model_count(4)).chain(centres::with_reserved(6).take(2)),
+    ));
 }
 
 #[test]

@@ -88,6 +88,14 @@ pub fn slow_cases(seed: u64) -> impl Iterator<Item = Case> {
     with_centres(meter::slow_cases(seed).filter(|case| !fit::uses_floats(case)), true)
 }
 
+/// Those of them that have a guard and values that mean "missing", which few have.
+pub fn with_reserved(seed: u64) -> impl Iterator<Item = Case> {
+    slow_cases(seed).filter(|case| {
+        let parts = *case.file.model().parts();
+        parts.optional.guard.is_some() && !parts.missing.is_empty()
+    })
+}
+
 #[test]
 fn detectors_and_guards_give_the_evaluators_answers_in_every_export() {
     let tables = Vec::from_iter(with_centres(meter::slow_cases(7), false).take(14));

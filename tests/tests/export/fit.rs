@@ -234,7 +234,8 @@ fn samples() -> [Vec<Case>; 5] {
     let is_ordinary = |value: &f32| *value == 0.0 || (1e-9..1e9).contains(&value.abs());
     floats.iter_mut().for_each(|case| case.rows.retain(|row| row.iter().all(is_ordinary)));
     let integers = covering(cases().filter(|case| !uses_floats(case)), 0, 26);
-    let centres = centres::slow_cases(0).take(64).collect();
+    let centres =
+        centres::slow_cases(0).take(64).chain(centres::with_reserved(1).take(4)).collect();
     // Only a window of a few samples shows what a prediction costs whatever its length.
     let mut windows = windows::cases(1, 96);
     windows.extend(crate::events::cases().into_iter().take(1));
