@@ -14,13 +14,13 @@ from . import _native
 from ._estimators import AnomalyDetector, Classifier, Regressor, estimator_of
 from ._options import keywords
 from ._progress import Listener
-from ._table import Block, columns, names_of
+from ._table import Block, columns, in_order, names_of
 
 # Two probabilities as close as this are a tie that `float32` may break either way.
 TIE = 1e-5
 # Rounding moves a value by less than these shares of its size and of the spread of all values.
 OF_SIZE, OF_SPREAD = 1e-5, 1e-3
-# A probability that moves by more than this gets a note.
+# A probability that moves by more than this gets a note; on most rows, it shows another model.
 PROBABILITY_ERROR = 1e-3
 
 
@@ -72,9 +72,12 @@ def convert(
 def _in_order(estimator: Any, X: Any) -> tuple[Any, list[str]]:
     """`X` with its columns in the estimator's order, and their names if either has any."""
     known = list(getattr(estimator, "feature_names_in_", getattr(estimator, "feature_names_", ())))
+    # LightGBM writes the spaces in a name as underscores.
+    spelled = {name.replace(" ", "_"): name for name in names_of(X)} | {
+        name: name for name in names_of(X)
+    }
+    X = in_order(X, [spelled.get(name, name) for name in known])
     names = names_of(X)
-    if known and set(known) <= set(names):
-        X, names = X[known], known
     # LightGBM and CatBoost make up names for the columns of an array.
     return X, names or ([] if known[:1] in (["Column_0"], ["0"]) else known)
 
@@ -105,8 +108,10 @@ def _change(estimator: Any, given: Any, converted: Any, X: Any, listener: Listen
             differs &= ~_is_tie(
                 shares, np.searchsorted(converted.classes_, found), differs, listener
             )
-            error = np.abs(shares - converted.predict_proba(X)).max()
-            if error > PROBABILITY_ERROR and not differs.any():
+            errors = np.abs(shares - converted.predict_proba(X)).max(axis=1)
+            if (error := errors.max()) > PROBABILITY_ERROR and not differs.any():
+                if np.median(errors) > PROBABILITY_ERROR:
+                    return f"gives other probabilities on most rows, by up to {error:.3f}"
                 listener.note(f"the labels are the same, but a probability differs by {error:.3f}")
     if not differs.any():
         return None
@@ -150,7 +155,11 @@ def _cause(estimator: Any, model: Any, library: str, X: Any) -> str:
         (kind == "XGBRFClassifier", "its converter mixes up the trees; train an XGBClassifier"),
         *(
             (settings.get(name), f"its converter ignores {name}; train without that")
-            for name in ("zero_as_missing", "linear_tree")
+            for name in ("zero_as_missing", "linear_tree", "sigmoid")
+        ),
+        (
+            settings.get("boosting_type") == "rf",
+            "its converter does not average the trees; train with gbdt",
         ),
         ("ova" in objective, f"its converter gets {objective} wrong; train with multiclass"),
         (

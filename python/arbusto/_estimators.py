@@ -14,7 +14,7 @@ from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
 from . import _native
 from ._model import Model
 from ._options import LearnerOptions
-from ._table import beside, classes
+from ._table import Block, beside, classes
 
 
 class Supervised(LearnerOptions, Model):
@@ -152,6 +152,13 @@ class AnomalyDetector(OutlierMixin, Model):
         self._train("anomaly", X, labels, groups, recordings)
         return self
 
+    def fit_predict(
+        self, X: Any, y: Any = None, *, groups: Any = None, recordings: Any = None
+    ) -> NDArray[np.int_]:
+        """`fit`, and then `predict` on the same rows."""
+        self.fit(X, y, groups=groups, recordings=recordings)
+        return self.predict(X, recordings=recordings)
+
     def predict(self, X: Any, *, recordings: Any = None) -> NDArray[np.int_]:
         """1 for each normal row or window, and -1 for each anomaly."""
         return np.where(self._answers(X, recordings)[0], -1, 1)
@@ -163,6 +170,14 @@ class AnomalyDetector(OutlierMixin, Model):
     def decision_function(self, X: Any, *, recordings: Any = None) -> NDArray[np.float64]:
         """`score_samples` less `offset_`, which is negative for an anomaly."""
         return self.score_samples(X, recordings=recordings) - self.offset_
+
+    def _true_labels(self, y: Any) -> Block | None:
+        """A detector that has no normal label of its own takes 1 and -1, as `predict` gives them."""
+        values = np.asarray(y)
+        is_signs = values.dtype.kind in "if" and (np.abs(values) == 1).all()
+        if is_signs and self._file.normal_label == "normal":
+            y = np.where(values == 1, "normal", "anomaly")
+        return beside(y)
 
 
 def load(path: str | PathLike[str]) -> Classifier | Regressor | AnomalyDetector:

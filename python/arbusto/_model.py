@@ -17,7 +17,7 @@ from . import _native
 from ._options import Options, keywords
 from ._progress import Listener
 from ._report import Report
-from ._table import Block, Table, beside, columns
+from ._table import Block, Table, beside, columns, in_order
 
 
 class Call(NamedTuple):
@@ -38,6 +38,8 @@ class Model(Options, BaseEstimator):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     training_: dict[str, Any]
+    # The headings of the training frame, if they are no names for the model file, such as numbers.
+    _headings: Sequence[object] = ()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file, for `arbusto.load` and for the command."""
@@ -96,7 +98,8 @@ class Model(Options, BaseEstimator):
     ) -> Report:
         """Draws the model and its answers to labelled rows; `plot` names two columns to show."""
         with self._call(X, y, recordings) as call:
-            return Report(self._file.report(call, list(plot), title))
+            names = plot.split(",") if isinstance(plot, str) else list(plot)
+            return Report(self._file.report(call, names, title))
 
     def positions(self, X: Any, *, recordings: Any = None) -> NDArray[np.intp]:
         """For a model with a window, the row of `X` at which each answer of `predict` is given."""
@@ -116,6 +119,7 @@ class Model(Options, BaseEstimator):
         with Listener() as listener:
             file, training = _native.train(table, options, listener)
         self._adopt(file, table.width, table.names)
+        self._headings = () if table.names else list(getattr(X, "columns", ()))
         self.training_ = {**json.loads(training), "notes": listener.notes}
 
     def _adopt(self, file: _native.Model, width: int, names: Sequence[str]) -> None:
@@ -129,10 +133,14 @@ class Model(Options, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         return self._file
 
+    def _true_labels(self, y: Any) -> Block | None:
+        return beside(y)
+
     @contextmanager
     def _call(self, X: Any, y: Any, recordings: Any) -> Iterator[Call]:
         file = self._fitted()
-        table = Table(columns(X), None, beside(recordings), beside(y), bool(self.ignore_times))
+        X, labels = in_order(X, self._headings), self._true_labels(y)
+        table = Table(columns(X), None, beside(recordings), labels, bool(self.ignore_times))
         by_name = file.has_names and table.names
         if not by_name and table.width not in (self.n_features_in_, file.feature_count):
             raise ValueError(

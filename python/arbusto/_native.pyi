@@ -28,6 +28,7 @@ class Model:
     classes: list[str]
     unknown_label: str
     anomaly_threshold: int | None
+    normal_label: str | None
     def __init__(self, bytes: bytes) -> None: ...
     @staticmethod
     def open(path: _Path) -> Model: ...

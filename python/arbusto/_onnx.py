@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 try:
@@ -21,7 +23,7 @@ except ImportError as error:
     raise ImportError("arbusto.convert needs: pip install skl2onnx onnxmltools") from error
 
 # The newest operators that the importer reads.
-OPSETS = {"": 17, "ai.onnx.ml": 3}
+OPSETS = {"": 22, "ai.onnx.ml": 3}
 
 
 def last_step(estimator: Any) -> Any:
@@ -42,7 +44,7 @@ def to_onnx(estimator: Any, row: Any) -> Any:
     """The ONNX model of an `estimator` that takes rows like this one."""
     estimator, width = getattr(estimator, "best_estimator_", estimator), np.shape(row)[1]
     if library(last_step(estimator)) == "sklearn":
-        return _scikit_learn(estimator, row)
+        return _scikit_learn(_without_discriminant(estimator), row)
     if isinstance(estimator, Pipeline):
         return _joined(estimator, row)
     inputs = [("X", FloatTensorType([None, width]))]
@@ -57,11 +59,25 @@ def to_onnx(estimator: Any, row: Any) -> Any:
     return onnxmltools.convert_xgboost(estimator, initial_types=inputs)
 
 
+def _without_discriminant(model: Any) -> Any:
+    """skl2onnx gets the probabilities of a two-class LDA wrong, but not those of its logistic twin."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return Pipeline([*model.steps[:-1], (name, _without_discriminant(last))])
+    if not isinstance(model, LinearDiscriminantAnalysis):
+        return model
+    twin = LogisticRegression()
+    twin.coef_, twin.intercept_, twin.classes_ = model.coef_, model.intercept_, model.classes_
+    return twin
+
+
 def _scikit_learn(estimator: Any, row: Any) -> Any:
     first = estimator[0] if isinstance(estimator, Pipeline) else estimator
     by_name = isinstance(first, ColumnTransformer) and hasattr(row, "columns")
     row = row.astype(np.float32) if by_name else np.asarray(row, np.float32)
-    return skl2onnx.to_onnx(estimator, row, target_opset=OPSETS)
+    # Without options of its own, a pipeline's last step is given one that LinearSVC refuses.
+    options: Any = {id(estimator[-1]): {}} if isinstance(estimator, Pipeline) else None
+    return skl2onnx.to_onnx(estimator, row, target_opset=OPSETS, options=options)
 
 
 def _joined(pipeline: Pipeline, row: Any) -> Any:

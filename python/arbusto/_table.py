@@ -45,6 +45,14 @@ def names_of(X: Any) -> list[str]:
     return [str(name) for name in names] if any(isinstance(it, str) for it in names) else []
 
 
+def in_order(X: Any, headings: Sequence[object]) -> Any:
+    """The columns of a data frame with these `headings`, if it has each once; or else `X` as it is."""
+    found = list(getattr(X, "columns", ()))
+    is_unique = len(set(found)) == len(found) and len(set(headings)) == len(headings)
+    has_all = headings and is_unique and set(headings) <= set(found)
+    return X[list(headings)] if has_all and found != list(headings) else X
+
+
 def columns(X: Any) -> list[Block]:
     """The columns of an array, or of a data frame from pandas or Polars."""
     names = names_of(X)
@@ -87,9 +95,8 @@ def _name(values: Any) -> list[str]:
 
 def _column(column: Any, names: Sequence[str]) -> Block:
     if getattr(column.dtype, "name", None) == "category":
-        return _words(column.array.codes, column.array.categories, names)._replace(
-            is_categorical=True
-        )
+        array = getattr(column, "array", column)
+        return _words(array.codes, array.categories, names)._replace(is_categorical=True)
     if hasattr(column, "factorize") and column.dtype.kind in "bMm":
         codes, different = column.factorize()
         return _words(codes, different, names)

@@ -93,6 +93,11 @@ impl Model {
     }
 
     #[getter]
+    fn normal_label(&self) -> Option<&str> {
+        self.0.about().normal.as_deref()
+    }
+
+    #[getter]
     fn has_window(&self) -> bool {
         self.0.model().window().is_some()
     }

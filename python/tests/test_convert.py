@@ -9,9 +9,11 @@ from sklearn import ensemble
 from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -52,7 +54,10 @@ def targets(table):
         (ensemble.GradientBoostingRegressor(**SMALL), "value"),
         (make_pipeline(StandardScaler(), LogisticRegression()), "truth"),
         (GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=2), "value"),
+        (make_pipeline(StandardScaler(), LinearDiscriminantAnalysis()), "truth"),
+        (OneVsRestClassifier(LogisticRegression()), "words"),
         (LinearSVC(), "words"),
+        (make_pipeline(StandardScaler(), LinearSVC()), "words"),
         (XGBClassifier(**XGBOOST), "indices"),
         (XGBRegressor(**XGBOOST), "value"),
         (make_pipeline(SimpleImputer(), XGBClassifier(**XGBOOST)), "truth"),
@@ -83,9 +88,12 @@ def test_a_saved_model_gives_its_sources_answers_on_other_rows(
     assert is_classifier(model) == (target != "value")
 
 
-def test_columns_that_a_pipeline_chooses_by_name(table):
+@pytest.mark.parametrize(
+    "source", [make_pipeline(BY_NAME, LogisticRegression()), LGBMClassifier(**LIGHTGBM)]
+)
+def test_columns_in_another_order_are_found_by_name(table, source):
     X, y = table
-    source = make_pipeline(BY_NAME, LogisticRegression()).fit(X, y)
+    source = clone(source).fit(X, y)
     assert list(arbusto.convert(source, X.iloc[:, ::-1]).predict(X)) == list(source.predict(X))
 
 
@@ -108,6 +116,8 @@ def test_integer_input_with_a_number_for_gaps(table, targets):
         (XGBRFClassifier(**XGBOOST), "indices", "XGBClassifier"),
         (XGBRegressor(**XGBOOST, objective="reg:logistic"), "share", "link function"),
         (LGBMRegressor(**LIGHTGBM, linear_tree=True), "value", "linear_tree"),
+        (LGBMClassifier(**LIGHTGBM, objective="multiclassova"), "words", "with multiclass"),
+        (LGBMClassifier(**LIGHTGBM, boosting_type="rf", colsample_bytree=0.7), "truth", "average"),
         (make_pipeline(PCA(2), LogisticRegression()), "words", "such as PCA"),
         (make_pipeline(StandardScaler(), XGBClassifier(**XGBOOST)), "truth", "no scaler"),
         (GaussianNB(), "words", "naive Bayes"),

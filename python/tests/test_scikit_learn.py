@@ -111,6 +111,24 @@ def test_a_model_of_an_array_takes_a_data_frame_by_position(table):
     assert (model.predict_proba(X) == model.predict_proba(X.to_numpy())).all()
 
 
+def test_columns_with_numbers_for_names_match_in_any_order(table):
+    X, y = table[0].set_axis([450, 550, 650], axis=1), table[1]
+    model = logistic().fit(X, y)
+    assert (model.predict_proba(X[[650, 450, 550]]) == model.predict_proba(X)).all()
+
+
+def test_truth_values_match_as_0_and_1(table):
+    X, y = table[0].assign(tilt=table[0]["tilt"] > 0), table[1]
+    model = logistic().fit(X, y)
+    assert (model.predict_proba(X.to_numpy(float)) == model.predict_proba(X)).all()
+
+
+def test_labels_may_be_a_bare_categorical(table):
+    X, y = table[0], pd.Categorical(table[1])
+    model = logistic().fit(X, y)
+    assert model.evaluate(X, y)["accuracy"] == model.score(X, y) > 0.8
+
+
 def test_polars_gives_the_model_of_pandas(table):
     X, y = table[0].assign(site=["a", "b", None] * 50), table[1]
     other = pl.DataFrame(
@@ -163,6 +181,9 @@ def test_a_detector_finds_far_rows(table):
     assert set(model.predict(X + 8)) == {-1} and (model.predict(X) == 1).mean() > 0.9
     assert list(model.decision_function(rows) < 0) == list(model.predict(rows) == -1)
     assert roc_auc_score(is_far, -model.score_samples(rows)) == 1
+    assert model.evaluate(rows, np.where(is_far, -1, 1))["auc"] == 1
+    model = AnomalyDetector(background=False)
+    assert set(model.fit_predict(rows, is_far)[is_far]) == {-1}
 
 
 def test_a_windowed_model_answers_each_window_within_a_recording(recordings):

@@ -55,3 +55,13 @@ fn events_are_gated_on_those_missed_and_on_false_alarms() {
     folder.write("test.csv", stream(&[found, missed, found, false_alarm, found]));
     assert_gate(&folder, "F1 score of the events", 0.75);
 }
+
+#[test]
+fn truth_values_match_0_and_1_as_categories_and_as_labels() {
+    let folder = Folder::new();
+    let row = |at: usize| ["False,True", "True,False"][at % 2].to_owned();
+    folder.write("train.csv", csv("is_open,label", 20, row));
+    folder.fit("train.csv --model tree --features is_open");
+    folder.write("test.csv", "is_open,label\n0,1\n1.0,0\n1,0\n0,0\n");
+    assert_gate(&folder, "accuracy", 0.75);
+}

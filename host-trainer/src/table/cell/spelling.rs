@@ -101,6 +101,8 @@ pub struct Lookup {
     /// `None` where several names are alike.
     loose: HashMap<String, Option<u32>>,
     numeric: bool,
+    /// The indices of false and true, if those are all the names.
+    truths: Option<[u32; 2]>,
 }
 
 /// What a cell turned out to be.
@@ -124,6 +126,13 @@ impl Lookup {
             }
         }
         lookup.numeric = lookup.keys.keys().all(|key| matches!(key, Key::Number(_)));
+        if lookup.keys.len() == 2 {
+            let find = |truth| {
+                let name = names.iter().find(|name| truth_value(name) == Some(truth))?;
+                lookup.keys.get(&Key::of(name)).copied()
+            };
+            lookup.truths = find(false).zip(find(true)).map(<[u32; 2]>::from);
+        }
         lookup
     }
 
@@ -151,10 +160,14 @@ impl Lookup {
         }
     }
 
-    /// Where the names are 0 and 1, as ONNX writes truth values, the one for `False` or `True`.
+    /// Where the names are 0 and 1, or `False` and `True`, the one that `name` writes the other way.
+    /// ONNX and NumPy both turn truth values into numbers.
     fn truth(&self, name: &str) -> Option<u32> {
-        let truth = name.to_ascii_lowercase().parse::<bool>().ok()?;
-        let [no, yes] = ["0", "1"].map(|digit| self.keys.get(&Key::of(digit)).copied());
-        (self.keys.len() == 2).then_some(if truth { no.and(yes) } else { yes.and(no) })?
+        Some(self.truths?[usize::from(truth_value(name)?)])
     }
+}
+
+fn truth_value(name: &str) -> Option<bool> {
+    let number = || ["0", "1"].iter().position(|digit| Key::of(digit) == Key::of(name));
+    name.to_ascii_lowercase().parse().ok().or_else(|| Some(number()? == 1))
 }
