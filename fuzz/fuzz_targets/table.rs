@@ -1,9 +1,10 @@
 //! Any file, of any format, is refused, or gives a sound data set and is then read alike for prediction.
 #![no_main]
 
+use arbusto::dataset::Supervised;
 use arbusto::model::spec::{Head, Output, Spec, Sum, Tree};
 use arbusto::model::{Goal, Probability};
-use arbusto::table::{self, Labels, Rows, Supervised};
+use arbusto::table::{self, Labels, Rows};
 use arbusto::{ModelFile, Silent};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

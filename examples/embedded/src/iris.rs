@@ -1,5 +1,13 @@
 // A model for your firmware, written by `arbusto export --optimize size`.
 //
+//   version     Arbusto 0.2.0
+//   checksum    0x10719c51
+//   validation  accuracy 0.9700
+//   flash       at most 451 bytes
+//   RAM         at most 124 bytes
+//   time        at most 949 instructions
+//   The bounds are those of a prediction on a Cortex-M, built for size.
+//
 // Add this file as a module of a crate that depends on `arbusto-model`. Only the functions and
 // names that you use take flash. To change the model, export it again.
 
@@ -11,6 +19,11 @@ pub use self::exported::*;
 mod exported {
 use ::arbusto_model::schema::*;
 use ::arbusto_model::{Model, Prediction, Scores, kernel, record};
+
+/// The release that wrote this file.
+pub const ARBUSTO_VERSION: &str = "0.2.0";
+/// The model's checksum, which `arbusto inspect` shows too.
+pub const CHECKSUM: u32 = 0x10719c51;
 
 /// The type of each value in a row.
 pub type Feature = f32;
@@ -84,7 +97,7 @@ pub fn scores(x: &[Feature; COLUMNS]) -> [Score; SCORES] {
 #[inline(always)]
 fn answer(x: &[Feature; COLUMNS]) -> Prediction {
     kernel::with_scratch(#[inline(always)] |scratch: &mut [i32; MODEL.parts().scorer.scratch_words()]| {
-        MODEL.predict(x, scratch).unwrap_or(Prediction::Unknown)
+        MODEL.predict_unguarded(x, scratch).unwrap_or(Prediction::Unknown)
     })
 }
 
