@@ -33,6 +33,18 @@ fn noise_and_a_new_gesture_are_unknown_and_the_known_gestures_are_not() {
 }
 
 #[test]
+fn a_fast_gesture_is_familiar_wherever_the_samples_fall_in_it() {
+    let mut job = Job::new(0);
+    let lines = gestures(&mut job, 1500);
+    job.train(&lines, "--window 64 --input i16 --model logistic --flash 8KiB --min-confidence 0.8");
+    // Each recording has another phase, and exactly ten samples in a period.
+    for _ in 0..12 {
+        let shake = job.motion("shake", 5.0, 1500.0, 1500);
+        assert!(job.share("unknown", &shake) < 0.1);
+    }
+}
+
+#[test]
 fn a_stuck_axis_is_unknown_though_it_says_nothing_of_the_classes() {
     let mut job = Job::new(0);
     let lines = gestures(&mut job, 600);

@@ -44,7 +44,14 @@ pub fn by_kind(data: &Dataset) -> Vec<Vec<usize>> {
 /// The columns in which the `classes` of rows are tightest, each as unlike the earlier ones as it
 /// can be. A class that training never saw is most likely to differ in those.
 pub fn by_classes(data: &Dataset, classes: &[Vec<u32>]) -> Vec<usize> {
-    let merits = Vec::from_iter(data.columns.iter().map(|it| merit(&it.values, classes)));
+    let mut merits = Vec::from_iter(data.columns.iter().map(|it| merit(&it.values, classes)));
+    // An extreme is one sample, so it changes with where the samples fall in a fast movement. In one
+    // recording that can be the same in every window, and in the next it is not.
+    for (merit, feature) in merits.iter_mut().zip(data.window.iter().flat_map(|it| it.features())) {
+        if matches!(feature, Feature::Statistic(_, Statistic::Minimum | Statistic::Maximum)) {
+            *merit = 0.0;
+        }
+    }
     let mut order = Vec::from_iter(0..merits.len());
     order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
     let rest = order.split_off(order.len().min(MOST_COMPARED));
